@@ -1,0 +1,1 @@
+"""Settings in, typed values and bound tools out."""

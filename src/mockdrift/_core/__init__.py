@@ -1,0 +1,1 @@
+"""Values, evidence and rules. Nothing here touches a file, a clock or the environment."""

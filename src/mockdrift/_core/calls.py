@@ -1,0 +1,75 @@
+"""A call to a tool and what came back: the unit that scenarios, traces and transports share."""
+
+from datetime import UTC, datetime
+from enum import Flag, auto
+from typing import NamedTuple
+
+from mockdrift._core.values import Json, JsonObject, canonical
+
+UNKNOWN_ERROR = "error"
+"""The type of a failure whose source did not keep its type."""
+
+
+class Lost(Flag):
+    """What the source of a call did not keep, so that its absence is never taken for drift."""
+
+    NOTHING = 0
+    ARGS = auto()
+    """The arguments are unknown, which is not the same as none."""
+    ARG_TYPES = auto()
+    """Arguments came from a URL, where 7 and "7" look alike."""
+    RESULT_TYPE = auto()
+    """The result was kept as bare text, where 42 and "42" look alike."""
+    ERROR_MARK = auto()
+    """A failure looks like any other result."""
+    ERROR_DETAIL = auto()
+    """A failure's type and body are the tracer's account of it, not the tool's own."""
+
+
+class Failure(NamedTuple):
+    """An error that a tool answered with."""
+
+    type: str
+    message: str = ""
+    body: Json = None
+
+    def to_json(self) -> JsonObject:
+        body = {} if self.body is None else {"body": self.body}
+        return {"type": self.type, "message": self.message, **body}
+
+
+class Call(NamedTuple):
+    """One call. It failed if `error` is set; otherwise `result` is its answer, even if null."""
+
+    tool: str
+    args: JsonObject
+    result: Json = None
+    error: Failure | None = None
+    run: str | None = None
+    at: float | None = None
+    """Seconds since the epoch."""
+    lost: Lost = Lost.NOTHING
+    streamed: bool = False
+    """The result is a list of events."""
+
+    @property
+    def key(self) -> str:
+        """Equal for calls of one tool that ask the same thing."""
+        return canonical(self.args)
+
+    def to_json(self) -> JsonObject:
+        """The call as scenarios and JSON Lines traces spell it."""
+        answer = {"error": self.error.to_json()} if self.error else {"result": self.result}
+        call = {"tool": self.tool, "args": self.args, **answer}
+        if self.run is not None:
+            call["run"] = self.run
+        if self.at is not None:
+            call["at"] = datetime.fromtimestamp(self.at, UTC).isoformat().replace("+00:00", "Z")
+        return call
+
+
+def failure_from_json(error: JsonObject) -> Failure:
+    """The inverse of `Failure.to_json`."""
+    return Failure(
+        str(error.get("type") or UNKNOWN_ERROR), str(error.get("message") or ""), error.get("body")
+    )

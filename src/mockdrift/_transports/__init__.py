@@ -1,0 +1,1 @@
+"""The real tools, a module per protocol."""
