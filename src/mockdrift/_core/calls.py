@@ -55,7 +55,7 @@ class Call(NamedTuple):
     @property
     def key(self) -> str:
         """Equal for calls of one tool that ask the same thing."""
-        return canonical(self.args)
+        return "?" if Lost.ARGS in self.lost else canonical(self.args)
 
     def to_json(self) -> JsonObject:
         """The call as scenarios and JSON Lines traces spell it."""

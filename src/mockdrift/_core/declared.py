@@ -1,0 +1,98 @@
+"""Values against a JSON Schema that someone declared: a contract, a server's, or the user's own.
+
+jsonschema's own messages quote the value, which may be a secret. Ours name the path and the rule.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from mockdrift._core.paths import Each, Path
+from mockdrift._core.traits import is_data_key
+from mockdrift._core.values import Json, canonical, kind_of, parsed
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+
+class Violation(NamedTuple):
+    path: Path
+    problem: str
+
+
+def violations(schema: Json, values: Iterable[Json]) -> Iterator[Violation]:
+    """What is wrong with each value, once per place and problem. No `$ref` is ever fetched."""
+    import jsonschema
+    import referencing
+
+    def content(_: Json, inner: Json, value: Json, __: Json) -> Iterator["ValidationError"]:
+        if isinstance(value, str):
+            yield from validator.descend(parsed(value), inner)
+
+    draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    strict = jsonschema.validators.extend(draft, {"contentSchema": content})  # type: ignore[no-untyped-call]
+    validator = strict(schema, registry=referencing.Registry())
+    for value in values:
+        errors = validator.iter_errors(value)
+        yield from dict.fromkeys(found for error in errors for found in _explained(error))
+
+
+def schema_problem(schema: Json) -> str | None:
+    """Why a schema cannot be used, if it cannot."""
+    import jsonschema
+
+    if not isinstance(schema, dict | bool):
+        return "a JSON Schema is an object"
+    try:
+        jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator).check_schema(schema)
+    except jsonschema.SchemaError as error:
+        return f"{error.json_path}: {error.message}"
+    return next(_dangling(schema), None)
+
+
+def _dangling(schema: Json) -> Iterator[str]:
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    root = Resource.from_contents(schema, default_specification=DRAFT202012)
+    pending = [(root, Registry[Json]().resolver_with_root(root))]
+    for resource, resolver in pending:
+        pending += [(child, resolver.in_subresource(child)) for child in resource.subresources()]
+        if isinstance(resource.contents, dict) and (ref := resource.contents.get("$ref")):
+            try:
+                resolver.lookup(ref)
+            except Unresolvable:
+                yield f"$ref {ref} is not within the schema, and references are never fetched"
+
+
+def _explained(error: "ValidationError") -> Iterator[Violation]:
+    path = tuple(
+        Each.ITEM if isinstance(step, int) else Each.VALUE if is_data_key(step) else step
+        for step in error.absolute_path
+    )
+    rule, value = error.validator_value, error.instance
+    assert isinstance(error.schema, dict | bool)
+    if branch := _nearest_branch(error):
+        yield from (found for inner in branch for found in _explained(inner))
+    elif error.validator == "required" and isinstance(rule, list) and isinstance(value, dict):
+        yield from (Violation((*path, key), "is missing") for key in rule if key not in value)
+    elif error.validator == "additionalProperties" and isinstance(error.schema, dict):
+        known = error.schema.get("properties", {})
+        extra = [key for key in value if key not in known] if isinstance(value, dict) else []
+        yield from (Violation((*path, key), "is not allowed") for key in extra)
+    elif error.validator == "type":
+        wanted = " or ".join(rule) if isinstance(rule, list) else rule
+        yield Violation(path, f"is of type {kind_of(value)}, where {wanted} is expected")
+    elif error.validator in ("anyOf", "oneOf"):
+        yield Violation(path, f"is of type {kind_of(value)}, and fits none of the alternatives")
+    else:
+        yield Violation(path, f"breaks {error.validator}: {canonical(rule)[:80]}")
+
+
+def _nearest_branch(error: "ValidationError") -> "list[ValidationError]":
+    """Of the alternatives that are of the value's type, the complaints of the first."""
+    branches: dict[str | int, list[ValidationError]] = {}
+    for inner in error.context or ():
+        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
+    fitting = (b for b in branches.values() if not any(e.validator == "type" and not e.path for e in b))
+    return next(fitting, [])

@@ -1,0 +1,77 @@
+"""All that is kept of a tool's calls: counts per outcome, and a few calls to pair with recordings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from mockdrift._core.calls import Call
+from mockdrift._core.declared import Violation, violations
+from mockdrift._core.outcomes import OUTAGE, SUCCESS, Meaning, judged_value, meaning_of, outcome_of
+from mockdrift._core.policy import Policy
+from mockdrift._core.shapes import Shape, shape_of
+from mockdrift._core.values import canonical
+
+
+@dataclass
+class Evidence:
+    """Its size follows the number of shapes and recordings, not the number of calls."""
+
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    """By outcome. Outages have none."""
+    newest: dict[str, Call] = field(default_factory=dict)
+    """The newest call for each recorded set of arguments."""
+    meanings: Counter[Meaning] = field(default_factory=Counter)
+    """What the errors say."""
+    outages: int = 0
+    outages_in_results: int = 0
+    violations: Counter[Violation] = field(default_factory=Counter)
+    """Breaches of the user's own schema."""
+
+    @property
+    def calls(self) -> int:
+        """Calls that the tool itself answered."""
+        return sum(shape.seen for shape in self.shapes.values())
+
+    def count(self, outcome: str) -> int:
+        return self.shapes[outcome].seen if outcome in self.shapes else 0
+
+    def merge(self, other: "Evidence") -> Self:
+        """Add other evidence. Order matters only between calls that have no time: the later wins."""
+        for outcome, shape in other.shapes.items():
+            self.shapes.setdefault(outcome, Shape()).merge(shape)
+        for key, call in other.newest.items():
+            self._keep_if_newer(key, call)
+        self.meanings.update(other.meanings)
+        self.violations.update(other.violations)
+        self.outages += other.outages
+        self.outages_in_results += other.outages_in_results
+        return self
+
+    def _keep_if_newer(self, key: str, call: Call) -> None:
+        rival = self.newest.get(key)
+        if rival is None or call.at is None or rival.at is None or call.at > rival.at:
+            self.newest[key] = call
+        elif call.at == rival.at:
+            self.newest[key] = max(call, rival, key=lambda tied: canonical(tied.to_json()))
+
+
+def evidence_of(calls: Sequence[Call], policy: Policy, recorded: Iterable[str] = ()) -> Evidence:
+    """Summarise one tool's calls. `recorded` has the keys of the arguments to keep a call for."""
+    evidence, wanted = Evidence(), set(recorded)
+    values = defaultdict(list)
+    for call in calls:
+        outcome = outcome_of(call, policy)
+        if outcome == OUTAGE:
+            evidence.outages += 1
+            evidence.outages_in_results += call.error is None
+            continue
+        values[outcome].append(judged_value(call))
+        if outcome != SUCCESS:
+            evidence.meanings[meaning_of(call)] += 1
+        if wanted and call.key in wanted:
+            evidence._keep_if_newer(call.key, call)
+    evidence.shapes = {outcome: shape_of(batch) for outcome, batch in values.items()}
+    if policy.schema is not None:
+        evidence.violations.update(violations(policy.schema, values[SUCCESS]))
+    return evidence

@@ -1,0 +1,147 @@
+"""The judge: recordings and fresh evidence in, changes out. One pure function for every source."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mockdrift._core.agreement import Pair, agreement
+from mockdrift._core.calls import Call, Lost
+from mockdrift._core.changes import Change
+from mockdrift._core.compare import compare
+from mockdrift._core.detect_outcomes import Rerun, outcome_changes
+from mockdrift._core.evidence import Evidence, evidence_of
+from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, judged_value, outcome_of
+from mockdrift._core.paths import covered
+from mockdrift._core.places import Place
+from mockdrift._core.policy import Policy
+from mockdrift._core.rules import Severity
+from mockdrift._core.shapes import Shape, shape_of
+from mockdrift._core.values import canonical
+
+
+class Judgement(NamedTuple):
+    changes: list[Change]
+    blind: str | None = None
+    """Why the evidence could not show whether the recordings are right, if it could not."""
+
+
+def judge(
+    recordings: Sequence[Call],
+    now: Evidence,
+    policy: Policy,
+    traced: Mapping[str, Shape] | None = None,
+) -> Judgement:
+    """What changed between one tool's recordings and now.
+
+    `traced` is what the contract learnt from earlier traces: it shows what is optional.
+    """
+    distinct = {canonical(call._replace(run=None, at=None).to_json()): call for call in recordings}
+    recordings = [distinct[text] for text in sorted(distinct)]
+    before = evidence_of(recordings, replace(policy, schema=None))
+    reruns = list(_reruns(recordings, now, policy))
+    changes = list(outcome_changes(reruns, before, now))
+    if policy.same_args_only:
+        changes += [change for rerun in reruns for change in _pair_changes(rerun, policy)]
+    else:
+        for outcome in sorted(before.shapes.keys() & now.shapes.keys()):
+            known = tuple(filter(None, [(traced or {}).get(outcome)]))
+            changes += _shape_changes(outcome, before, now, reruns, known, policy)
+    changes += _declared_changes(now)
+    changes = [change for change in changes if not covered(policy.ignore, change.path)]
+    return Judgement(changes, _blindness(before, now, reruns, policy))
+
+
+def _reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterator[Rerun]:
+    """Each fresh call with the likest recording of its arguments: a tool may keep state."""
+    options: dict[str, list[Rerun]] = {}
+    for old in recordings:
+        new, was = now.newest.get(old.key), outcome_of(old, policy)
+        if new and was != OUTAGE:
+            fit = agreement(judged_value(old), judged_value(new))
+            options.setdefault(old.key, []).append(Rerun(old, new, was, outcome_of(new, policy), fit))
+    for reruns in options.values():
+        yield min(reruns, key=lambda r: (r.was != r.now, not _is_same(r), r.agreement.differing()))
+
+
+def _is_same(rerun: Rerun) -> bool:
+    return canonical(judged_value(rerun.old)) == canonical(judged_value(rerun.new))
+
+
+def _pair(rerun: Rerun, trusted: bool) -> Pair:
+    within = () if trusted else (rerun.agreement,)
+    return Pair(judged_value(rerun.old), judged_value(rerun.new), rerun.old.key, within)
+
+
+def _shape_changes(
+    outcome: str,
+    before: Evidence,
+    now: Evidence,
+    reruns: list[Rerun],
+    known: tuple[Shape, ...],
+    policy: Policy,
+) -> Iterator[Change]:
+    reruns = [rerun for rerun in reruns if rerun.was == rerun.now == outcome]
+    if outcome != SUCCESS:
+        # What an error holds depends on what was wrong, so only the same mistake compares.
+        for rerun in reruns:
+            yield from _pair_changes(rerun, policy)
+        return
+    old, new = before.shapes[outcome], now.shapes[outcome]
+    pairs = tuple(_pair(rerun, trusted=False) for rerun in reruns)
+    yield from compare(Place((), old, new, (old.seen, new.seen), pairs, known), policy)
+
+
+def _pair_changes(rerun: Rerun, policy: Policy) -> Iterator[Change]:
+    """Compare one recording with its own fresh result, and with nothing else."""
+    lossy = rerun.new.error and (Lost.ERROR_DETAIL in rerun.new.lost or rerun.new.error.body is None)
+    if rerun.was != rerun.now or lossy:
+        return
+    pair = _pair(rerun, trusted=rerun.was != ERROR_IN_RESULT)
+    root = Place((), shape_of([pair.old]), shape_of([pair.new]), (1, 1), (pair,))
+    for change in compare(root, policy):
+        if rerun.was != SUCCESS and change.rule in ("layout-changed", "format-changed"):
+            continue  # An error's prose is no contract.
+        if rerun.was == SUCCESS and change.rule in ("became-null", "tag-changed"):
+            if rerun.agreement.differing() > 0.1:
+                continue  # Other rows hold other values.
+        yield replace(change, outcome=rerun.was, calls=frozenset([pair.call]))
+
+
+def _declared_changes(now: Evidence) -> Iterator[Change]:
+    for (path, problem), count in sorted(now.violations.items(), key=str):
+        evidence = f"in {count} of {now.count(SUCCESS)} results"
+        yield Change("schema-violated", path, Severity.BREAKING, after=problem, evidence=evidence)
+    if now.outages_in_results and not now.calls:
+        evidence = f"in {now.outages_in_results} of {now.outages} calls"
+        yield Change("outage-in-result", (), Severity.WARNING, evidence=evidence, calls=frozenset())
+
+
+def _blindness(before: Evidence, now: Evidence, reruns: list[Rerun], policy: Policy) -> str | None:
+    probe = "so nothing was inspected; add `probes` with arguments that find something"
+    if not before.calls:
+        return "every recording is of an outage, so there is nothing to compare"
+    if not now.calls:
+        return "every call met an outage"
+    if policy.same_args_only and not reruns:
+        return 'no call had recorded arguments, which compare = "same-args" needs'
+    if not before.count(SUCCESS):
+        return None if reruns else "only errors are recorded, and no call had their arguments"
+    if not now.count(SUCCESS):
+        return f"only errors and missing records came back, {probe}"
+    seen, unseen = _coverage(before.shapes[SUCCESS], now.shapes[SUCCESS])
+    return f"only empty lists came back, {probe}" if unseen and unseen >= seen else None
+
+
+def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
+    """How many recorded places near the top were looked at, and how many lie in lists now empty."""
+    if old.items and not (new and new.items):
+        return 0, len(old.items.record.fields) or 1
+    if old.items and new and new.items:
+        return max(len(old.items.record.fields), 1), 0
+    if old.inner and new and new.inner:
+        return _coverage(old.inner, new.inner, depth)
+    if not old.variants or depth > 2:
+        return int(new is not None), 0
+    fields = new.record.fields if new else {}
+    parts = [_coverage(shape, fields.get(key), depth + 1) for key, shape in old.record.fields.items()]
+    return sum(seen for seen, _ in parts), sum(unseen for _, unseen in parts)

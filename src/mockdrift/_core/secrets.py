@@ -1,0 +1,113 @@
+"""How secrets and personal details are recognised, and the stand-ins that replace them.
+
+A stand-in has the shape of its original, is the same each time, and can be told from a real value.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+_CREDENTIAL = re.compile(
+    r"""-----BEGIN[ A-Z]{0,30}PRIVATE\ KEY-----[^-]*(?:-----END[ A-Z]{0,30}PRIVATE\ KEY-----)?
+      | (?<![A-Za-z0-9])(?:
+          (?:sk|rk|pk)[-_](?:(?:live|test|ant|proj)[-_][\w-]{8,}|(?=[\w-]{0,40}[\dA-Z])[\w-]{20,})
+        | (?:gh[pousr]|github_pat|whsec|hf|npm|shpat|gsk)_(?=\w{0,40}[\dA-Z])\w{16,}
+        | (?:glpat|xox[abeprs])-[\w-]{10,}
+        | (?:AKIA|ASIA)[A-Z0-9]{16}\b
+        | (?:AIza|ya29\.)[\w-]{30,}
+        | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* )
+      | (?<=[Bb]earer\ )(?=[\w.~+/-]{0,40}[\d_])[\w.~+/-]{8,}=*
+      | (?<=Basic\ )(?=[a-zA-Z]{0,40}[\d+/=])[A-Za-z0-9+/]{12,}=*""",
+    re.VERBOSE,
+)
+_SECRET_NAME = (
+    r"pass(?:word|wd|phrase|code)(?:_?hash)?|secret(?:_?(?:key|string|value|binary))?|credentials?"
+    r"|(?:api|access|private|signing|encryption|subscription|license)[_-]?key|authorization|cookie"
+    r"|token|cvv|cvc|ssn"
+)
+_SECRET_KEY = re.compile(rf"(?:{_SECRET_NAME})$|^(?:pwd|pin)$", re.IGNORECASE)
+_PAGING_KEY = re.compile(r"next|page|continu|cursor|sync|idempot|request|client_?token", re.I)
+_PHONE_KEY = re.compile(r"(?:phone|mobile|fax|msisdn)(?:_?(?:number|no))?$|^tel$", re.IGNORECASE)
+_CARD_KEY = re.compile(r"(?:card|cc)(?:_?(?:number|num|no))?$|^pan$", re.IGNORECASE)
+_ASSIGNED = re.compile(
+    rf"""(?: (?:{_SECRET_NAME}|signature|[?&]sig|[?&]key)=
+           | (?:{_SECRET_NAME})["']\s?:\s?["']
+           | (?:password|api[_ -]?key|secret):\ (?=\S{{0,40}}\d)
+           | ://[^\s:/@]{{0,100}}:(?=[^\s/@]{{1,200}}@) )
+        (?P<found>[^\s"'&;,@]{{4,}})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b(?!:\w)")
+_PHONE = re.compile(
+    r"(?<![\w+:.-])(?:\+\d{1,3}(?:[ -]?\(?\d\)?){7,13}|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})(?![\w-]|\.\d)"
+)
+_CARD = re.compile(
+    r"(?<![\w.-])(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|3[47]\d\d|6011|65\d\d)"
+    r"(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5})(?![\w-]|\.\d)"
+)
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_DIGITS = re.compile(r"[\d ()+.-]*\d[\d ()+.-]*")
+
+_MARK = "REDACTED"
+_DOMAIN = "@redacted.invalid"
+_UUID_MARK = "00000000-dead-4000-8000-"
+_DIGIT_MARK = "99900"
+_STAND_IN = re.compile(
+    rf"{_MARK}[0-9a-f]{{6}}|{_DOMAIN}|{_UUID_MARK}"
+    rf"|(?<![\w.]){'[ ().-]{0,2}'.join(_DIGIT_MARK)}(?:[ ().-]{{0,2}}\d){{5}}"
+)
+
+
+def holds_credential(text: str) -> bool:
+    return bool(_CREDENTIAL.search(text))
+
+
+@lru_cache(maxsize=2**12)
+def is_secret_key(key: str) -> bool:
+    """Whether a key's name says that its value is a credential. Paging tokens are not."""
+    return bool(_SECRET_KEY.search(key)) and not _PAGING_KEY.search(key)
+
+
+def is_private(key: str, text: str) -> bool:
+    """Whether the whole of a value must go because of the key that holds it."""
+    if is_secret_key(key):
+        return True
+    numbered = _PHONE_KEY.search(key) or _CARD_KEY.search(key)
+    return bool(numbered and _DIGITS.fullmatch(text) and sum(map(str.isdigit, text)) >= 7)
+
+
+def is_stand_in(text: str) -> bool:
+    """Whether text is, or holds, a stand-in."""
+    return bool(_STAND_IN.search(text))
+
+
+def stand_in(text: str) -> str:
+    """The replacement for a whole value. A stand-in stands for itself."""
+    if not text or _STAND_IN.match(text.lstrip("+(")) or text.endswith(_DOMAIN):
+        return text
+    noise = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    if _EMAIL.fullmatch(text):
+        return f"user-{noise[:8]}{_DOMAIN}"
+    if _UUID.fullmatch(text):
+        return _UUID_MARK + noise[:12]
+    if _DIGITS.fullmatch(text):
+        # Ten digits at least: fewer could not be told from an ordinary number.
+        padded = text + "0" * (10 - sum(map(str.isdigit, text)))
+        digits = iter(_DIGIT_MARK + str(int(noise, 16)) * len(padded))
+        return re.sub(r"\d", lambda _: next(digits), padded)
+    return _MARK + noise[: max(6, min(len(text) - len(_MARK), 32))]
+
+
+def scrubbed(text: str, replace: Callable[[str], str]) -> str:
+    """The text with `replace` applied to each credential, address, phone and card number in it."""
+    text = _CREDENTIAL.sub(lambda match: replace(match[0]), text)
+    text = _ASSIGNED.sub(lambda m: m[0].removesuffix(m["found"]) + replace(m["found"]), text)
+    text = _EMAIL.sub(lambda match: replace(match[0]), text)
+    text = _CARD.sub(lambda match: replace(match[0]) if _luhn(match[0]) else match[0], text)
+    return _PHONE.sub(lambda match: replace(match[0]), text)
+
+
+def _luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

@@ -1,0 +1,167 @@
+"""What can be said of one value or key without keeping it: its format, its unit, its role."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from mockdrift._core.paths import Tag
+from mockdrift._core.secrets import holds_credential, is_stand_in
+from mockdrift._core.values import Json, JsonObject, kind_of, opened
+
+
+class Format(NamedTuple):
+    """A way to spell a string. Formats of one family say the same thing in different ways."""
+
+    name: str
+    family: str
+    described: str
+    pattern: str
+
+
+_DAY = r"\d{4}-\d\d-\d\d"
+_CLOCK = r"\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?"
+_ZONE = r"(?:Z|[+-]\d\d(?::?\d\d)?)"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_THEN_CLOCK = r"(?:,? (?:at )?\d\d?:\d\d.{0,20})?"
+
+# The first pattern that matches the whole string names its format.
+FORMATS = {
+    row.name: row
+    for row in (
+        Format("empty", "blank", "empty", r"\s*"),
+        Format("datetime", "time", "an ISO timestamp", f"{_DAY}T{_CLOCK}{_ZONE}"),
+        Format("local_datetime", "time", "an ISO timestamp with no zone", f"{_DAY}T{_CLOCK}"),
+        Format("spaced_datetime", "time", "a date, a space and a time", f"{_DAY} {_CLOCK}.{{0,10}}"),
+        Format("date", "time", "an ISO date", _DAY),
+        Format("clock", "time", "a time of day", f"{_CLOCK}{_ZONE}?"),
+        Format("year_first", "time", "a date like 2027/01/31", rf"\d{{4}}/\d\d?/\d\d?{_THEN_CLOCK}"),
+        Format(
+            "year_last",
+            "time",
+            "a date with the year last",
+            rf"\d\d?[/.-]\d\d?[/.-](?:19|20)\d\d{_THEN_CLOCK}",
+        ),
+        Format(
+            "written_date",
+            "time",
+            "a date with the month's name",
+            rf"(?:[A-Z][a-z]+,? )?(?:\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -]\d{{4}}{_THEN_CLOCK}",
+        ),
+        Format("duration", "time", "an ISO duration", r"P(?=.*\d)(?:\d+[YMWD])*(?:T[\d.HMS]+)?"),
+        Format("uuid", "uuid", "a UUID", r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"),
+        Format("numeric", "numeric", "a number in quotes", r"-?\d+(?:\.\d+)?(?:[eE][+-]\d+)?"),
+        Format("money", "money", "an amount with its currency", r"-?[$€£¥] ?[\d.,]+|[\d.,]+ [A-Z]{3}"),
+        Format("boolean", "boolean", "a boolean in quotes", r"true|false"),
+        Format("url", "url", "a URL", r"[a-z][a-z0-9+]{1,15}://\S*"),
+        Format("email", "email", "an e-mail address", r"[\w.+-]{1,64}@[\w.-]+"),
+        Format("html", "html", "an HTML page", r"(?is:\s*<(?:!doctype html|html).*)"),
+        Format("lower", "word", "lower case", r"[a-z]+"),
+        Format("snake", "word", "snake_case", r"[a-z]+(?:_[a-z]+)+"),
+        Format("kebab", "word", "kebab-case", r"[a-z]+(?:-[a-z]+)+"),
+        Format("dotted", "word", "dotted.case", r"[a-z]+(?:[._][a-z]+)+"),
+        Format("upper", "word", "UPPER CASE", r"[A-Z]+"),
+        Format("upper_snake", "word", "UPPER_SNAKE_CASE", r"[A-Z]+(?:_[A-Z]+)+"),
+        Format("upper_kebab", "word", "UPPER-KEBAB-CASE", r"[A-Z]+(?:-[A-Z]+)+"),
+        Format("camel", "word", "camelCase", r"[a-z]+[A-Z][A-Za-z]*"),
+        Format("title", "word", "TitleCase", r"[A-Z][A-Za-z]+"),
+        Format("prefixed_id", "id", "an id with a prefix", r"#?[A-Za-z]{1,12}[_-](?=.*\d)[\w-]+"),
+        Format("token", "id", "an id of letters and digits", r"(?=.*\d)[A-Za-z0-9]+"),
+        Format("json", "json", "JSON text", r"(?!)"),
+        Format("redacted", "blank", "redacted", r"(?!)"),
+        Format("text", "text", "free text", r"(?s:.*)"),
+    )
+}
+_FORMAT = re.compile("|".join(f"(?P<{row.name}>{row.pattern})" for row in FORMATS.values()))
+
+# The years 2001 to 2039, in each unit.
+EPOCHS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+EPOCH_START, _EPOCH_END = 10**9, 22 * 10**8
+
+_TAG_KEYS = ("type", "__typename", "@type", "_type", "kind", "event", "object", "role")
+_TAG_SUFFIX = re.compile(r"(?:^|[_@-])(?i:type|kind)$|[a-z](?:Type|Kind)$")
+_TAG_WORD = re.compile(r"[A-Za-z][A-Za-z_.:#/-]{0,46}\d{0,2}")
+_DATA_KEY = re.compile(
+    r"""^[\d.:+-]+$ | \d{4} | ^[A-Za-z]{1,12}[-\#]\d{2,}$ | ^[A-Z]{1,4}[-_]?\d+$
+      | ^(?=(?:\D*\d){3})\w{12,}$ | ^[~.]{0,2}/ | :// | ^[\w.+-]+@[\w-]+\. | ^.{65}""",
+    re.VERBOSE | re.DOTALL,
+)
+_LABEL = re.compile(
+    r"(?:^|(?<=[,;|] ))[ \t]{0,3}(?:[-*] )?\**([^\W\d_][^\W\d]*(?:[ -][^\W\d]+){0,2})\**:\**(?=\s)",
+    re.MULTILINE,
+)
+
+
+def format_of(text: str) -> str:
+    """The name of the string's row in `FORMATS`."""
+    return _short_format(text) if len(text) <= 80 else _format(text)
+
+
+def _format(text: str) -> str:
+    if opened(text) is not text:
+        return "json"
+    match = _FORMAT.fullmatch(text)
+    name = str(match and match.lastgroup)
+    return "redacted" if "REDACTED" in text and is_stand_in(text) else name
+
+
+_short_format = lru_cache(maxsize=2**14)(_format)
+
+
+def epoch_unit(number: float) -> str | None:
+    """The unit in which a number would be a recent moment."""
+    return next((u for u, n in EPOCHS.items() if EPOCH_START * n <= number < _EPOCH_END * n), None)
+
+
+def traits_of(value: Json) -> set[str]:
+    """The names under which evidence counts this value."""
+    kind = kind_of(value)
+    if kind == "string":
+        return {kind, f"string:{format_of(value)}"}
+    if kind == "number":
+        unit = epoch_unit(value)
+        return {kind, *(["number:fraction"] * (value % 1 > 0)), *([f"number:{unit}"] * bool(unit))}
+    return {kind}
+
+
+def folded(word: str) -> str:
+    """A word or key less its case and separators."""
+    return re.sub(r"[\W_]+", "", word).casefold()
+
+
+def labels_of(text: str) -> frozenset[str]:
+    """The labels of text that is laid out as `Label: value` from its start; none for prose."""
+    if text.count(":", 0, 2000) < 2:
+        return frozenset()
+    found = list(_LABEL.finditer(text, 0, 2000))
+    labels = frozenset(match[1] for match in found)
+    return labels if len(labels) > 1 and text.count("\n", 0, found[0].start()) < 3 else frozenset()
+
+
+@lru_cache(maxsize=2**12)
+def is_data_key(key: str) -> bool:
+    """Whether a key is an id, a date, a path or the like, and so no name that code would read."""
+    return bool(_DATA_KEY.search(key)) or holds_credential(key)
+
+
+def is_tag_key(key: str) -> bool:
+    return key in _TAG_KEYS or bool(_TAG_SUFFIX.search(key))
+
+
+@lru_cache(maxsize=2**12)
+def tag_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    """The keys that by convention say which variant an object is, the likeliest first."""
+    usual = [key for key in _TAG_KEYS if key in keys]
+    return (*usual, *sorted(key for key in keys if key not in usual and is_tag_key(key)))
+
+
+def tag_of(record: JsonObject) -> Tag | None:
+    """Which variant an object says that it is."""
+    for key in tag_keys(tuple(record)):
+        if isinstance(word := record[key], str) and _is_tag_word(word):
+            return Tag(key, word)
+    return None
+
+
+@lru_cache(maxsize=2**12)
+def _is_tag_word(word: str) -> bool:
+    return bool(_TAG_WORD.fullmatch(word)) and not holds_credential(word)
