@@ -1,26 +1,24 @@
-"""Production traces as tool calls."""
+"""Production traces as tool calls.
 
-import json
+sources         a path becomes files
+records         a file becomes records: JSON values, whatever the encoding and framing
+formats         a record becomes calls, spans, conversations, MCP messages or HTTP exchanges
+span_log, conversations, mcp, http, placebo
+                each of these becomes calls; `vocabularies` says how a producer spells a span
+reading         drives all of them, and counts what they could not use
+"""
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
-from pathlib import Path
-from typing import NamedTuple
+from operator import itemgetter
+from typing import cast
 
-from mockdrift._core.calls import Call, failure_from_json
+from mockdrift._core.calls import Call
 from mockdrift._core.routes import Route
+from mockdrift._traces.reading import Options, read
+from mockdrift._traces.runs import Run, gather_runs
 from mockdrift._traces.skipped import Skipped
-from mockdrift.errors import InputError
 
 __all__ = ["Run", "Skipped", "read_calls", "read_runs"]
-
-
-class Run(NamedTuple):
-    """One run of the agent: what the user asked, the calls in order, and the last answer."""
-
-    id: str
-    input: str | None
-    final: str | None
-    calls: list[Call]
 
 
 def read_calls(
@@ -32,24 +30,17 @@ def read_calls(
     since: float | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Iterator[Call]:
-    """The calls in the traces at `paths`."""
-    for path in paths:
-        if not Path(path).is_file():
-            raise InputError("no trace is there", file=path)
-        with Path(path).open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    row = json.loads(line)
-                    at = row.get("at")
-                    at = datetime.fromisoformat(at).timestamp() if isinstance(at, str) else at
-                    error = failure_from_json(row["error"]) if "error" in row else None
-                    args = row.get("args", {})
-                    call = Call(row["tool"], args, row.get("result"), error, row.get("run"), at)
-                except (ValueError, KeyError, AttributeError):
-                    skipped.add("lines that are not JSON", f"{path}:{number}")
-                    continue
-                if since is None or at is None or at >= since:
-                    yield call
+    """Stream the calls in the traces at `paths`, and count in `skipped` what cannot be used.
+
+    `routes` and `operations` map tool names to their HTTP routes and AWS operations, such as
+    `dynamodb.get_item`. Calls from before `since` are dropped; those with no time stay. `progress`
+    is told how many bytes were read since it was last told. `skipped` is complete once the
+    iterator is exhausted.
+
+    Raises `InputError` for a path that matches nothing, or nothing in a known format.
+    """
+    items = read(paths, Options(routes, operations, since, progress, with_words=False), skipped)
+    return cast(Iterator[Call], map(itemgetter(1), items))
 
 
 def read_runs(
@@ -61,9 +52,6 @@ def read_runs(
     since: float | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> list[Run]:
-    """The runs in the traces at `paths`."""
-    runs: dict[str, list[Call]] = {}
-    for path in paths:
-        for call in read_calls([path], skipped=skipped, since=since):
-            runs.setdefault(call.run or path, []).append(call)
-    return [Run(name, None, None, calls) for name, calls in runs.items()]
+    """The calls of `read_calls`, by run. Those of a file that marks no runs are one run."""
+    options = Options(routes, operations, since, progress, with_words=True)
+    return gather_runs(read(paths, options, skipped))
