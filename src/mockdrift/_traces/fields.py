@@ -12,6 +12,7 @@ from mockdrift._core.values import MAX_DEPTH, Json, JsonObject
 from mockdrift._traces.skipped import TOO_DEEP, Unusable
 
 _decode = msgspec.json.Decoder().decode
+_validate = msgspec.json.Decoder(msgspec.Raw).decode
 _YEAR_5000 = 10**11
 
 
@@ -21,6 +22,21 @@ def loads(text: str) -> Json:
         return _decode(text)
     except ValueError:
         return json.loads(text)
+
+
+def is_json(text: str) -> bool:
+    """Whether text is JSON, mostly without building its value. Raises as `check_depth` does.
+
+    It may say no to what only `json` accepts.
+    """
+    try:
+        if text.count("{") + text.count("[") > MAX_DEPTH:
+            check_depth(loads(text))
+        else:
+            _validate(text)
+    except ValueError:
+        return False
+    return True
 
 
 def check_depth(*values: Json) -> None:

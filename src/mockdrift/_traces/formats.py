@@ -43,9 +43,10 @@ def read_call(record: JsonObject) -> Call:
     )
 
 
+OTLP = Format("OTLP and Tempo", otlp.RESOURCE_KEYS, otlp.read_span, otlp.scoped_spans)
 FORMATS = (
     Format("JSON Lines of calls", ("tool result", "tool error", "tool args"), read_call),
-    Format("OTLP and Tempo", otlp.RESOURCE_KEYS, otlp.read_span, otlp.scoped_spans),
+    OTLP,
     Format("console and Phoenix spans", ("name context attributes",), spans.plain_span),
     Format("CloudWatch", ("traceId spanId body",), spans.cloudwatch_content),
     Format("CloudWatch", ("traceId spanId name",), spans.plain_span),
@@ -92,6 +93,8 @@ def format_of(record: Json) -> Format | None:
             if keys >= sign:
                 return row
         return MESSAGES if any(find_messages(record)) else None
+    if isinstance(record, otlp.Batch):
+        return OTLP
     is_conversation = isinstance(record, list) and any(map(as_message, record))
     return MESSAGES if is_conversation else None
 

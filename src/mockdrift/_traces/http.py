@@ -170,4 +170,9 @@ def _call(tool: str, args: JsonObject, exchange: Exchange) -> Call:
         lost |= Lost.ARGS
     if exchange.status >= 400:
         return Call(tool, args, None, http_failure(exchange.status, body), None, exchange.at, lost)
-    return Call(tool, args, body, None, None, exchange.at, lost, is_stream(exchange.content_type))
+    streamed = is_stream(exchange.content_type)
+    if not streamed and "json" not in exchange.content_type:
+        lost |= Lost.RESULT_TYPE
+    return Call(
+        tool, args, body if exchange.received else None, None, None, exchange.at, lost, streamed
+    )

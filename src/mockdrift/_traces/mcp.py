@@ -20,6 +20,12 @@ class Rpc(NamedTuple):
     at: float | None = None
 
 
+def rpc_messages(body: Json) -> list[Json]:
+    """The messages in an HTTP response, which is one of them or a stream of events."""
+    events = body if isinstance(body, list) else [body]
+    return [event.get("data", event) for event in events if isinstance(event, dict)]
+
+
 class McpLog:
     """Pairs the requests and replies of one file. Each connection is a run."""
 
@@ -38,10 +44,12 @@ class McpLog:
             case {"method": method} if method in _OPENINGS:
                 self._close_connection()
                 self._run = f"{place}#{next(self._numbers)}"
-            case {"method": "tools/call", "id": request_id, "params": params}:
-                args = {**(params.get("arguments") or {})}
-                call = Call(params["name"], args, run=self._run, at=rpc.at)
+            case {"method": "tools/call", "id": request_id, "params": {"name": str(tool)}}:
+                args = rpc.message["params"].get("arguments") or {}
+                call = Call(tool, args, run=self._run, at=rpc.at)
                 self._open.put(request_id, (call, place))
+            case {"method": "tools/call"}:
+                raise ValueError("a call with no id or no name")
             case {"id": request_id} if request_id in self._open and _is_tool_reply(rpc.message):
                 self._answer(self._open.pop(request_id)[0], rpc.message)
         if len(self._recent) > _LOOK_AHEAD:

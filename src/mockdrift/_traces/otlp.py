@@ -1,5 +1,6 @@
 """OTLP, as JSON and as protobuf. Most spans are not tools', so they are tested before decoding."""
 
+import re
 from base64 import b64decode
 from collections.abc import Iterator
 from io import BufferedReader
@@ -13,44 +14,83 @@ from mockdrift._traces.spans import SCOPE, Span, error_status, event_attributes
 
 RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")
 _SCOPE_KEYS = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+_CAPITAL_L = ord("L")
 
 
-class _Scope(msgspec.Struct, gc=False):
-    spans: list[msgspec.Raw] = []
-    scope: Json = None
+class _Message(msgspec.Struct, rename="camel", gc=False):
+    pass
 
 
-class _Resource(msgspec.Struct, rename="camel", gc=False):
+class _Value(_Message):
+    string_value: str | None = None
+    bool_value: bool | None = None
+    int_value: int | str | None = None
+    double_value: float | str | None = None
+    array_value: "dict[str, list[_Value]] | None" = None
+    kvlist_value: "dict[str, list[_Pair]] | None" = None
+
+
+class _Pair(_Message):
+    key: str
+    value: _Value | None = None
+
+
+class _Event(_Message):
+    name: str = ""
+    attributes: list[_Pair] | None = None
+
+
+class _Span(_Message):
+    name: str = ""
+    trace_id: str = ""
+    span_id: str | None = None
+    parent_span_id: str | None = None
+    start_time_unix_nano: Json = None
+    attributes: list[_Pair] | None = None
+    events: list[_Event] | None = None
+    status: JsonObject | None = None
+
+
+class _Scope(_Message):
+    spans: tuple[msgspec.Raw, ...] = ()
+    scope: JsonObject | None = None
+
+
+class _Resource(_Message):
     scope_spans: list[_Scope]
 
 
-class _Request(msgspec.Struct, rename="camel", gc=False):
+class _Request(_Message):
     resource_spans: list[_Resource]
 
 
+class Batch(list[tuple[JsonObject | None, _Span | JsonObject]]):
+    """The spans of one request, each after its instrumentation scope."""
+
+
 _decode_request = msgspec.json.Decoder(_Request).decode
-_decode_span = msgspec.json.Decoder().decode
+_decode_span = msgspec.json.Decoder(_Span).decode
 
 
-def loads_tool_spans(text: str) -> Json:
-    """Like `loads`, but an OTLP request comes without the spans that cannot concern a tool."""
+def loads_tool_spans(text: str) -> Json | Batch:
+    """Like `loads`, but an OTLP request comes as the spans in it that may concern a tool."""
     if '"resourceSpans"' not in text[:40]:
         return loads(text)
+    batch = Batch()
     try:
-        scopes = [
-            {"scope": scope.scope, "spans": [*map(_decode_span, filter(_matters, scope.spans))]}
-            for resource in _decode_request(text).resource_spans
-            for scope in resource.scope_spans
-        ]
+        for resource in _decode_request(text).resource_spans:
+            for scope in resource.scope_spans:
+                for span in filter(_matters, map(bytes, scope.spans)):
+                    batch.append((scope.scope, _decode_span(span)))
     except ValueError:
         return loads(text)
-    return {"resourceSpans": [{"scopeSpans": scopes}]}
+    return batch
 
 
-def _matters(span: msgspec.Raw | bytes) -> bool:
+def _matters(span: bytes) -> bool:
     """Every vocabulary and message format has this word in a key or a value."""
-    data = bytes(span)
-    return b"tool" in data or (b"L" in data and b"TOOL" in data)
+    # A search for one byte is several times as fast, and spares most spans the second word.
+    return span.find(b"tool") >= 0 or (_CAPITAL_L in span and span.find(b"TOOL") >= 0)
 
 
 def is_binary(head: bytes) -> bool:
@@ -59,8 +99,8 @@ def is_binary(head: bytes) -> bool:
     return (head[:1] == b"\n" or (head[:1] < b"\x04" and head[4:5] == b"\n")) and b"\x12" in head
 
 
-def binary_requests(stream: BufferedReader, *, every_span: bool) -> Iterator[JsonObject]:
-    """Each protobuf request of a file, in the form of OTLP JSON."""
+def binary_batches(stream: BufferedReader, *, every_span: bool) -> Iterator[Batch]:
+    """The spans of each protobuf request in a file."""
     from google.protobuf.json_format import MessageToDict
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -73,63 +113,70 @@ def binary_requests(stream: BufferedReader, *, every_span: bool) -> Iterator[Jso
             request = ExportTraceServiceRequest.FromString(data)
         except DecodeError:
             raise Unusable(DAMAGED) from None
-        scopes = [
-            {
-                "scope": {"name": scope.scope.name},
-                "spans": [
-                    MessageToDict(span)
-                    for span in scope.spans
-                    if every_span or _matters(span.SerializeToString())
-                ],
-            }
+        yield Batch(
+            ({"name": scope.scope.name}, MessageToDict(span))
             for resource in request.resource_spans
             for scope in resource.scope_spans
-        ]
-        yield {"resourceSpans": [{"scopeSpans": scopes}]}
+            for span in scope.spans
+            if every_span or _matters(span.SerializeToString())
+        )
 
 
-def scoped_spans(request: JsonObject) -> list[tuple[JsonObject | None, JsonObject]]:
-    """Each span of a request, after its instrumentation scope."""
-    return [
+def scoped_spans(request: JsonObject | Batch) -> Batch:
+    if isinstance(request, Batch):
+        return request
+    return Batch(
         (first(scope, "scope", "instrumentationLibrary"), span)
         for resource in first(request, *RESOURCE_KEYS) or ()
         for scope in first(resource, *_SCOPE_KEYS) or ()
         for span in scope.get("spans") or ()
-    ]
-
-
-def read_span(scoped: tuple[JsonObject | None, JsonObject]) -> Span:
-    scope, span = scoped
-    attributes = _attributes(span.get("attributes"))
-    if scope:
-        attributes[SCOPE] = scope.get("name")
-    for event in span.get("events") or ():
-        attributes |= event_attributes(event.get("name"), _attributes(event.get("attributes")))
-    trace = first(span, "traceId", "trace_id") or ""
-    return Span(
-        span.get("name", ""),
-        b64decode(trace).hex() if trace.endswith("==") else trace,
-        first(span, "spanId", "span_id"),
-        first(span, "parentSpanId", "parent_span_id"),
-        seconds(first(span, "startTimeUnixNano", "start_time_unix_nano")),
-        attributes,
-        error_status(span),
     )
 
 
-def _attributes(pairs: list[JsonObject] | None) -> JsonObject:
-    return {pair["key"]: _value(pair.get("value")) for pair in pairs or ()}
+def read_span(scoped: tuple[JsonObject | None, _Span | JsonObject]) -> Span:
+    scope, span = scoped
+    if not isinstance(span, _Span):
+        span = msgspec.convert(_in_camel_case(span) if "trace_id" in span else span, _Span)
+    attributes = _attributes(span.attributes)
+    if scope:
+        attributes[SCOPE] = scope.get("name")
+    for event in span.events or ():
+        attributes |= event_attributes(event.name, _attributes(event.attributes))
+    return Span(
+        span.name,
+        b64decode(span.trace_id).hex() if span.trace_id.endswith("==") else span.trace_id,
+        span.span_id,
+        span.parent_span_id,
+        seconds(span.start_time_unix_nano),
+        attributes,
+        error_status(span.status) if span.status else None,
+    )
 
 
-def _value(tagged: JsonObject | None) -> Json:
-    for kind, value in (tagged or {}).items():
-        if kind == "stringValue":
-            return value
-        if kind.startswith("int"):
-            return int(value)
-        if kind.startswith("double"):
-            return float(value)
-        if kind.startswith("array"):
-            return [_value(item) for item in value.get("values", ())]
-        return _attributes(value.get("values")) if kind.startswith("kvlist") else value
-    return None
+def _in_camel_case(node: Json) -> Json:
+    """Protobuf's JSON printers can be told to keep the names of the .proto file."""
+    if isinstance(node, dict):
+        return {
+            re.sub("_(.)", lambda match: match[1].upper(), key): _in_camel_case(child)
+            for key, child in node.items()
+        }
+    return [_in_camel_case(item) for item in node] if isinstance(node, list) else node
+
+
+def _attributes(pairs: list[_Pair] | None) -> JsonObject:
+    return {
+        pair.key: pair.value and (pair.value.string_value or _plain(pair.value))
+        for pair in pairs or ()
+    }
+
+
+def _plain(value: _Value) -> Json:
+    if value.int_value is not None:
+        return int(value.int_value)
+    if value.double_value is not None:
+        return float(value.double_value)
+    if value.array_value is not None:
+        return [_plain(item) for item in value.array_value.get("values", ())]
+    if value.kvlist_value is not None:
+        return _attributes(value.kvlist_value.get("values"))
+    return value.string_value if value.bool_value is None else value.bool_value

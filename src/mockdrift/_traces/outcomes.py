@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mockdrift._core.calls import UNKNOWN_ERROR, Failure, Lost
 from mockdrift._core.values import Json, JsonObject, parsed
-from mockdrift._traces.fields import check_depth, first, loads
+from mockdrift._traces.fields import first, is_json, loads
 from mockdrift._traces.reprs import STRING, from_repr
 from mockdrift._traces.skipped import TRUNCATED, Unusable
 
@@ -64,16 +64,13 @@ def as_text(value: Json) -> Outcome:
     """A result kept as JSON text, unless it was a string, which is left bare."""
     if not isinstance(value, str):
         return Outcome(value)
-    if value.lstrip()[:1] in ("{", "["):
-        try:
-            check_depth(loads(value))
-        except ValueError:
-            if is_cut_off(value):
-                raise Unusable(TRUNCATED) from None
-            if _REPR_OF_DATA.fullmatch(value):
-                return as_repr(value)
-    elif value in PLACEHOLDERS:
+    if value in PLACEHOLDERS:
         raise Unusable(HIDDEN)
+    if value.lstrip()[:1] in ("{", "[") and not is_json(value):
+        if is_cut_off(value):
+            raise Unusable(TRUNCATED)
+        if _REPR_OF_DATA.fullmatch(value):
+            return as_repr(value)
     return Outcome(value, Lost.RESULT_TYPE)
 
 
@@ -104,8 +101,10 @@ def as_repr(value: Json) -> Outcome:
 def unwrapped(value: Json) -> Json:
     """The wrapper that JSON text holds, or the value itself if it is no object or list."""
     if isinstance(value, str) and value[:1] in ("{", "["):
-        with suppress(ValueError):
+        try:
             return loads(value)
+        except ValueError:
+            return value
     return value
 
 

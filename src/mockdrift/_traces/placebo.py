@@ -1,6 +1,7 @@
 """The AWS responses that placebo saves, one to a file named after the operation."""
 
 import re
+from base64 import b64decode
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -45,7 +46,7 @@ def _restored(value: Json) -> Json:
             fields = {field: value[field] for field in _DATE_FIELDS}
             return datetime(**fields, tzinfo=UTC).isoformat()
         case {"__class__": "StreamingBody", "body": body}:
-            return body
+            return b64decode(body).decode(errors="replace")
         case dict():
             return {key: _restored(item) for key, item in value.items()}
         case list():

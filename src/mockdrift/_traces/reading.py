@@ -10,7 +10,7 @@ from mockdrift._traces.conversations import Conversation, MessageLog, read_conve
 from mockdrift._traces.fields import check_depth
 from mockdrift._traces.formats import KNOWN_FORMATS, MESSAGES, Entry, contents, format_of
 from mockdrift._traces.http import Exchange, Router
-from mockdrift._traces.mcp import McpLog, Rpc
+from mockdrift._traces.mcp import McpLog, Rpc, rpc_messages
 from mockdrift._traces.records import NOT_JSON, read_records
 from mockdrift._traces.runs import Words
 from mockdrift._traces.skipped import UNREADABLE, Skipped, Unusable
@@ -73,7 +73,7 @@ def _sound(
     """The one gate that everything passes, whichever reader it comes from."""
     for item in items:
         if isinstance(item, Words):
-            if options.with_words:
+            if options.with_words and _is_id(item.run):
                 yield file, item
             continue
         tool, args, result, error, run, at, _, _ = item
@@ -125,6 +125,7 @@ class _File:
         yield from _sound(self._mcp.finish(), name, name, options, skipped)
 
     def _add_record(self, record: Json, place: str, found: list[Call | Words]) -> None:
+        """Add what a record holds to `found`. A piece that cannot be read costs only itself."""
         try:
             if isinstance(record, Unusable):
                 raise record
@@ -169,8 +170,7 @@ class _File:
         except Unusable:
             request = None
         if isinstance(request, dict) and "jsonrpc" in request:
-            replies = exchange.response()
-            for message in (request, *(replies if isinstance(replies, list) else [replies])):
+            for message in (request, *rpc_messages(exchange.response())):
                 yield from self._mcp.add(Rpc(message, exchange.at), place)
         elif isinstance(request, dict) and (format_of(request) is MESSAGES or "model" in request):
             response = exchange.response() if exchange.received else None

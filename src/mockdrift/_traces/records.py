@@ -2,9 +2,9 @@
 
 import gzip
 import io
-import json
 import re
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, BinaryIO, TextIO
@@ -19,6 +19,7 @@ NOT_JSON = "lines that are not JSON"
 Records = Iterator[tuple[int, Json | Unusable]]
 """What cannot be decoded comes as an `Unusable` in its place, so that reading goes on."""
 
+_CHUNK = 2**17
 _CASSETTE = re.compile(r"^(http_)?interactions:", re.MULTILINE)
 _LOG_PREFIX = re.compile(r"\A(\ufeff|\d{4}-\d\d-\d\d[T ][^{]*(?=\{))")
 _CONTINUATION = (" ", "\t", "\r", "\n", "}", "]", '"')
@@ -29,16 +30,17 @@ def read_records(file: BinaryIO, progress: Callable[[int], None], *, every_span:
 
     Unless `every_span` is set, OTLP spans that cannot concern a tool are left out undecoded.
     """
-    stream: Any = io.BufferedReader(_Metered(file, progress), buffer_size=2**20)
+    stream: Any = io.BufferedReader(_Metered(file, progress), _CHUNK)
     if stream.peek(2).startswith(b"\x1f\x8b"):
         stream = gzip.GzipFile(fileobj=stream)
     try:
         head = stream.peek(4096)[:4096]
         if otlp.is_binary(head):
-            yield from enumerate(otlp.binary_requests(stream, every_span=every_span), 1)
+            yield from enumerate(otlp.binary_batches(stream, every_span=every_span), 1)
             return
-        encoding = json.detect_encoding(head)
+        encoding = "utf-16" if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
         text = io.TextIOWrapper(stream, encoding, errors="replace", newline="\n")
+        text._CHUNK_SIZE = _CHUNK  # type: ignore[attr-defined]  # The default takes twice as long.
         if _CASSETTE.search(head.decode(encoding, errors="replace")):
             yield 1, _yaml_document(text)
         else:
@@ -71,14 +73,15 @@ def _json_records(text: TextIO, decode: Callable[[str], Json]) -> Records:
     document: _Document | None = None
     read_line = partial(text.readline, MAX_BYTES + 1)
     for number, line in enumerate(iter(read_line, ""), 1):
+        rest = line
+        while len(rest) > MAX_BYTES and not rest.endswith("\n"):
+            rest = read_line()
         if document:
             if document.take(line):
                 continue
             yield document.start, document.decoded(decode)
             document = None
         if len(line) > MAX_BYTES:
-            while line and not line.endswith("\n"):
-                line = read_line()
             yield number, Unusable(TOO_LARGE)
             continue
         try:

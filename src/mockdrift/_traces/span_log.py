@@ -126,14 +126,21 @@ class SpanLog:
             if vocabulary.absent_result is None:
                 raise Unusable(NO_CONTENT)
             return vocabulary.absent_result
-        if isinstance(returned, str) and not returned.endswith(("}", "]")):
-            # Prose shows no sign of a cut, except for being as long as some JSON that was cut.
-            for value in span.attributes.values():
-                if isinstance(value, str) and len(value) == len(returned) and is_cut_off(value):
-                    self._limits.put(len(value), None)
-            if len(returned) in self._limits:
+        if not isinstance(returned, str):
+            return vocabulary.read_result(returned)
+        try:
+            if not returned.endswith(("}", "]")) and self._is_limit(len(returned), span):
                 raise Unusable(TRUNCATED)
-        return vocabulary.read_result(returned)
+            return vocabulary.read_result(returned)
+        except Unusable as problem:
+            if problem.cause == TRUNCATED:
+                self._limits.put(len(returned), None)
+            raise
+
+    def _is_limit(self, length: int, span: Span) -> bool:
+        """Prose shows no sign of a cut, except for being as long as some JSON that was cut."""
+        peers = (v for v in span.attributes.values() if isinstance(v, str) and len(v) == length)
+        return length in self._limits or any(map(is_cut_off, peers))
 
     def _is_new(self, call: Call, span: Span) -> bool:
         """False for a span that was exported twice, or a call that two tracers recorded."""

@@ -31,10 +31,8 @@ def event_attributes(event: str | None, attributes: JsonObject | None) -> JsonOb
     return {f"{event}/{key}": value for key, value in (attributes or {}).items()}
 
 
-def error_status(span: JsonObject) -> str | None:
-    """The message of a failed span, whose status is an object or is spread over the span."""
-    if not (status := span.get("status", span)):
-        return None
+def error_status(status: JsonObject) -> str | None:
+    """The message of a status that stands for a failure."""
     if first(status, "code", "status_code") in (2, "ERROR", "STATUS_CODE_ERROR"):
         return first(status, "message", "description", "status_message") or ""
     return None
@@ -55,7 +53,7 @@ def plain_span(span: JsonObject) -> Span:
         first(span, "parent_id", "parent_span_id", "parentSpanId"),
         seconds(first(span, "start_time", "start_time_unix_nano", "startTimeUnixNano")),
         attributes,
-        error_status(span),
+        error_status(span.get("status") or span),
     )
 
 
