@@ -1,1 +1,53 @@
-"""The command line."""
+"""The command line: read options, call a workflow, show the outcome."""
+
+import io
+import os
+import sys
+import traceback
+from typing import NoReturn
+
+import click
+
+from mockdrift._cli.commands import drift
+from mockdrift._cli.exits import Exit
+from mockdrift._reports.terminal import inert
+from mockdrift.errors import MockdriftError
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(args: list[str]) -> int:
+    """Run a command and return its exit code. click would give 1, our "drift", for any mishap."""
+    try:
+        with drift.make_context("drift", args) as context:
+            return int(drift.invoke(context) or Exit.CLEAN)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return Exit.BAD_INPUT
+    except MockdriftError as error:
+        click.echo(f"{click.style('Error:', fg='red', bold=True)} {inert(str(error))}", err=True)
+        return Exit.BAD_INPUT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.BROKEN_PIPE
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+        return Exit.INTERRUPTED
+    except OSError as error:
+        click.echo(f"Error: {inert(str(error))}", err=True)
+        return Exit.UNVERIFIED
+    except Exception as error:
+        # Only the frames and the type: an exception's text may quote a secret.
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        click.echo(
+            f"{frames}mockdrift crashed with {type(error).__name__}. Please report this bug.",
+            err=True,
+        )
+        return Exit.UNVERIFIED

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mockdrift._core.traits import FORMATS, epoch_unit, folded, format_of
+from mockdrift._core.traits import epoch_unit, folded, format_of, is_volatile
 from mockdrift._core.values import MAX_DEPTH, Json, kind_of, opened
 
 CERTAIN = 0.001
@@ -20,18 +20,24 @@ _VOLATILE = 0.25
 """The weight of a changed time or UUID: clocks and request ids move on by themselves."""
 _ALIGNED_ITEMS = 40
 
-_Leaves = dict[tuple[str, str], set[Json]]
+_Leaves = dict[tuple[tuple[str, ...], str], set[Json]]
 
 
 class Agreement(NamedTuple):
-    """For each key that both sides hold in the same form: its weight, and how much of it differs."""
+    """A row for each place that both sides hold in one form: key, weight, share that differs."""
 
-    keys: dict[tuple[str, str], tuple[float, float]]
+    rows: tuple[tuple[str, float, float], ...]
 
     def differing(self, apart_from: str | None = None) -> float:
         """The share of values that differ, from 0 to 1."""
-        rows = [row for (key, _), row in self.keys.items() if key != apart_from]
+        rows = [(weight, share) for key, weight, share in self.rows if key != apart_from]
         return sum(weight * share for weight, share in rows) / max(sum(w for w, _ in rows), 1)
+
+    def is_of_another_record(self) -> bool:
+        """Whether that is plain: one record that moved on changes a value or two, not most."""
+        return (
+            self.differing() > 0.5 and sum(weight * share for _, weight, share in self.rows) > 2.5
+        )
 
     def doubt(self, apart_from: str | None = None) -> float:
         """The factor, up to 1, by which the pair makes chance a worse explanation."""
@@ -46,7 +52,10 @@ class Pair(NamedTuple):
     call: str
     """The key of the arguments."""
     within: tuple[Agreement, ...]
-    """How well the whole results agree, and each list item on the way here."""
+    """How well the whole results agree, and each list item on the way here.
+
+    Empty where the same arguments are enough, whatever the values.
+    """
 
     def doubt(self, apart_from: str | None = None) -> float:
         return max((level.doubt(apart_from) for level in self.within), default=CERTAIN)
@@ -68,9 +77,9 @@ class Pair(NamedTuple):
             leaves = _leaves(item)
             order = sorted(others, key=lambda index: abs(index - position))
             index, fit = _likest(leaves, {index: others[index] for index in order})
-            if fit.differing() < 1:
+            if fit.differing() < 1 or not self.within:
                 del others[index]
-                yield Pair(item, new[index], self.call, (*self.within, fit))
+                yield Pair(item, new[index], self.call, self.within and (*self.within, fit))
 
 
 def agreement(old: Json, new: Json) -> Agreement:
@@ -81,37 +90,48 @@ def _likest(leaves: _Leaves, others: dict[int, _Leaves]) -> tuple[int, Agreement
     fits = {}
     for index, other in others.items():
         fits[index] = _compare(leaves, other)
-        if fits[index].keys and not fits[index].differing():
+        if fits[index].rows and not fits[index].differing():
             return index, fits[index]
-    return min(fits.items(), key=lambda fit: fit[1].differing() if fit[1].keys else 0.99)
+    return min(fits.items(), key=lambda fit: fit[1].differing() if fit[1].rows else 0.99)
 
 
 def _compare(old: _Leaves, new: _Leaves) -> Agreement:
-    keys = {}
-    for place in old.keys() & new.keys():
+    rows = []
+    for place in sorted(old.keys() & new.keys()):
         share = 1 - len(old[place] & new[place]) / max(len(old[place]), len(new[place]))
         form = place[1]
         if form == "boolean" or old[place] | new[place] == {0}:
             weight = share  # Flags and zeros agree by accident.
         else:
             weight = _VOLATILE if share and form.startswith("volatile") else 1.0
-        keys[place] = (weight, share)
-    return Agreement(dict(sorted(keys.items())))
+        rows.append((place[0][-1], weight, share))
+    # Two results with next to nothing in common do not agree, unless their values only moved.
+    strangers = min(_strangers(old, new), _strangers(new, old)) if len(rows) < 3 else 0
+    if strangers > max(len(rows), 1):
+        rows.append(("", strangers, 1.0))
+    return Agreement(tuple(rows))
+
+
+def _strangers(ours: _Leaves, theirs: _Leaves) -> int:
+    """How many of our keys are not theirs, and hold nothing that they hold."""
+    keys, values = {keys for keys, _ in theirs}, set().union(*theirs.values())
+    return sum(place[0] not in keys and values.isdisjoint(ours[place]) for place in ours)
 
 
 def _leaves(value: Json) -> _Leaves:
-    """Scalars by their key and form, so that a field that moved or changed form is no quarrel."""
+    """Scalars by their place and form, so that a field that moved or changed form is no quarrel."""
     leaves: _Leaves = defaultdict(set)
-    pending = [("", value, 0)]
+    pending: list[tuple[tuple[str, ...], Json, int]] = [(("",), value, 0)]
     while pending:
         key, value, depth = pending.pop()
         value = opened(value)
-        if isinstance(value, dict | list) and depth <= MAX_DEPTH:
-            children = value.items() if isinstance(value, dict) else ((key, v) for v in value)
-            pending += [(name, child, depth + 1) for name, child in children]
+        if isinstance(value, dict) and depth <= MAX_DEPTH:
+            pending += [((*key, name), child, depth + 1) for name, child in value.items()]
+        elif isinstance(value, list) and depth <= MAX_DEPTH:
+            pending += [(key, item, depth + 1) for item in value]
         elif isinstance(value, str) and value:
             name = format_of(value)
-            if FORMATS[name].family in ("time", "uuid"):
+            if is_volatile(value):
                 leaves[key, f"volatile {name}"].add(value)
             elif name != "redacted":
                 leaves[key, "string"].update(_tokens(value) if "\n" in value else [folded(value)])

@@ -9,6 +9,7 @@ from math import exp, lgamma
 from typing import NamedTuple
 
 from mockdrift._core.rules import Severity
+from mockdrift._core.traits import is_paging_key
 
 BREAKING_BELOW = 0.001
 WARNING_BELOW = 0.01
@@ -25,10 +26,14 @@ class Share(NamedTuple):
     total: int
 
     def capped(self, results: int) -> "Share":
-        """Scale counts that were summed over variants or map keys down to the results behind them."""
+        """Scale counts that are sums over variants or map keys to the results behind them."""
         if self.total <= results:
             return self
         return Share(-(-self.hits * results // self.total), results)
+
+    @property
+    def ratio(self) -> float:
+        return self.hits / self.total
 
     def __str__(self) -> str:
         return f"{self.hits} of {self.total}"
@@ -46,9 +51,15 @@ def appeared(before: int, now: Share) -> float:
     return _one_sided(now.hits, now.total, before)
 
 
-def prior_of_absence(looseness: float) -> float:
-    """How likely a field is to be optional, or nullable, given the share of its siblings that are."""
-    return 0.035 + 1.0 * looseness
+def prior_of_absence(key: str = "", looseness: float = 0.0, turnover: float = 0.0) -> float:
+    """How likely a field is to be optional, or nullable.
+
+    `looseness` is the share of its siblings that are so within one side. `turnover` is the share
+    that differ between the sides, which says more: optional fields come and go in groups.
+    """
+    if is_paging_key(key):
+        return KNOWN_TO_VARY
+    return 0.035 + 0.15 * looseness + 1.5 * turnover
 
 
 def severity_of(doubt: float) -> Severity | None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mockdrift._core.calls import Call
+from mockdrift._core.declared import Violation
 from mockdrift._core.outcomes import SUCCESS
 from mockdrift._core.paths import Path
 from mockdrift._core.rules import RULES, Severity
@@ -19,20 +21,37 @@ class Change:
     after: str = ""
     evidence: str = ""
     """The grounds, in plain words."""
-    holds: Callable[[Json], bool] = lambda _: True
-    """Whether a recorded value at `path` is of the sort that changed."""
+    holds: Callable[[Json], bool] | None = lambda _: True
+    """Whether a recorded value at `path` is of the sort that changed; None if none is needed."""
     calls: frozenset[str] | None = None
     """The keys of the only arguments that it concerns, if it does not concern all."""
     outcome: str | None = SUCCESS
     """The outcome of the recordings that it concerns; None for any."""
-    to: Path | None = None
+    recording: Call | None = None
+    """The only recording that it concerns, if there is just one."""
+    to: Path = ()
     """Where the thing is now, if it moved."""
     scale: int = 0
     """For a change of unit: the power of ten by which numbers grew, if it is certain."""
-    partial: bool = False
-    """Some fresh results still have the old shape."""
+    remains: float = 0.0
+    """The share of the fresh results that still have the old shape."""
 
     @property
     def message(self) -> str:
         text = RULES[self.rule].message.format(before=self.before, after=self.after)
-        return f"{text} (in a part of the results)" if self.partial else text
+        in_part = self.remains and self.rule != "field-optional"
+        return f"{text} in a part of the results" if in_part else text
+
+
+def about_recording(call: Call, rule: str, violation: Violation, judge: str) -> Change:
+    """A fault of one recording by a schema, which `judge` names."""
+    return Change(
+        rule,
+        violation.path,
+        Severity.BREAKING,
+        after=violation.problem,
+        evidence=f"by {judge}",
+        holds=None,
+        outcome=None,
+        recording=call,
+    )

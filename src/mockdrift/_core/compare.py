@@ -1,8 +1,11 @@
 """The walk over two shapes, which sets like beside like and hands each place to the detectors."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 
+from mockdrift._core.chance import prior_of_absence
 from mockdrift._core.changes import Change
 from mockdrift._core.detect_fields import Objects, field_changes
 from mockdrift._core.detect_numbers import unit_changes
@@ -51,7 +54,9 @@ class _Walk:
         if old.items and new.items:
             pairs = tuple(item for pair in _of(place, list).pairs for item in pair.items())
             known = tuple(shape.items for shape in place.known if shape.items)
-            yield from self.place(place.down(Each.ITEM, old.items, new.items, pairs=pairs, known=known))
+            yield from self.place(
+                place.down(Each.ITEM, old.items, new.items, pairs=pairs, known=known)
+            )
         if old.variants and new.variants:
             yield from self.variants(_of(place, dict))
 
@@ -65,6 +70,9 @@ class _Walk:
                 min(place.results[1], place.new.traits["object"]),
             ),
         )
+        if levels := _levels_below(place.old):
+            tree = reduce(Shape.merge, [place.old, *levels], Shape())
+            place = replace(place, known=(*place.known, tree))
         if len(old) == 1 and old.keys() == new.keys():
             yield from self.record(Objects(place, place.old.record, place.new.record))
             return
@@ -76,7 +84,9 @@ class _Walk:
         if _are_strangers(old, new):
             place = replace(place, unlike=place.unlike * _OTHER_VARIANT)
         mixed = place.pooled or len(old) > 1 or bool(shared)
-        yield from self.record(Objects(replace(place, pooled=mixed), place.old.record, place.new.record))
+        yield from self.record(
+            Objects(replace(place, pooled=mixed), place.old.record, place.new.record)
+        )
 
     def record(self, objects: Objects) -> Iterator[Change]:
         place, old, new = objects.place, objects.old, objects.new
@@ -90,26 +100,30 @@ class _Walk:
                 yield from changes
                 return
         self.objects.append(objects)
-        nullable = {
-            key for side in (old, new) for key, s in side.fields.items() if s.traits["null"]
-        }
+        shared = sorted(old.fields.keys() & new.fields.keys())
+        nulls = {key: _nulls(old.fields[key], new.fields[key]) for key in shared}
+        tally = Counter(nulls.values())
         kin = [shape.record for shape in place.known if shape.variants]
-        kin += [r for above in self.ancestors(objects) for r in (above.old, above.new)]
-        for key in sorted(old.fields.keys() & new.fields.keys()):
+        for key in shared:
+            others = tally - Counter([nulls[key]])
+            before = place.before(old.fields[key].seen, old.seen)
+            now = place.now(new.fields[key].seen, new.seen)
             child = place.down(
                 key,
                 old.fields[key],
                 new.fields[key],
                 pairs=tuple(
-                    p.at(p.old[key], p.new[key]) for p in place.pairs if key in p.old and key in p.new
+                    p.at(p.old[key], p.new[key])
+                    for p in place.pairs
+                    if key in p.old and key in p.new
                 ),
                 known=tuple(record.fields[key] for record in kin if key in record.fields),
-                looseness=len(nullable - {key}) / len(old.fields.keys() | new.fields.keys()),
+                results=(before.hits, now.hits),
+                null_prior=prior_of_absence(
+                    key, others["sometimes"] / len(shared), others["on one side"] / len(shared)
+                ),
             )
             yield from self.place(child)
-
-    def ancestors(self, objects: Objects) -> list[Objects]:
-        return []
 
     def values(
         self, place: Place, old: Shape | None, new: Shape | None, all_keys: bool
@@ -122,11 +136,31 @@ class _Walk:
             for key, value in pair.old.items()
             if key in pair.new and (all_keys or is_data_key(key))
         )
-        mixed = len(old.kinds) > 1 or (bool(old.kinds & new.kinds) and len(new.kinds) > 1 < old.seen)
-        unlike = place.unlike * (_MIXED_VALUES if len(old.kinds) > 1 and mixed else 1)
+        unlike = place.unlike * (_MIXED_VALUES if len(old.kinds) > 1 else 1)
         known = tuple(v for shape in place.known if shape.variants and (v := shape.record.as_map()))
         child = place.down(Each.VALUE, old, new, pairs=pairs, known=known, unlike=unlike)
         yield from self.place(child)
+
+
+def _levels_below(shape: Shape) -> list[Shape]:
+    """The deeper levels of a tree: objects inside these that have the same fields."""
+    fields = shape.record.fields
+    links = {key: child.items or child for key, child in fields.items()}
+    links = {key: child for key, child in links.items() if child.variants}
+    levels = [
+        child
+        for key, child in links.items()
+        if len(fields) > 1
+        and child.record.fields.keys() - links.keys() == fields.keys() - links.keys()
+        if key in child.record.fields or (fields[key].items and len(fields) > len(links))
+    ]
+    return [deeper for level in levels for deeper in (level, *_levels_below(level))]
+
+
+def _nulls(old: Shape, new: Shape) -> str:
+    if bool(old.kinds) != bool(new.kinds):
+        return "on one side"
+    return "sometimes" if old.traits["null"] or new.traits["null"] else "never"
 
 
 def _of(place: Place, container: type) -> Place:

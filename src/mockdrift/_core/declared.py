@@ -4,14 +4,17 @@ jsonschema's own messages quote the value, which may be a secret. Ours name the 
 """
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
+
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
 
 from mockdrift._core.paths import Each, Path
 from mockdrift._core.traits import is_data_key
 from mockdrift._core.values import Json, canonical, kind_of, parsed
-
-if TYPE_CHECKING:
-    from jsonschema import ValidationError
 
 
 class Violation(NamedTuple):
@@ -21,16 +24,7 @@ class Violation(NamedTuple):
 
 def violations(schema: Json, values: Iterable[Json]) -> Iterator[Violation]:
     """What is wrong with each value, once per place and problem. No `$ref` is ever fetched."""
-    import jsonschema
-    import referencing
-
-    def content(_: Json, inner: Json, value: Json, __: Json) -> Iterator["ValidationError"]:
-        if isinstance(value, str):
-            yield from validator.descend(parsed(value), inner)
-
-    draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
-    strict = jsonschema.validators.extend(draft, {"contentSchema": content})  # type: ignore[no-untyped-call]
-    validator = strict(schema, registry=referencing.Registry())
+    validator = _reading_json_text(_draft(schema))(schema, registry=Registry())
     for value in values:
         errors = validator.iter_errors(value)
         yield from dict.fromkeys(found for error in errors for found in _explained(error))
@@ -38,22 +32,31 @@ def violations(schema: Json, values: Iterable[Json]) -> Iterator[Violation]:
 
 def schema_problem(schema: Json) -> str | None:
     """Why a schema cannot be used, if it cannot."""
-    import jsonschema
-
     if not isinstance(schema, dict | bool):
         return "a JSON Schema is an object"
     try:
-        jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator).check_schema(schema)
-    except jsonschema.SchemaError as error:
+        _draft(schema).check_schema(schema)
+    except SchemaError as error:
         return f"{error.json_path}: {error.message}"
     return next(_dangling(schema), None)
 
 
-def _dangling(schema: Json) -> Iterator[str]:
-    from referencing import Registry, Resource
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
+def _draft(schema: Json) -> Any:
+    return validators.validator_for(schema, Draft202012Validator)
 
+
+@cache
+def _reading_json_text(draft: Any) -> Any:
+    """The validator of a draft, made to apply `contentSchema`, which is otherwise only a remark."""
+
+    def content(validator: Any, inner: Json, value: Json, _: Json) -> Iterator[ValidationError]:
+        if isinstance(value, str):
+            yield from validator.descend(parsed(value), inner)
+
+    return validators.extend(draft, {"contentSchema": content})  # type: ignore[no-untyped-call]
+
+
+def _dangling(schema: Json) -> Iterator[str]:
     root = Resource.from_contents(schema, default_specification=DRAFT202012)
     pending = [(root, Registry[Json]().resolver_with_root(root))]
     for resource, resolver in pending:
@@ -65,13 +68,12 @@ def _dangling(schema: Json) -> Iterator[str]:
                 yield f"$ref {ref} is not within the schema, and references are never fetched"
 
 
-def _explained(error: "ValidationError") -> Iterator[Violation]:
+def _explained(error: ValidationError) -> Iterator[Violation]:
     path = tuple(
         Each.ITEM if isinstance(step, int) else Each.VALUE if is_data_key(step) else step
         for step in error.absolute_path
     )
     rule, value = error.validator_value, error.instance
-    assert isinstance(error.schema, dict | bool)
     if branch := _nearest_branch(error):
         yield from (found for inner in branch for found in _explained(inner))
     elif error.validator == "required" and isinstance(rule, list) and isinstance(value, dict):
@@ -85,14 +87,18 @@ def _explained(error: "ValidationError") -> Iterator[Violation]:
         yield Violation(path, f"is of type {kind_of(value)}, where {wanted} is expected")
     elif error.validator in ("anyOf", "oneOf"):
         yield Violation(path, f"is of type {kind_of(value)}, and fits none of the alternatives")
+    elif error.validator == "pattern" and isinstance(error.schema, dict):
+        yield Violation(path, f"is not {error.schema.get('description') or f'of the form {rule}'}")
     else:
         yield Violation(path, f"breaks {error.validator}: {canonical(rule)[:80]}")
 
 
-def _nearest_branch(error: "ValidationError") -> "list[ValidationError]":
+def _nearest_branch(error: ValidationError) -> list[ValidationError]:
     """Of the alternatives that are of the value's type, the complaints of the first."""
     branches: dict[str | int, list[ValidationError]] = {}
     for inner in error.context or ():
         branches.setdefault(inner.relative_schema_path[0], []).append(inner)
-    fitting = (b for b in branches.values() if not any(e.validator == "type" and not e.path for e in b))
+    fitting = (
+        b for b in branches.values() if not any(e.validator == "type" and not e.path for e in b)
+    )
     return next(fitting, [])

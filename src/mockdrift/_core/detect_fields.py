@@ -20,7 +20,7 @@ from mockdrift._core.paths import Path, last_key, plain, render, select
 from mockdrift._core.places import Place, grounds, is_close
 from mockdrift._core.rules import Severity
 from mockdrift._core.shapes import Record, Shape
-from mockdrift._core.traits import FORMATS, format_of
+from mockdrift._core.traits import folded, is_paging_key, is_volatile
 from mockdrift._core.values import Json, canonical
 
 _SAME_RECORD_PRIOR = 0.1
@@ -85,14 +85,32 @@ class Lost:
     def vouched(self) -> float:
         return min((pair.doubt() for pair in self.witnesses), default=1.0)
 
+    @property
+    def respelt(self) -> list[Pair]:
+        """Records where it was null or empty before: the data is the same, its spelling is not."""
+        # Null that is now always left out is the serialiser's doing, whatever the record.
+        omits_null = self.objects.old.requires(self.key) and not any(
+            shape.traits["null"] for shape in self.objects.new.fields.values()
+        )
+        return [
+            pair
+            for pair in self.witnesses
+            if not pair.old[self.key]
+            if pair.doubt() < 0.01
+            or (omits_null and pair.old[self.key] is None and pair.doubt() < 1)
+        ]
+
     def doubt(self, turnover: float = 0.0) -> float:
         """`turnover` is the share of its siblings that only one side has."""
         if self.partial:
-            return appeared(self.before.total, Share(self.now.total - self.now.hits, self.now.total))
-        varies = self.objects.is_map or self.objects.is_optional(self.key)
-        prior = KNOWN_TO_VARY if varies else prior_of_absence(self.objects.looseness + turnover)
+            return appeared(
+                self.before.total, Share(self.now.total - self.now.hits, self.now.total)
+            )
+        prior = prior_of_absence(self.key, self.objects.looseness, turnover)
+        if self.objects.is_map or self.objects.is_optional(self.key):
+            prior = KNOWN_TO_VARY
         doubt = prior * vanished(self.before, self.now.total)
-        if self.witnesses and not self.objects.is_map:
+        if self.witnesses and not self.objects.is_map and not is_paging_key(self.key):
             return min(doubt, _SAME_RECORD_PRIOR) * self.vouched
         return doubt
 
@@ -109,6 +127,10 @@ class Found:
     def path(self) -> Path:
         return (*self.objects.place.path, *self.steps)
 
+    @property
+    def is_new_field(self) -> bool:
+        return len(self.steps) == 1 and self.steps[0] not in self.objects.old.fields
+
     def values(self, call: str) -> list[Json]:
         pairs = (pair for pair in self.objects.place.pairs if pair.call == call)
         return [value for pair in pairs for value in select(pair.new, self.steps)]
@@ -120,9 +142,9 @@ def field_changes(compared: list[Objects]) -> Iterator[Change]:
     found = [place for objects in compared for place in _found(objects)]
     moves = _moves(lost, found) if lost else {}
     taken = {plain(place.path[: len(place.objects.place.path) + 1]) for place, _ in moves.values()}
-    added = [f for f in found if len(f.steps) == 1 and plain(f.path) not in taken]
+    added = [place for place in found if place.is_new_field and plain(place.path) not in taken]
     gone = [field for field in lost if field not in moves and not field.partial]
-    unexplained = Counter(field.objects for field in (*gone, *added))
+    unexplained = Counter([field.objects for field in gone] + [place.objects for place in added])
     replaced = {o for o, n in Counter(f.objects for f in gone).items() if _is_replaced(o, n)}
 
     for field, (place, prior) in moves.items():
@@ -144,8 +166,10 @@ def _lost(objects: Objects) -> Iterator[Lost]:
             field = Lost(objects, key)
             if not (field.witnesses and all(_emptied(pair, key) for pair in field.witnesses)):
                 yield field
-        elif not (new.requires(key) or pooled or objects.is_map or objects.is_optional(key)):
-            yield Lost(objects, key)
+        elif not (new.requires(key) or pooled or objects.is_map):
+            field = Lost(objects, key)
+            if field.respelt or not (objects.is_optional(key) or is_paging_key(key)):
+                yield field
 
 
 def _emptied(pair: Pair, key: str) -> bool:
@@ -155,8 +179,14 @@ def _emptied(pair: Pair, key: str) -> bool:
 
 
 def _found(objects: Objects) -> Iterator[Found]:
-    for key in sorted(objects.new.fields.keys() - objects.old.fields.keys()):
-        shape = objects.new.fields[key]
+    old, new = objects.old, objects.new
+    gone = {shape.seen for key, shape in old.fields.items() if key not in new.fields}
+    for key, shape in sorted(new.fields.items()):
+        # Some recordings may have the new name already: then each has one name or the other.
+        if key in old.fields and not (
+            new.requires(key) and old.seen - old.fields[key].seen in gone
+        ):
+            continue
         yield Found(objects, (key,), shape)
         for steps, inner in inside(shape, 2):
             if isinstance(steps[-1], str):
@@ -192,9 +222,7 @@ def _move_prior(field: Lost, place: Found) -> float:
         return 1.0
     if field.partial and not (beside and _fills_the_gaps(field, place.shape)):
         return 1.0
-    named = key == field.key or (
-        place.objects is field.objects and similar_names(field.key, key)
-    )
+    named = key == field.key or (place.objects is field.objects and similar_names(field.key, key))
     if not (named or place.objects is field.objects):
         return 1.0
     alike = likeness(field.shape, place.shape) >= ALIKE
@@ -206,12 +234,20 @@ def _move_prior(field: Lost, place: Found) -> float:
     if named and (alike or (beside and similar_names(key, field.key))):
         return (0.01 if beside else 0.03) * (1 if alike else 3) * (1 if key == field.key else 1.01)
     contradicted = any(is_close(p.doubt()) and _differs(p.old[field.key], v) for p, v in values)
-    return 0.3 if beside and alike and not contradicted else 1.0
+    if not (beside and alike) or contradicted:
+        return 1.0
+    # An object whose only key differs is as likely another member of a union.
+    return 0.3 if len(field.objects.old.fields) > 1 else 0.99
 
 
 def _fills_the_gaps(field: Lost, shape: Shape) -> bool:
+    """Whether each fresh object has one of the two, while little else in it comes and goes."""
     new = field.objects.new
-    return shape.seen == new.seen - new.fields[field.key].always
+    varying = sum(not new.requires(key) for key in new.fields)
+    complement = shape.seen == new.seen - new.fields[field.key].always
+    return complement and (
+        varying == 2 or folded(field.key) in map(folded, new.fields.keys() - {field.key})
+    )
 
 
 def _is_steady(field: Lost, place: Found) -> bool:
@@ -226,7 +262,7 @@ def _carries(value: Json, now: list[Json]) -> bool:
 
 
 def _differs(value: Json, now: list[Json]) -> bool:
-    volatile = isinstance(value, str) and FORMATS[format_of(value)].family in ("time", "uuid")
+    volatile = isinstance(value, str) and is_volatile(value)
     return not volatile and not isinstance(value, dict | list) and value not in now
 
 
@@ -241,20 +277,21 @@ def _renamed(field: Lost, place: Found, prior: float) -> Iterator[Change]:
         after=render(place.path),
         evidence=grounds(field.before, field.now, field.vouched),
         to=place.path,
-        partial=field.partial,
+        remains=field.now.ratio,
     )
 
 
 def _removed(field: Lost, turnover: float) -> Iterator[Change]:
     evidence = grounds(field.before, field.now, field.vouched)
     place = field.objects.place
-    yield from place.change("field-removed", field.doubt(turnover), path=field.path, evidence=evidence)
+    yield from place.change(
+        "field-removed", field.doubt(turnover), path=field.path, evidence=evidence
+    )
 
 
 def _sometimes_missing(field: Lost) -> Iterator[Change]:
     close = [pair for pair in field.witnesses if is_close(pair.doubt())]
-    # Where nothing was there before either, the data is the same and only its spelling is not.
-    respelt = [pair for pair in close if not pair.old[field.key]]
+    respelt = field.respelt
     yield from field.objects.place.change(
         "field-optional",
         SURE if respelt else field.doubt() * field.vouched,
@@ -262,6 +299,7 @@ def _sometimes_missing(field: Lost) -> Iterator[Change]:
         path=field.path,
         evidence=grounds(field.before, field.now, field.vouched),
         calls=frozenset(pair.call for pair in respelt or close) or None,
+        remains=field.now.ratio,
     )
 
 

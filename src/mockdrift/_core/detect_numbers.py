@@ -16,7 +16,9 @@ from mockdrift._core.values import Json, kind_of
 _SCALES = (-6, -3, -2, 2, 3, 6)
 _NEAR = 0.05
 """In powers of ten: a value may have moved by a tenth while its unit changed."""
-_TIME_KEY = re.compile(r"(?i:time|date|stamp|epoch|creat|updat|expir|start|end|since|^ts$|_at$)|At$")
+_TIME_KEY = re.compile(
+    r"(?i:time|date|stamp|epoch|creat|updat|expir|start|end|since|^ts$|_at$)|At$"
+)
 
 
 def unit_changes(place: Place) -> Iterator[Change]:
@@ -48,7 +50,7 @@ def _epoch(place: Place) -> Iterator[Change]:
         evidence=grounds(before, now, what=was),
         holds=lambda value: _is_amount(value) and epoch_unit(value) == was,
         scale=round(math.log10(EPOCHS[unit] / EPOCHS[was])),
-        partial=was in new,
+        remains=now.ratio,
     )
 
 

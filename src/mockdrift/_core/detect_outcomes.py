@@ -14,8 +14,8 @@ from mockdrift._core.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, complain
 from mockdrift._core.paths import Path
 from mockdrift._core.places import grounds
 from mockdrift._core.rules import Severity
-from mockdrift._core.streams import event_kind
-from mockdrift._core.values import Json, kind_of
+from mockdrift._core.streams import event_kind, is_named_event
+from mockdrift._core.values import Json, kind_of, opened
 
 _RULES = {
     Meaning.TOOL_GONE: "tool-gone",
@@ -40,44 +40,57 @@ class Rerun(NamedTuple):
 
 
 def outcome_changes(reruns: list[Rerun], before: Evidence, now: Evidence) -> Iterator[Change]:
-    # On a system with other data, any call may fail for its data's sake.
-    alike = [r.agreement.differing() < 0.3 for r in reruns if r.was == r.now == SUCCESS]
-    flips = {r.was == SUCCESS for r in reruns if (r.was == SUCCESS) != (r.now == SUCCESS)}
-    same_data = any(alike) if alike else len(flips) < 2
     for rerun in reruns:
+        same_data = (rerun.was == SUCCESS) != (rerun.now == SUCCESS) and _same_data(rerun, reruns)
         if rerun.was == SUCCESS != rerun.now:
-            yield _failed(rerun, reruns, before, now, same_data)
+            yield _failed(rerun, reruns, now, same_data)
         elif rerun.was != SUCCESS == rerun.now:
             yield _succeeded(rerun, same_data)
         elif rerun.was != rerun.now and _keeps_its_type(rerun.old) and _keeps_its_type(rerun.new):
-            yield _about(rerun, "error-changed", Severity.BREAKING, _name(rerun.new), ("error", "type"))
+            yield _about(
+                rerun, "error-changed", Severity.BREAKING, _name(rerun.new), ("error", "type")
+            )
         elif rerun.was == SUCCESS and (rerun.new.streamed or _is_events(rerun.old.result)):
             yield from _reordered(rerun, reruns)
     if not any(rerun.was == SUCCESS for rerun in reruns):
         yield from _only_errors(before, now)
 
 
-def _failed(
-    rerun: Rerun, reruns: list[Rerun], before: Evidence, now: Evidence, same_data: bool
-) -> Change:
+def _same_data(flipped: Rerun, reruns: list[Rerun]) -> bool:
+    """Whether the other calls say that this is the recorded system.
+
+    On one with other data, any call may fail, or stop failing, for its data's sake.
+    """
+    kept = [r.agreement.differing() for r in reruns if r.was == r.now == SUCCESS]
+    if kept:
+        return sum(kept) / len(kept) < (0.3 if flipped.old.error or flipped.new.error else 0.05)
+    if flipped.old.error or flipped.new.error:
+        return not any(
+            (r.was == SUCCESS) != (r.now == SUCCESS) != (flipped.now == SUCCESS) for r in reruns
+        )
+    return all((r.was, r.now) == (flipped.was, flipped.now) for r in reruns)
+
+
+def _failed(rerun: Rerun, reruns: list[Rerun], now: Evidence, same_data: bool) -> Change:
     meaning = meaning_of(rerun.new)
     if meaning is Meaning.RECORD_MISSING and not now.count(SUCCESS):
         meaning = Meaning.TOOL_GONE if _is_routers_404(rerun.new, reruns) else meaning
     elif meaning is Meaning.TOOL_GONE and now.count(SUCCESS):
         meaning = Meaning.RECORD_MISSING
-    usual = bool(before.count(rerun.now)) and rerun.now == ERROR_IN_RESULT
     sure = {
         Meaning.TOOL_GONE: True,
         Meaning.RECORD_MISSING: False,
-        Meaning.REJECTED: bool(rerun.new.error) or (same_data and not usual),
-        Meaning.OTHER: same_data and not (usual and now.count(SUCCESS)),
+        Meaning.REJECTED: bool(rerun.new.error) or same_data,
+        Meaning.OTHER: same_data,
     }[meaning]
     severity = Severity.BREAKING if sure else Severity.WARNING
     return _about(rerun, _RULES[meaning], severity, _name(rerun.new, with_message=True))
 
 
 def _succeeded(rerun: Rerun, same_data: bool) -> Change:
-    created = meaning_of(rerun.old) is Meaning.RECORD_MISSING and not _is_hollow(rerun.new.result)
+    created = meaning_of(rerun.old) is Meaning.RECORD_MISSING and not _is_hollow(
+        opened(rerun.new.result)
+    )
     sure = same_data and not created and Lost.ERROR_MARK not in rerun.new.lost
     return _about(rerun, "now-succeeds", Severity.BREAKING if sure else Severity.WARNING, "")
 
@@ -92,7 +105,9 @@ def _only_errors(before: Evidence, now: Evidence) -> Iterator[Change]:
     severity = severity_of(prior * vanished(successes, now.calls))
     if severity and meaning is not Meaning.RECORD_MISSING:
         evidence = grounds(successes, Share(0, now.calls), what="a success")
-        yield Change(_RULES[meaning], (), severity, after=", ".join(sorted(now.shapes)), evidence=evidence)
+        yield Change(
+            _RULES[meaning], (), severity, after=", ".join(sorted(now.shapes)), evidence=evidence
+        )
 
 
 def _reordered(rerun: Rerun, reruns: list[Rerun]) -> Iterator[Change]:
@@ -113,6 +128,7 @@ def _about(rerun: Rerun, rule: str, severity: Severity, after: str, path: Path =
         before=_name(rerun.old),
         after=after,
         evidence=_SAME_ARGUMENTS,
+        holds=None,
         calls=frozenset([rerun.old.key]),
         outcome=rerun.was,
     )
@@ -137,7 +153,10 @@ def _is_routers_404(call: Call, reruns: list[Rerun]) -> bool:
         return False
     own = [r.old.error for r in reruns if r.old.error and r.was == "http_404"]
     if own:
-        return not any(_form(e.body) == _form(call.error.body) and _is_stock(e) == _is_stock(call.error) for e in own)
+        return not any(
+            _form(e.body) == _form(call.error.body) and _is_stock(e) == _is_stock(call.error)
+            for e in own
+        )
     return _is_stock(call.error)
 
 
@@ -157,9 +176,7 @@ def _is_hollow(value: Json) -> bool:
 
 
 def _is_events(value: Json) -> bool:
-    return isinstance(value, list) and all(
-        isinstance(item, dict) and item.keys() == {"event", "data"} for item in value
-    )
+    return isinstance(value, list) and all(map(is_named_event, value))
 
 
 def _kinds(events: Json) -> list[str]:

@@ -1,5 +1,7 @@
 """Changes in how the strings at one place are written: format, vocabulary and layout."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
@@ -14,11 +16,11 @@ from mockdrift._core.values import Json
 
 # How often an unchanged field that was seen in one of these families turns out to hold others.
 _FAMILY_PRIORS = {
-    "time": 0.002,
-    "uuid": 0.01,
+    "time": 0.02,
+    "uuid": 0.05,
     "json": 0.02,
     "numeric": 0.1,
-    "url": 0.1,
+    "url": 0.5,
     "money": 0.1,
     "boolean": 0.1,
     "email": 0.3,
@@ -37,7 +39,7 @@ def format_changes(place: Place) -> Iterator[Change]:
     before = place.before(*[min(sum(old.values()), place.old.traits["string"])] * 2)
     total = min(sum(new.values()), place.new.traits["string"])
     now = place.now(min(total, sum(new.get(name, 0) for name in old)), total)
-    foreign = new.keys() - old.keys() - {n for known in place.known for n in _formats(known)}
+    foreign = new.keys() - old.keys() - _known_beside(place, old)
     families = {FORMATS[name].family for name in old}
     if not foreign or len(families) > 1:
         return
@@ -62,7 +64,7 @@ def format_changes(place: Place) -> Iterator[Change]:
         after=_described(foreign),
         evidence=grounds(before, now, pairs, _described(old)),
         holds=lambda value: _written(value, old.keys()),
-        partial=bool(now.hits),
+        remains=now.ratio,
     )
 
 
@@ -92,7 +94,7 @@ def layout_changes(place: Place) -> Iterator[Change]:
     steady = bool(new) and all(count == place.new.traits["string:text"] for count in new.values())
     yield from place.change(
         "layout-changed",
-        (0.02 if steady else 0.3) * vanished(before, now.total) * pairs,
+        (0.02 if steady else 1.0) * vanished(before, now.total) * pairs,
         before=", ".join(lost),
         after=", ".join(sorted(new.keys() - old.keys())) or "none in their place",
         evidence=grounds(before, now, pairs),
@@ -101,15 +103,15 @@ def layout_changes(place: Place) -> Iterator[Change]:
 
 
 def is_respelling(old: str, new: str) -> bool:
-    """Whether two words differ in case, separators or their ending only, as `canceled` does."""
+    """Whether two words differ only in case and separators, or as canceled and cancelled do."""
+    ours, theirs = (re.split(r"[._-]", word.casefold())[-1] for word in (old, new))
     old, new = folded(old), folded(new)
-    return old == new or (
-        old[:5] == new[:5] and len(old) > 5 and SequenceMatcher(None, old, new).ratio() > 0.92
-    )
+    alike = len(ours) > 5 and ours[:4] == theirs[:4]
+    return old == new or (alike and SequenceMatcher(None, old, new).ratio() > 0.92)
 
 
 def _respelled(place: Place) -> Iterator[Change]:
-    old, new = place.old.words or {}, place.new.words or {}
+    old, new = place.old.words or Counter(), place.new.words or Counter()
     spellings = {
         word: other
         for word in sorted(old)
@@ -124,10 +126,12 @@ def _respelled(place: Place) -> Iterator[Change]:
         p for p in place.pairs if isinstance(p.old, str) and spellings.get(p.old, p) == p.new
     )
     word = next(iter(spellings))
-    restyled = any(format_of(word) not in _formats(place.new) for word in spellings)
+    formats = _formats(place.new)
+    restyled = any(format_of(word) not in formats for word in spellings)
+    enum = all(FORMATS[name].family == "word" for name in formats)
     yield from place.change(
         "enum-respelled",
-        (0.001 if restyled else 0.02) * vanished(before, now.total) * pairs,
+        (0.002 if restyled and enum else 0.5) * vanished(before, now.total) * pairs,
         before=f'"{word}"',
         after=f'"{spellings[word]}"',
         evidence=grounds(before, now, pairs, "the old spelling"),
@@ -161,7 +165,7 @@ def _retagged(place: Place) -> Iterator[Change]:
     in_error = place.path[:1] == ("error",)
     if not (is_tag_key(key) or (in_error and folded(key).endswith("code"))):
         return
-    old, new = place.old.words or {}, place.new.words
+    old, new = place.old.words or Counter(), place.new.words
     witnesses = [
         pair
         for pair in place.pairs
@@ -206,9 +210,15 @@ def _format_prior(family: str, arrivals: set[str], old_formats: int) -> float:
         return SURE if old_formats == 1 else _FAMILY_PRIORS[family]
     priors = [_FAMILY_PRIORS.get(family, float("inf"))]
     if len(arrivals) == 1:
-        priors.append(_ARRIVAL_PRIORS.get(*arrivals, float("inf")))
+        priors.append(_ARRIVAL_PRIORS.get(min(arrivals), float("inf")))
         priors += [_ID_STYLE_PRIOR] * (family == "id" and arrivals == {"id"})
     return min(priors)
+
+
+def _known_beside(place: Place, formats: Iterable[str]) -> set[str]:
+    """The formats that other evidence shows side by side with these."""
+    known = map(_formats, place.known)
+    return {name for seen in known if not seen.keys().isdisjoint(formats) for name in seen}
 
 
 def _formats(shape: Shape) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """Changes in the JSON type at one place, null included."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from mockdrift._core.agreement import Pair
-from mockdrift._core.chance import KNOWN_TO_VARY, SURE, appeared, prior_of_absence, vanished
+from mockdrift._core.chance import KNOWN_TO_VARY, SURE, appeared, vanished
 from mockdrift._core.changes import Change
 from mockdrift._core.places import Place, grounds, is_close
 from mockdrift._core.rules import Severity
@@ -62,7 +63,7 @@ def type_changes(place: Place) -> Iterator[Change]:
             after=describe(place.new, new - {kind}),
             evidence=grounds(before, now, pairs, _DESCRIBED[kind]),
             holds=lambda value, kind=kind: kind_of(value) == kind,
-            partial=kind in new,
+            remains=now.ratio,
         )
 
 
@@ -70,27 +71,28 @@ def null_changes(place: Place) -> Iterator[Change]:
     old, new = place.old, place.new
     if not old.kinds or not new.traits["null"]:
         return
-    nullable = any(shape.traits["null"] for shape in (old, *place.known))
+    nullable = any(shape.traits["null"] and shape.kinds for shape in (old, *place.known))
     witnesses = [pair for pair in place.pairs if pair.old is not None and pair.new is None]
     before, now = place.before(_valued(old), old.seen), place.now(_valued(new), new.seen)
     pairs = place.vouched(witnesses)
-    details = {
+    details: dict[str, Any] = {
         "before": describe(old, old.kinds),
         "evidence": grounds(before, now, pairs, "a value"),
         "holds": lambda value: value is not None,
+        "remains": now.ratio,
     }
-    prior = KNOWN_TO_VARY if nullable else prior_of_absence(place.looseness)
+    prior = KNOWN_TO_VARY if nullable else place.null_prior
     if not new.kinds:
         doubt = prior * vanished(before, now.total) * pairs
         yield from place.change("became-null", doubt, **details)
     elif respelt := [p for p in witnesses if not p.old and is_close(place.vouched([p]))]:
         # Nothing was there before either: the data is the same, and its spelling is not.
         calls = frozenset(pair.call for pair in respelt)
-        details |= {"holds": lambda value: value is not None and not value, "partial": True}
+        details |= {"holds": lambda value: value is not None and not value}
         yield from place.change("became-null", prior * pairs / 10, calls=calls, **details)
     elif not nullable and not place.pooled:
         doubt = appeared(before.total, place.now(new.traits["null"], new.seen)) * pairs
-        yield from place.change("became-null", doubt, Severity.WARNING, partial=True, **details)
+        yield from place.change("became-null", doubt, Severity.WARNING, **details)
 
 
 def describe(shape: Shape, kinds: set[str]) -> str:
@@ -118,8 +120,8 @@ def _restated(pair: Pair) -> bool:
 def _union_prior(place: Place, kind: str) -> float:
     def throughout(shape: Shape, kinds: set[str]) -> set[str]:
         counts = shape.traits
-        return {t for t in counts if (k := t.split(":")[0]) in kinds and counts[t] == counts[k]}
+        return {t for t in counts if (k := t.split(":")[0]) in kinds and counts[t] >= counts[k]}
 
     old, new = throughout(place.old, {kind}), throughout(place.new, place.new.kinds - {kind})
     restated = any({ours, theirs} in _RESTATEMENTS for ours in old for theirs in new)
-    return 5 * SURE if restated and not place.pooled else _UNION_PRIOR
+    return 3 * SURE if restated else _UNION_PRIOR

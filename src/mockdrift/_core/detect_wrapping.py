@@ -1,6 +1,7 @@
 """A value that went into an envelope, or came out of one."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from mockdrift._core.chance import SURE, vanished
 from mockdrift._core.changes import Change
@@ -21,7 +22,7 @@ def wrapping_changes(place: Place) -> Iterator[Change]:
         return
     before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
     doubt = SURE if old.kinds != new.kinds else 0.002 * vanished(before, now.total)
-    details = {
+    details: dict[str, Any] = {
         "evidence": grounds(before, now, what="as it was"),
         "holds": lambda value: kind_of(value) in old.kinds,
     }

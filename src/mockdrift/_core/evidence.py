@@ -1,4 +1,4 @@
-"""All that is kept of a tool's calls: counts per outcome, and a few calls to pair with recordings."""
+"""What is kept of a tool's calls: counts per outcome, and the calls that pair with recordings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from mockdrift._core.declared import Violation, violations
 from mockdrift._core.outcomes import OUTAGE, SUCCESS, Meaning, judged_value, meaning_of, outcome_of
 from mockdrift._core.policy import Policy
 from mockdrift._core.shapes import Shape, shape_of
-from mockdrift._core.values import canonical
+from mockdrift._core.values import canonical, opened
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Evidence:
         return self.shapes[outcome].seen if outcome in self.shapes else 0
 
     def merge(self, other: "Evidence") -> Self:
-        """Add other evidence. Order matters only between calls that have no time: the later wins."""
+        """Add other evidence. Order matters only among calls with no time: the later wins."""
         for outcome, shape in other.shapes.items():
             self.shapes.setdefault(outcome, Shape()).merge(shape)
         for key, call in other.newest.items():
@@ -73,5 +73,5 @@ def evidence_of(calls: Sequence[Call], policy: Policy, recorded: Iterable[str] =
             evidence._keep_if_newer(call.key, call)
     evidence.shapes = {outcome: shape_of(batch) for outcome, batch in values.items()}
     if policy.schema is not None:
-        evidence.violations.update(violations(policy.schema, values[SUCCESS]))
+        evidence.violations.update(violations(policy.schema, map(opened, values[SUCCESS])))
     return evidence

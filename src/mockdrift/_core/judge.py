@@ -18,6 +18,10 @@ from mockdrift._core.rules import Severity
 from mockdrift._core.shapes import Shape, shape_of
 from mockdrift._core.values import canonical
 
+_PROSE_RULES = ("layout-changed", "format-changed", "value-gone")
+"""These do not apply to errors, whose wording is no contract."""
+_OTHER_MISTAKE = 3.0
+
 
 class Judgement(NamedTuple):
     changes: list[Change]
@@ -58,9 +62,19 @@ def _reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterat
         new, was = now.newest.get(old.key), outcome_of(old, policy)
         if new and was != OUTAGE:
             fit = agreement(judged_value(old), judged_value(new))
-            options.setdefault(old.key, []).append(Rerun(old, new, was, outcome_of(new, policy), fit))
+            options.setdefault(old.key, []).append(
+                Rerun(old, new, was, outcome_of(new, policy), fit)
+            )
     for reruns in options.values():
-        yield min(reruns, key=lambda r: (r.was != r.now, not _is_same(r), r.agreement.differing()))
+        yield min(
+            reruns,
+            key=lambda r: (
+                r.was != r.now,
+                not _is_same(r),
+                r.agreement.differing(),
+                -len(r.agreement.rows),
+            ),
+        )
 
 
 def _is_same(rerun: Rerun) -> bool:
@@ -82,35 +96,43 @@ def _shape_changes(
 ) -> Iterator[Change]:
     reruns = [rerun for rerun in reruns if rerun.was == rerun.now == outcome]
     if outcome != SUCCESS:
-        # What an error holds depends on what was wrong, so only the same mistake compares.
+        # What an error holds depends on what was wrong, so the same mistake is the best guide.
         for rerun in reruns:
             yield from _pair_changes(rerun, policy)
-        return
+        if reruns:
+            return
     old, new = before.shapes[outcome], now.shapes[outcome]
     pairs = tuple(_pair(rerun, trusted=False) for rerun in reruns)
-    yield from compare(Place((), old, new, (old.seen, new.seen), pairs, known), policy)
+    unlike = 1.0 if outcome == SUCCESS else _OTHER_MISTAKE
+    for change in compare(Place((), old, new, (old.seen, new.seen), pairs, known, unlike), policy):
+        if outcome == SUCCESS or (
+            change.rule not in _PROSE_RULES and change.path[-1:] not in ((), ("body",))
+        ):
+            yield replace(change, outcome=outcome)
 
 
 def _pair_changes(rerun: Rerun, policy: Policy) -> Iterator[Change]:
     """Compare one recording with its own fresh result, and with nothing else."""
-    lossy = rerun.new.error and (Lost.ERROR_DETAIL in rerun.new.lost or rerun.new.error.body is None)
+    lossy = rerun.new.error and (
+        Lost.ERROR_DETAIL in rerun.new.lost or rerun.new.error.body is None
+    )
     if rerun.was != rerun.now or lossy:
         return
     pair = _pair(rerun, trusted=rerun.was != ERROR_IN_RESULT)
     root = Place((), shape_of([pair.old]), shape_of([pair.new]), (1, 1), (pair,))
     for change in compare(root, policy):
-        if rerun.was != SUCCESS and change.rule in ("layout-changed", "format-changed"):
-            continue  # An error's prose is no contract.
-        if rerun.was == SUCCESS and change.rule in ("became-null", "tag-changed"):
-            if rerun.agreement.differing() > 0.1:
-                continue  # Other rows hold other values.
+        if rerun.was != SUCCESS and change.rule in _PROSE_RULES:
+            continue
+        other_rows = rerun.was == SUCCESS and rerun.agreement.differing() > 0.1
+        if other_rows and change.rule in ("became-null", "tag-changed"):
+            continue
         yield replace(change, outcome=rerun.was, calls=frozenset([pair.call]))
 
 
 def _declared_changes(now: Evidence) -> Iterator[Change]:
     for (path, problem), count in sorted(now.violations.items(), key=str):
         evidence = f"in {count} of {now.count(SUCCESS)} results"
-        yield Change("schema-violated", path, Severity.BREAKING, after=problem, evidence=evidence)
+        yield Change("schema-violated", path, Severity.BREAKING, "", problem, evidence, holds=None)
     if now.outages_in_results and not now.calls:
         evidence = f"in {now.outages_in_results} of {now.outages} calls"
         yield Change("outage-in-result", (), Severity.WARNING, evidence=evidence, calls=frozenset())
@@ -143,5 +165,7 @@ def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
     if not old.variants or depth > 2:
         return int(new is not None), 0
     fields = new.record.fields if new else {}
-    parts = [_coverage(shape, fields.get(key), depth + 1) for key, shape in old.record.fields.items()]
+    parts = [
+        _coverage(shape, fields.get(key), depth + 1) for key, shape in old.record.fields.items()
+    ]
     return sum(seen for seen, _ in parts), sum(unseen for _, unseen in parts)

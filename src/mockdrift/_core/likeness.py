@@ -28,7 +28,9 @@ def likeness(ours: Shape, theirs: Shape) -> float:
 
 def similar_names(ours: str, theirs: str) -> bool:
     """Whether one key reads as another way to write the other, as `order_id` and `orderId` do."""
-    words = [{w.casefold() for w in re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", k)} for k in (ours, theirs)]
+    words = [
+        {w.casefold() for w in re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", k)} for k in (ours, theirs)
+    ]
     if all(words) and (words[0] <= words[1] or words[1] <= words[0]):
         return True
     return SequenceMatcher(None, folded(ours), folded(theirs)).ratio() >= 0.8

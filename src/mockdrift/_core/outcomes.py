@@ -20,8 +20,9 @@ _OUTAGE_TYPE = re.compile(
       | Timeout | TimedOut | Throttl | RateLimit | TooMany(?:Requests|Connections) | SlowDown
       | Connect(?:ion)?(?:\w*Error|Closed) | ServiceUnavailable | Internal(?:Server|Failure|Error)
       | (?:Request|Bandwidth)LimitExceeded | ThroughputExceeded | Overloaded | ^gaierror$
-      | AccessDenied | Un(?:authori[sz]ed|authenticated) | NotAuthorized | Auth(?:entication)?(?:Failure|Error)
-      | Expired(?:Token)|RequestExpired | Credential | UnrecognizedClient | PermissionDenied
+      | AccessDenied | Un(?:authori[sz]ed|authenticated) | NotAuthorized
+      | Auth(?:entication)?(?:Failure|Error) | ExpiredToken | RequestExpired
+      | Credential | UnrecognizedClient | PermissionDenied
       | Invalid(?:ClientTokenId|AccessKeyId) | SignatureDoesNotMatch""",
     re.VERBOSE,
 )
@@ -37,7 +38,8 @@ _OUTAGE_TEXT = re.compile(
       | bad\ gateway | internal\ server\ error | overloaded | (?:down\ for|under)\ maintenance
       | unauthori[sz]ed | unauthenticated | \bforbidden | access\ ?denied | not\ logged\ in
       | authentication\ (?:failed|required|error) | (?:token|session|key).{0,12}expired
-      | (?:invalid|expired|missing|bad|incorrect|locate)[ _](?:api[ _]?key|credentials|(?:access|auth)[ _]token)
+      | (?:invalid|expired|missing|bad|incorrect|locate)[ _]
+        (?:api[ _]?key|credentials|(?:access|auth)[ _]token)
       | (?:http|status|code|error)\W{0,4}(?:40[13]|429|50[0234])\b
       | \b(?:40[13]|429|50[0234])\ (?:client|server)\ error""",
     re.VERBOSE | re.IGNORECASE,
@@ -59,6 +61,8 @@ _ENVELOPE_KEYS = {
     *("requestid", "traceid", "timestamp", "path", "responsemetadata", "documentationurl"),
     *("extensions", "retryafter", "retryable"),
 }
+_TELLING_KEYS = {*_NOTICE_KEYS, "status", "statuscode", "code"}
+_ERROR_STATUS_OR_TEXT = re.compile(rf"[45]\d\d$|{_ERROR_TEXT.pattern}", _ERROR_TEXT.flags)
 _FLAGS = {"isError": True, "is_error": True, "ok": False, "success": False}
 _STATUS_KEYS = ("status", "object", "type", "result")
 
@@ -98,12 +102,16 @@ def outcome_of(call: Call, policy: Policy) -> str:
     return OUTAGE if notice and _OUTAGE_TEXT.search(notice) else SUCCESS
 
 
+def is_outage_status(status: int) -> bool:
+    return bool(_OUTAGE_TYPE.search(f"http_{status}"))
+
+
 def judged_value(call: Call) -> Json:
     """The part of a call that paths start from. An error's message is prose, and left out."""
     if call.error:
         body = {} if call.error.body is None else {"body": call.error.body}
         return {"error": body}
-    return opened(call.result)
+    return call.result
 
 
 def complaint(call: Call) -> str:
@@ -149,7 +157,10 @@ def _is_error_object(result: JsonObject) -> bool:
     if any(result.get(key) in ("error", "ERROR", "fail") for key in _STATUS_KEYS):
         return "id" not in result
     filled = {_folded_key(key) for key, value in result.items() if value}
-    return bool(filled & _ERROR_KEYS) and filled <= _ENVELOPE_KEYS
+    if not filled or not filled <= _ENVELOPE_KEYS:
+        return False
+    said = (str(value) for key, value in result.items() if _folded_key(key) in _TELLING_KEYS)
+    return bool(filled & _ERROR_KEYS) or any(map(_ERROR_STATUS_OR_TEXT.match, said))
 
 
 def _notice(result: Json) -> str:
@@ -158,7 +169,9 @@ def _notice(result: Json) -> str:
         keys = set(map(_folded_key, result))
         return canonical(result)[:600] if keys & _NOTICE_KEYS and keys <= _ENVELOPE_KEYS else ""
     if isinstance(result, str):
-        title = re.search(r"(?is)^\s*<(?:!doctype|html).{0,2000}?<title>(.{0,200}?)</title>", result)
+        title = re.search(
+            r"(?is)^\s*<(?:!doctype|html).{0,2000}?<title>(.{0,200}?)</title>", result
+        )
         return title[1] if title else result if len(result) <= 120 else ""
     return ""
 

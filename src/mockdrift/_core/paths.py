@@ -74,7 +74,7 @@ def parse(text: str) -> Path:
         match = _STEP.match(text, position)
         if not match:
             raise ValueError(
-                f"cannot read {text[position:]!r}; a step is .name, [\"name\"], [*], .* or ..name"
+                f'cannot read {text[position:]!r}; a step is .name, ["name"], [*], .* or ..name'
             )
         if match["descend"]:
             steps.append(Each.DESCENDANT)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mockdrift._core.agreement import Pair
-from mockdrift._core.chance import Share, severity_of
+from mockdrift._core.chance import Share, prior_of_absence, severity_of
 from mockdrift._core.changes import Change
 from mockdrift._core.paths import Path, Step, last_key
 from mockdrift._core.rules import RULES, Severity
@@ -26,12 +26,13 @@ class Place:
     """Above 1 where the two sides may not be the same kind of thing."""
     pooled: bool = False
     """Variants are mixed here, so only what holds for all of them counts."""
-    looseness: float = 0.0
-    """The share of this field's siblings that are sometimes null."""
+    null_prior: float = prior_of_absence()
+    """How likely this place is to be nullable, going by its siblings."""
 
     def down(self, step: Step | None, old: Shape, new: Shape, **changes: Any) -> "Place":
         """A place inside this one."""
-        results = min(self.results[0], old.seen), min(self.results[1], new.seen)
+        most = changes.pop("results", self.results)
+        results = min(most[0], old.seen), min(most[1], new.seen)
         path = self.path if step is None else (*self.path, step)
         return replace(self, path=path, old=old, new=new, results=results, **changes)
 

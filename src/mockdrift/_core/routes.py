@@ -22,6 +22,10 @@ class Route(NamedTuple):
         return cls(*match.groups()) if match else None
 
     @property
+    def is_read(self) -> bool:
+        return self.method in ("GET", "HEAD", "OPTIONS")
+
+    @property
     def has_body(self) -> bool:
         """Whether arguments that the path does not name travel as JSON, or else in the query."""
         return self.method in ("POST", "PUT", "PATCH")

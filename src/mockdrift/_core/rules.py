@@ -26,6 +26,8 @@ class Rule(NamedTuple):
     fires: str
     quiet: str
     advice: str
+    refreshable: bool = True
+    """Whether `drift refresh` may mend it."""
 
 
 BREAKING, WARNING, INFO = Severity
@@ -57,7 +59,8 @@ RULES = {rule.id: rule for rule in (
     Rule("field-added", INFO, "is new",
          "Every fresh result holds a field that no recording has.",
          "Only some fresh results hold it, or it is a key of a map.",
-         "Nothing needs doing: contracts never forbid new fields."),
+         "Nothing needs doing: contracts never forbid new fields.",
+         refreshable=False),
     Rule("became-null", BREAKING, "was {before}, is now null",
          "A field that held values is null in every fresh result, or in the same record. If it "
          "is null in only some, and no pair shows it, this is a warning.",
@@ -101,7 +104,8 @@ RULES = {rule.id: rule for rule in (
     Rule("value-gone", WARNING, "is never {before} any more",
          "A field keeps to a few words over many results, and a recorded word is not among them.",
          "There are few results, or the field has many different values.",
-         "Find out whether the tool still returns this value. If not, record the scenario again."),
+         "Find out whether the tool still returns this value. If not, record the scenario again.",
+         refreshable=False),
     Rule("layout-changed", BREAKING, "had the labels {before}, now has {after}",
          "Text that is laid out as `Label: value` lost labels that all recordings have.",
          "Only the values differ, labels were added, or the text is prose.",
@@ -129,34 +133,41 @@ RULES = {rule.id: rule for rule in (
          "A recorded success is refused as invalid, or its arguments break the `inputSchema` "
          "that an MCP server now publishes.",
          "The recording is of that very refusal.",
-         "Change how the agent calls the tool, then record these scenarios again."),
+         "Change how the agent calls the tool, then record these scenarios again.",
+         refreshable=False),
     Rule("tool-gone", BREAKING, "is gone: {after}",
          "The server no longer lists the tool, or answers that the route or operation does not "
          "exist: a 410, a 405, or a 404 that is not the tool's own.",
          "Only a record is missing.",
-         "Move the agent to what replaced the tool, then record these scenarios again."),
+         "Move the agent to what replaced the tool, then record these scenarios again.",
+         refreshable=False),
     Rule("record-missing", WARNING, "no longer finds a recorded record: {after}",
          "A recorded success is now a \"not found\".",
          "The recording is of that \"not found\".",
          "Nothing is wrong with the tool. Add a probe for a record that exists, so that it stays "
-         "checked."),
+         "checked.",
+         refreshable=False),
     Rule("outage-in-result", WARNING, "answered with an outage instead of a result",
          "Every answer was a notice of throttling, a timeout or refused credentials, dressed as "
          "a success. The tool is unverified, and no scenario is stale.",
          "Some real results came back too.",
-         "Check again when the service is back."),
+         "Check again when the service is back.",
+         refreshable=False),
     Rule("contract-violated", BREAKING, "{after}",
          "A recording does not satisfy its tool's committed contract.",
          "The recording only has fields that the contract does not know.",
-         "Undo the edit. If the tool really returns this, run `drift infer --accept`."),
+         "Undo the edit. If the tool really returns this, run `drift infer --accept`.",
+         refreshable=False),
     Rule("schema-violated", BREAKING, "{after}",
          "A result breaks the JSON Schema that the tool's `schema` setting names.",
          "The result is an error or an outage.",
-         "Mend the tool or the schema."),
+         "Mend the tool or the schema.",
+         refreshable=False),
     Rule("model-mismatch", BREAKING, "{after}",
          "An AWS recording has a member or a type that the installed botocore's model of the "
          "operation does not have, so boto3 could not return it.",
          "The recording only leaves members out.",
-         "Correct the recording, or upgrade botocore if the member is newer than it."),
+         "Correct the recording, or upgrade botocore if the member is newer than it.",
+         refreshable=False),
 )}
 # fmt: on

@@ -38,9 +38,12 @@ _ASSIGNED = re.compile(
         (?P<found>[^\s"'&;,@]{{4,}})""",
     re.VERBOSE | re.IGNORECASE,
 )
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b(?!:\w)")
+_EMAIL = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b(?!:\w)"
+)
 _PHONE = re.compile(
-    r"(?<![\w+:.-])(?:\+\d{1,3}(?:[ -]?\(?\d\)?){7,13}|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})(?![\w-]|\.\d)"
+    r"(?<![\w+:.-])(?:\+\d{1,3}(?:[ -]?\(?\d\)?){7,13}"
+    r"|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})(?![\w-]|\.\d)"
 )
 _CARD = re.compile(
     r"(?<![\w.-])(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|3[47]\d\d|6011|65\d\d)"
@@ -72,7 +75,8 @@ def is_secret_key(key: str) -> bool:
 def is_private(key: str, text: str) -> bool:
     """Whether the whole of a value must go because of the key that holds it."""
     if is_secret_key(key):
-        return True
+        # A short "token" is a word of a text, or a coin.
+        return len(text) >= 8 or not key.lower().endswith("token")
     numbered = _PHONE_KEY.search(key) or _CARD_KEY.search(key)
     return bool(numbered and _DIGITS.fullmatch(text) and sum(map(str.isdigit, text)) >= 7)
 

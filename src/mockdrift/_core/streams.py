@@ -37,6 +37,10 @@ def event_kind(event: Json) -> str:
     return "message"
 
 
+def is_named_event(event: Json) -> bool:
+    return isinstance(event, dict) and event.keys() == {"event", "data"}
+
+
 def _server_sent(text: str) -> Iterator[Json]:
     """A named event is `{"event", "data"}`; an unnamed one is just its data."""
     for block in re.sub(r"\r\n?", "\n", text).split("\n\n"):

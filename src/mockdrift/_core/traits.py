@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mockdrift._core.paths import Tag
 from mockdrift._core.secrets import holds_credential, is_stand_in
-from mockdrift._core.values import Json, JsonObject, kind_of, opened
+from mockdrift._core.values import JsonObject, opened
 
 
 class Format(NamedTuple):
@@ -31,10 +31,14 @@ FORMATS = {
         Format("empty", "blank", "empty", r"\s*"),
         Format("datetime", "time", "an ISO timestamp", f"{_DAY}T{_CLOCK}{_ZONE}"),
         Format("local_datetime", "time", "an ISO timestamp with no zone", f"{_DAY}T{_CLOCK}"),
-        Format("spaced_datetime", "time", "a date, a space and a time", f"{_DAY} {_CLOCK}.{{0,10}}"),
+        Format(
+            "spaced_datetime", "time", "a date, a space and a time", f"{_DAY} {_CLOCK}.{{0,10}}"
+        ),
         Format("date", "time", "an ISO date", _DAY),
         Format("clock", "time", "a time of day", f"{_CLOCK}{_ZONE}?"),
-        Format("year_first", "time", "a date like 2027/01/31", rf"\d{{4}}/\d\d?/\d\d?{_THEN_CLOCK}"),
+        Format(
+            "year_first", "time", "a date like 2027/01/31", rf"\d{{4}}/\d\d?/\d\d?{_THEN_CLOCK}"
+        ),
         Format(
             "year_last",
             "time",
@@ -48,9 +52,11 @@ FORMATS = {
             rf"(?:[A-Z][a-z]+,? )?(?:\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -]\d{{4}}{_THEN_CLOCK}",
         ),
         Format("duration", "time", "an ISO duration", r"P(?=.*\d)(?:\d+[YMWD])*(?:T[\d.HMS]+)?"),
-        Format("uuid", "uuid", "a UUID", r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"),
+        Format("uuid", "uuid", "a UUID", r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"),
         Format("numeric", "numeric", "a number in quotes", r"-?\d+(?:\.\d+)?(?:[eE][+-]\d+)?"),
-        Format("money", "money", "an amount with its currency", r"-?[$€£¥] ?[\d.,]+|[\d.,]+ [A-Z]{3}"),
+        Format(
+            "money", "money", "an amount with its currency", r"-?[$€£¥] ?[\d.,]+|[\d.,]+ [A-Z]{3}"
+        ),
         Format("boolean", "boolean", "a boolean in quotes", r"true|false"),
         Format("url", "url", "a URL", r"[a-z][a-z0-9+]{1,15}://\S*"),
         Format("email", "email", "an e-mail address", r"[\w.+-]{1,64}@[\w.-]+"),
@@ -71,7 +77,9 @@ FORMATS = {
         Format("text", "text", "free text", r"(?s:.*)"),
     )
 }
-_FORMAT = re.compile("|".join(f"(?P<{row.name}>{row.pattern})" for row in FORMATS.values()))
+_FORMAT = re.compile(
+    "|".join(f"(?P<{row.name}>{row.pattern})" for row in FORMATS.values()), re.ASCII
+)
 
 # The years 2001 to 2039, in each unit.
 EPOCHS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
@@ -80,13 +88,18 @@ EPOCH_START, _EPOCH_END = 10**9, 22 * 10**8
 _TAG_KEYS = ("type", "__typename", "@type", "_type", "kind", "event", "object", "role")
 _TAG_SUFFIX = re.compile(r"(?:^|[_@-])(?i:type|kind)$|[a-z](?:Type|Kind)$")
 _TAG_WORD = re.compile(r"[A-Za-z][A-Za-z_.:#/-]{0,46}\d{0,2}")
+_PAGING_KEY = re.compile(
+    r"(?:next|prev|previous)(?:page|continuation)?(?:token|cursor|marker|link|url|uri|offset)?"
+    r"|(?:end|continuation|page)(?:cursor|token)|cursor|lastevaluatedkey"
+)
 _DATA_KEY = re.compile(
-    r"""^[\d.:+-]+$ | \d{4} | ^[A-Za-z]{1,12}[-\#]\d{2,}$ | ^[A-Z]{1,4}[-_]?\d+$
+    r"""^[\d.:+-]+$ | \d{4} | (?i:[0-9a-f]{8}-[0-9a-f]{4}-) | ^[A-Za-z]{1,12}[-\#]\d{2,}$ | ^[A-Z]{1,4}[-_]?\d+$
       | ^(?=(?:\D*\d){3})\w{12,}$ | ^[~.]{0,2}/ | :// | ^[\w.+-]+@[\w-]+\. | ^.{65}""",
     re.VERBOSE | re.DOTALL,
 )
 _LABEL = re.compile(
-    r"(?:^|(?<=[,;|] ))[ \t]{0,3}(?:[-*] )?\**([^\W\d_][^\W\d]*(?:[ -][^\W\d]+){0,2})\**:\**(?=\s)",
+    r"(?:^|(?<=[,;|] ))[ \t]{0,3}(?:[-*] )?"
+    r"\**([^\W\d_][^\W\d]*(?:[ -][^\W\d]+){0,2})\**:\**(?=\s)",
     re.MULTILINE,
 )
 
@@ -112,15 +125,10 @@ def epoch_unit(number: float) -> str | None:
     return next((u for u, n in EPOCHS.items() if EPOCH_START * n <= number < _EPOCH_END * n), None)
 
 
-def traits_of(value: Json) -> set[str]:
-    """The names under which evidence counts this value."""
-    kind = kind_of(value)
-    if kind == "string":
-        return {kind, f"string:{format_of(value)}"}
-    if kind == "number":
-        unit = epoch_unit(value)
-        return {kind, *(["number:fraction"] * (value % 1 > 0)), *([f"number:{unit}"] * bool(unit))}
-    return {kind}
+def is_volatile(text: str) -> bool:
+    """Whether a string is a time or a UUID, which may well differ from one call to the next."""
+    is_epoch = text.isdecimal() and len(text) < 20 and epoch_unit(int(text))
+    return bool(is_epoch) or FORMATS[format_of(text)].family in ("time", "uuid")
 
 
 def folded(word: str) -> str:
@@ -141,6 +149,11 @@ def labels_of(text: str) -> frozenset[str]:
 def is_data_key(key: str) -> bool:
     """Whether a key is an id, a date, a path or the like, and so no name that code would read."""
     return bool(_DATA_KEY.search(key)) or holds_credential(key)
+
+
+def is_paging_key(key: str) -> bool:
+    """Whether a key points to another page, and so is absent or null on the last."""
+    return bool(_PAGING_KEY.fullmatch(folded(key)))
 
 
 def is_tag_key(key: str) -> bool:

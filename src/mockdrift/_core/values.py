@@ -54,10 +54,29 @@ def opened(value: Json) -> Json:
     return value
 
 
-def too_deep(value: Json) -> bool:
-    """Whether a value is nested past `MAX_DEPTH`."""
+def as_text(value: Json, like: str) -> str:
+    """A value as JSON text, laid out as `like` is."""
+    lines = like.strip().split("\n")
+    indent = lines[1][: -len(lines[1].lstrip())] if lines[1:] else None
+    tight = indent is None and '":' in like and '": ' not in like
+    return json.dumps(
+        value, indent=indent, separators=(",", ":") if tight else None, ensure_ascii="\\u" in like
+    )
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def preview(value: Json) -> str:
+    """The start of a value, on one line."""
+    return shortened(json.dumps(value, ensure_ascii=False), 100)
+
+
+def too_deep(value: Json, allowance: int = 0) -> bool:
+    """Whether a value is nested past `MAX_DEPTH`, not counting so many levels of wrapping."""
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(MAX_DEPTH + allowance + 1):
         level = [
             child
             for parent in level
@@ -67,3 +86,8 @@ def too_deep(value: Json) -> bool:
         if not level:
             return False
     return True
+
+
+def spelt(value: Json) -> str:
+    """A value as a URL or a command line takes it: a string as it is, anything else as JSON."""
+    return value if isinstance(value, str) else canonical(value)

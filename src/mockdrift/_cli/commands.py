@@ -1,0 +1,62 @@
+"""The `drift` command, and those of its subcommands that only print."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from mockdrift._cli import options
+from mockdrift._cli.check import check
+from mockdrift._cli.demo import demo
+from mockdrift._cli.exits import Exit
+from mockdrift._cli.output import show
+from mockdrift._cli.sources import reading
+from mockdrift._cli.writing import infer, init, record, refresh
+from mockdrift._config.loading import load_config
+from mockdrift._core.rules import RULES
+from mockdrift._reports import rules
+from mockdrift._reports.text import remarks
+from mockdrift._store.formats import suggestion
+from mockdrift.errors import MockdriftError
+
+
+@click.command()
+@click.argument("rule", required=False)
+def explain(rule: str | None) -> None:
+    """Say what a rule means, or list the rules."""
+    if rule is not None and rule not in RULES:
+        raise MockdriftError(f"no rule is named '{rule}'", next_step=suggestion(rule, list(RULES)))
+    show(rules.page(RULES[rule]) if rule else rules.listing())
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.since
+@options.config
+def calls(paths: tuple[str, ...], since: float | None, config_path: Path | None) -> Exit:
+    """Print the calls in traces as JSON Lines, unredacted.
+
+    Exits 3 if there are none.
+    """
+    config, found = load_config(config_path), False
+    with reading(paths, since) as traces:
+        for call in traces.calls(config):
+            sys.stdout.write(json.dumps(call.to_json()) + "\n")
+            found = True
+    sys.stdout.flush()
+    for line in remarks(traces.passed, traces.advice + ["No calls were found."] * (not found)):
+        click.echo(line, err=True)
+    return Exit.CLEAN if found else Exit.UNVERIFIED
+
+
+@click.group(
+    commands=[demo, init, infer, check, refresh, record, calls, explain],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="mockdrift", prog_name="mockdrift")
+def drift() -> None:
+    """Find the recorded tool results in your agent's tests that no longer match the real tools.
+
+    New here? Run `drift demo`.
+    """

@@ -1,0 +1,175 @@
+"""The commands that write the project's files: `init`, `infer`, `refresh` and `record`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from mockdrift._cli import options
+from mockdrift._cli.exits import Exit
+from mockdrift._cli.output import show
+from mockdrift._cli.sources import from_calling, from_traces, reading
+from mockdrift._config.loading import find_config, load_config
+from mockdrift._core.rules import Severity
+from mockdrift._reports import writes
+from mockdrift._reports.terminal import counted, inert, paragraphs, styled
+from mockdrift._reports.text import remarks
+from mockdrift._store import journal
+from mockdrift._store.files import shown
+from mockdrift._workflows.project import Project
+from mockdrift.errors import ConfigError
+
+
+@click.command()
+def init() -> None:
+    """Write a first drift.toml from the scenarios here."""
+    from mockdrift._workflows.init import init
+
+    if (found := find_config(Path.cwd())) and found.parent == Path.cwd():
+        raise ConfigError(
+            "already holds a configuration", file=found.name, next_step="Edit that one."
+        )
+    summary = f"Wrote drift.toml with {counted(init(Path.cwd()), 'tool')}."
+    steps = "Next: name each tool's service and confirm its effect, then run `drift check --live`."
+    show(paragraphs([styled(summary, bold=True), steps]))
+
+
+@click.command()
+@options.from_traces
+@options.since
+@click.option(
+    "--accept", is_flag=True, help="Also write the contracts that change in a breaking way."
+)
+@options.config
+def infer(
+    paths: tuple[str, ...], since: float | None, accept: bool, config_path: Path | None
+) -> Exit:
+    """Write a contract for each tool.
+
+    Learns from the recordings, and from traces if given. Exits 1 if a contract would change in a
+    breaking way, and leaves that contract as it is.
+    """
+    from mockdrift._workflows.infer import infer
+    from mockdrift._workflows.traces import summarise
+
+    options.only_with(paths, "--from-traces", {"--since": since})
+    project = Project(load_config(config_path))
+    with reading(paths, since) as traces:
+        seen = summarise(project, traces.calls(project.config), None) if paths else {}
+    outcomes = infer(
+        project, {tool: o.evidence for tool, o in seen.items() if o.evidence}, accept=accept
+    )
+    unused = project.contracts.files.others([outcome.tool for outcome in outcomes])
+    notes = [*traces.advice, *(f"No scenario uses {shown(path)}." for path in unused)]
+    if not outcomes:
+        notes.append(f"No recorded calls in {shown(project.config.scenarios)}.")
+    show(writes.inferred(outcomes, traces.passed, notes))
+    if any(outcome.state == "refused" for outcome in outcomes):
+        return Exit.DRIFT
+    return Exit.CLEAN if outcomes else Exit.UNVERIFIED
+
+
+@click.command()
+@options.from_traces
+@click.option("--live", is_flag=True, help="Take fresh results from the real tools.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
+@options.no_redact
+@options.allow_writes
+@options.since
+@options.tools
+@options.scenarios
+@options.fail_on
+@options.env
+@options.config
+def refresh(
+    *,
+    paths: tuple[str, ...],
+    live: bool,
+    dry_run: bool,
+    no_redact: bool,
+    allow_writes: bool,
+    since: float | None,
+    tools: tuple[str, ...],
+    scenarios: tuple[str, ...],
+    fail_on: Severity,
+    env: str | None,
+    config_path: Path | None,
+) -> Exit:
+    """Rewrite stale recordings and their contracts.
+
+    Exits 0 if nothing stale is left (with --dry-run: if nothing is stale), else 1; and 3 if
+    nothing could be verified.
+    """
+    from mockdrift._workflows.refresh import Refresh, refresh
+
+    if live == bool(paths):
+        raise click.UsageError("Choose one of --from-traces and --live.")
+    options.only_with(live, "--live", {"--allow-writes": allow_writes})
+    options.only_with(paths, "--from-traces", {"--since": since})
+    now, config = datetime.now(UTC), load_config(config_path, env)
+    finished = 0 if dry_run else journal.finish(config.root, [config.scenarios, config.contracts])
+    notes = (
+        [f"Wrote the last {counted(finished, 'file')} of an interrupted refresh."]
+        if finished
+        else []
+    )
+    project, skipped = Project(config, tools, scenarios), []
+    if live:
+        observed = from_calling(project, now, allow_writes=allow_writes)
+    else:
+        observed, traces = from_traces(project, paths, since, newest_wins=True)
+        skipped, notes = traces.passed, notes + traces.advice
+    outcome = refresh(
+        project, observed, Refresh(now.date(), fail_on, dry_run, not no_redact, not live)
+    )
+    show(writes.refreshed(outcome, skipped, notes, dry_run=dry_run))
+    if outcome.left or (dry_run and outcome.rewrites):
+        return Exit.DRIFT
+    return Exit.CLEAN if outcome.verified else Exit.UNVERIFIED
+
+
+@click.command()
+@options.from_traces
+@click.option(
+    "--name", help="The start of each file's name. Default: the start of the run's input."
+)
+@click.option(
+    "--limit", type=click.IntRange(1), default=50, show_default=True, help="The most runs to take."
+)
+@options.no_redact
+@options.since
+@options.config
+def record(
+    *,
+    paths: tuple[str, ...],
+    name: str | None,
+    limit: int,
+    no_redact: bool,
+    since: float | None,
+    config_path: Path | None,
+) -> Exit:
+    """Make scenarios of traced runs.
+
+    Never changes a file that exists. Exits 3 if the traces hold no run that can be used.
+    """
+    from mockdrift._workflows.record import record_runs
+
+    if not paths:
+        raise click.UsageError("Give the traces with --from-traces.")
+    project = Project(load_config(config_path))
+    with reading(paths, since) as traces:
+        runs = traces.runs(project.config)
+    written, passed, usable = record_runs(
+        project, runs, name=name, limit=limit, redact=not no_redact
+    )
+    notes = [f"Left out runs that {cause}: {count:,}" for cause, count in passed.items()]
+    summary = [
+        styled(
+            f"Wrote {counted(len(written), 'scenario')} from {counted(len(runs), 'run')}.",
+            bold=True,
+        )
+    ]
+    summary += [f"Next: {styled('drift infer', bold=True)}"] * bool(written)
+    files = (f"{styled('new', 'green')} {inert(shown(path))}" for path in written)
+    show(paragraphs(files, remarks(traces.passed, traces.advice + notes), summary))
+    return Exit.CLEAN if usable else Exit.UNVERIFIED

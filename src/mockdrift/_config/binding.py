@@ -1,0 +1,98 @@
+"""From settings to transports. Each library is imported when its kind is first used."""
+
+from functools import partial
+from urllib.parse import urlsplit
+
+from mockdrift._config.model import Config, Service, Tool
+from mockdrift._config.variables import expanded
+from mockdrift._core.values import JsonObject
+from mockdrift._store.formats import suggestion
+from mockdrift._transports.base import Transport
+from mockdrift.errors import ConfigError
+
+
+def connect(config: Config, service: Service, tools: list[Tool], *, offline: bool) -> Transport:
+    """A transport for some of a service's tools. Offline, no variable is read."""
+    place = f"services.{service.name}"
+    settings = {} if offline else expanded(service.settings, place, config.file)
+    if "url" in settings and not _is_url(settings["url"]):
+        raise ConfigError(
+            "must be an http:// or https:// URL", file=config.file, place=f"{place}.url"
+        )
+    match service.kind:
+        case "http":
+            from mockdrift._transports.http import OFFLINE_URL, Http
+
+            return Http(settings.get("url", OFFLINE_URL), settings.get("headers", {}))
+        case "aws":
+            return _aws(config, service, tools, None if offline else settings)
+        case "mcp":
+            return _mcp(config, settings)
+        case "python":
+            from mockdrift._transports.python import Python
+
+            return Python(service.settings["dispatch"], config.root, offline)
+        case _:
+            from mockdrift._transports.command import Command
+
+            return Command(config.root, settings.get("env", {}))
+
+
+def _is_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return (
+            url.scheme in ("http", "https")
+            and bool(url.hostname)
+            and url.port != 0
+            and text.isprintable()
+        )
+    except ValueError:
+        return False
+
+
+def _aws(
+    config: Config, service: Service, tools: list[Tool], settings: JsonObject | None
+) -> Transport:
+    from mockdrift._transports.aws import Aws
+    from mockdrift._transports.aws_models import operation_model
+
+    for tool in tools:
+        try:
+            operation_model(str(tool.target))
+        except LookupError as error:
+            name, names = error.args
+            raise ConfigError(
+                f"botocore does not know '{name}'",
+                file=config.file,
+                place=f"tools.{tool.name}.call",
+                next_step=suggestion(name, names),
+            ) from None
+    if settings is None:
+        session = {
+            "aws_access_key_id": "offline",
+            "aws_secret_access_key": "offline",
+            "region_name": "us-east-1",
+        }
+        return Aws(session, None, service.timeout, service.concurrency)
+    session = {
+        "region_name": settings.get("region", ""),
+        "profile_name": settings.get("profile", ""),
+    }
+    given = {key: value for key, value in session.items() if value}
+    return Aws(given, settings.get("endpoint_url") or None, service.timeout, service.concurrency)
+
+
+def _mcp(config: Config, settings: JsonObject) -> Transport:
+    from mockdrift._transports.mcp import Mcp
+
+    if not settings:
+        return Mcp(None)
+    from mockdrift._transports.mcp_connection import Connection
+    from mockdrift._transports.mcp_servers import HttpServer, StdioServer
+
+    if "url" in settings:
+        return Mcp(partial(Connection, HttpServer(settings["url"], settings.get("headers", {}))))
+    return Mcp(
+        partial(Connection, StdioServer(settings["command"], settings.get("env", {}), config.root))
+    )

@@ -1,0 +1,72 @@
+"""Whether a tool only reads. In doubt the answer is None, and the tool is not called."""
+
+import re
+from itertools import pairwise
+
+from mockdrift._config.model import Tool
+from mockdrift._core.declared_changes import Effect
+from mockdrift._core.routes import Route
+
+# fmt: off
+_WRITING_VERBS = frozenset("""
+    add append apply approve archive assign attach ban block book buy cancel capture charge clear
+    close commit copy create deactivate delete deploy destroy disable drop edit enable escalate
+    exchange exec execute forward grant import insert invite invoke kill launch lock make mark
+    merge modify move notify patch pay place post provision publish purchase purge push put reboot
+    refund register reject remove rename replace reply reserve reset restart restore return revert
+    revoke rollback rotate run save schedule send set share start stop store submit subscribe sync
+    terminate toggle transfer trigger truncate unlock unsubscribe update upload upsert void wipe
+    withdraw write
+""".split())  # noqa: SIM905
+# fmt: on
+_READING_VERBS = frozenset(
+    (
+        "check",
+        "count",
+        "describe",
+        "fetch",
+        "find",
+        "get",
+        "list",
+        "lookup",
+        "query",
+        "read",
+        "search",
+        "show",
+        "view",
+    )
+)
+# botocore's own `readonly` trait is missing from the most used services.
+_AWS_READ = re.compile(
+    r"(?:batch_|transact_|admin_)?(?:get|list|describe|head|query|scan|search|lookup|filter)(?:_|$)"
+)
+_AWS_MINTS = re.compile(r"(?:session|federation|authorization|open_id)_token|credentials|^get_id$")
+
+
+def effect_of_name(name: str) -> Effect | None:
+    """What a tool's name suggests. Its first verb decides, and the one after an "and" or "or"."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    joined = [word for before, word in pairwise(words) if before in ("and", "or", "then")]
+    first = next((word for word in words if word in _WRITING_VERBS | _READING_VERBS), None)
+    if _WRITING_VERBS.intersection([first, *joined]):
+        return "write"
+    return "read" if first else None
+
+
+def effect_of(tool: Tool, declared: Effect | None) -> Effect | None:
+    """The tool's own setting, then its method, operation or `declared` hint, then its service's."""
+    blanket = tool.service.effect if tool.service else None
+    names = (tool.name, tool.target if isinstance(tool.target, str) else "")
+    if blanket == "read" and "write" in map(effect_of_name, names):
+        blanket = None
+    return tool.effect or _effect_of_target(tool) or declared or blanket
+
+
+def _effect_of_target(tool: Tool) -> Effect | None:
+    kind, target = tool.service and tool.service.kind, str(tool.target)
+    if kind == "http" and (route := Route.parse(target)):
+        return "read" if route.is_read else "write"
+    if kind == "aws":
+        method = target.partition(".")[2]
+        return "read" if _AWS_READ.match(method) and not _AWS_MINTS.search(method) else "write"
+    return None

@@ -1,0 +1,188 @@
+"""Finding and reading the configuration. Whatever can be wrong in it is said here, up front."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TypeVar
+
+from mockdrift._config.model import NAMED_CALLS, Config, Service, Tool, default_service
+from mockdrift._config.probes import filled
+from mockdrift._config.schema import CONFIG, VERSION
+from mockdrift._core import paths
+from mockdrift._core.declared import schema_problem
+from mockdrift._core.findings import Waiver
+from mockdrift._core.policy import Policy
+from mockdrift._core.routes import Route
+from mockdrift._core.values import Json, JsonObject
+from mockdrift._store.files import read_json, read_text, shown
+from mockdrift._store.formats import require_version, suggestion, validate
+from mockdrift.errors import ConfigError
+
+_T = TypeVar("_T")
+_CALL_EXAMPLES = {
+    "http": '"GET /orders/{order_id}"',
+    "aws": '"dynamodb.get_item"',
+    "command": '["buildctl", "show", "{build_id}"]',
+}
+_COMMON = ("timeout", "concurrency", "effect", "default")
+
+
+def find_config(folder: Path) -> Path | None:
+    """The nearest `drift.toml`, or `pyproject.toml` with a `[tool.drift]`, from a folder upward."""
+    for parent in (folder, *folder.parents):
+        if (path := parent / "drift.toml").is_file():
+            return path
+        path = parent / "pyproject.toml"
+        if path.is_file() and re.search(r"(?m)^\s*\[+\s*tool\.drift\b", read_text(path)[0]):
+            return path
+    return None
+
+
+def load_config(path: Path | None = None, env: str | None = None) -> Config:
+    """The named configuration, else the nearest, else the defaults in the current folder."""
+    found = path.absolute() if path else find_config(Path.cwd())
+    file = found or Path.cwd() / "drift.toml"
+    return _Reader(file).config(_parse(found) if found else {}, env)
+
+
+def _parse(path: Path) -> JsonObject:
+    try:
+        document = tomllib.loads(read_text(path)[0])
+    except tomllib.TOMLDecodeError as error:
+        cause, _, place = str(error).removesuffix(")").partition(" (at ")
+        raise ConfigError(f"not valid TOML: {cause}", file=shown(path), place=place) from None
+    if path.name == "pyproject.toml":
+        document = document.get("tool", {}).get("drift", {})
+    require_version(document.get("version", VERSION), VERSION, path, ConfigError)
+    return document
+
+
+class _Reader:
+    def __init__(self, file: Path) -> None:
+        self._file, self._root = file, file.parent
+
+    def config(self, document: JsonObject, env: str | None) -> Config:
+        validate(document, CONFIG, self._file, ConfigError)
+        environments = {name: self._overridden(document, name) for name in document.get("env", {})}
+        if env is not None and env not in environments:
+            hint = suggestion(env, list(environments)) or f"Add [env.{env}.services.NAME] tables."
+            raise self._error("env", f"no environment is named '{env}'", hint)
+        tables = environments[env] if env else document.get("services", {})
+        services = {name: _service(name, table) for name, table in tables.items()}
+        if len(defaults := [name for name in services if services[name].default]) > 1:
+            raise self._error(f"services.{defaults[1]}.default", f"'{defaults[0]}' is the default")
+        return Config(
+            self._root,
+            shown(self._file),
+            self._root / document.get("scenarios", "tests/scenarios"),
+            self._root / document.get("contracts", "contracts"),
+            self._root / document.get("fixtures", "fixtures"),
+            env,
+            services,
+            {
+                name: self._tool(name, table, services)
+                for name, table in document.get("tools", {}).items()
+            },
+            tuple(
+                self._waiver(f"waivers[{n}]", w) for n, w in enumerate(document.get("waivers", ()))
+            ),
+        )
+
+    def _overridden(self, document: JsonObject, env: str) -> JsonObject:
+        services = dict(document.get("services", {}))
+        for name, table in document["env"][env].get("services", {}).items():
+            if name not in services:
+                place = f"env.{env}.services.{name}"
+                raise self._error(
+                    place, "no service has this name", suggestion(name, list(services))
+                )
+            services[name] = {
+                **services[name],
+                **{
+                    k: services[name].get(k, {}) | v if isinstance(v, dict) else v
+                    for k, v in table.items()
+                },
+            }
+        try:
+            validate({"services": services}, CONFIG, self._file, ConfigError)
+        except ConfigError as error:
+            error.place = f"env.{env}.{error.place}"
+            raise
+        return services
+
+    def _tool(self, name: str, table: JsonObject, services: dict[str, Service]) -> Tool:
+        place, named = f"tools.{name}", table.get("service")
+        if named and named not in services:
+            hint = suggestion(named, list(services)) or f"Add a [services.{named}] table."
+            raise self._error(f"{place}.service", f"no service is named '{named}'", hint)
+        service = services[named] if named else default_service(services)
+        target = table.get("call", name)
+        if service and not named and "call" not in table and service.kind not in NAMED_CALLS:
+            service = None
+        if service and "unchecked" not in table and not _is_target(service.kind, target):
+            example = _CALL_EXAMPLES.get(service.kind, '"the_tool"')
+            cause = (
+                f"a tool of the {service.kind} service '{service.name}' needs a call like {example}"
+            )
+            raise self._error(f"{place}.call", cause)
+        probes = tuple(table.get("probes", ()))
+        self._read(f"{place}.probes", lambda value: filled(value, datetime.now(UTC)), list(probes))
+        policy = self._policy(place, table)
+        return Tool(
+            name, target, service, table.get("effect"), table.get("unchecked"), probes, policy
+        )
+
+    def _policy(self, place: str, table: JsonObject) -> Policy:
+        def patterns(key: str) -> tuple[paths.Path, ...]:
+            return tuple(
+                self._read(f"{place}.{key}", paths.parse, text) for text in table.get(key, ())
+            )
+
+        outage = table.get("outage_when")
+        return Policy(
+            ignore=patterns("ignore"),
+            maps=patterns("maps"),
+            ok_when=tuple(zip(patterns("ok_when"), table.get("ok_when", {}).values(), strict=True)),
+            outage_when=outage and self._read(f"{place}.outage_when", re.compile, outage),
+            same_args_only="compare" in table,
+            schema=self._schema(self._root / table["schema"]) if "schema" in table else None,
+            redact=patterns("redact"),
+            keep=patterns("keep"),
+        )
+
+    def _schema(self, path: Path) -> Json:
+        schema = read_json(path)
+        if problem := schema_problem(schema):
+            raise ConfigError(f"not a usable JSON Schema: {problem}", file=shown(path))
+        return schema
+
+    def _waiver(self, place: str, table: JsonObject) -> Waiver:
+        until = self._read(
+            f"{place}.until", lambda day: date.fromisoformat(str(day)), table["until"]
+        )
+        path = self._read(f"{place}.path", paths.parse, table.get("path", "$"))
+        return Waiver(table["tool"], table["reason"], until, table.get("rule"), path)
+
+    def _read(self, place: str, read: Callable[[Json], _T], value: Json) -> _T:
+        try:
+            return read(value)
+        except (ValueError, OverflowError, re.error) as error:
+            raise self._error(
+                place, f"{value!r}: {error}" if isinstance(value, str) else str(error)
+            ) from None
+
+    def _error(self, place: str, cause: str, next_step: str | None = None) -> ConfigError:
+        return ConfigError(cause, file=shown(self._file), place=place, next_step=next_step)
+
+
+def _service(name: str, table: JsonObject) -> Service:
+    own = {key: value for key, value in table.items() if key not in ("kind", *_COMMON)}
+    return Service(name, table["kind"], own, **{key: table[key] for key in _COMMON if key in table})
+
+
+def _is_target(kind: str, target: Json) -> bool:
+    if kind == "command" or not isinstance(target, str):
+        return kind == "command" and isinstance(target, list)
+    return bool({"http": Route.parse(target), "aws": "." in target}.get(kind, True))

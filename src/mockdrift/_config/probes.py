@@ -1,0 +1,31 @@
+"""Probes: arguments of the user's own, with dates that do not age."""
+
+import re
+from datetime import date, datetime, time, timedelta
+
+from mockdrift._core.values import Json
+
+_MOMENT = re.compile(r"\{(today|now)(?:([+-]\d+)([dhm]?))?(?::([^{}]+))?\}")
+_UNITS = {"": "days", "d": "days", "h": "hours", "m": "minutes"}
+
+
+def filled(value: Json, now: datetime) -> Json:
+    """A probe with `{today-7:%Y-%m-%d}` and the like worked out, and TOML's own dates as text."""
+    if isinstance(value, dict):
+        return {key: filled(child, now) for key, child in value.items()}
+    if isinstance(value, list):
+        return [filled(item, now) for item in value]
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if not isinstance(value, str):
+        return value
+    if bad := re.search(r"\{(?:today|now)\b[^}]*\}?", _MOMENT.sub("", value)):
+        raise ValueError(f"cannot read {bad[0]}; write it like {{today-7:%Y-%m-%d}} or {{now-2h}}")
+    return _MOMENT.sub(lambda match: _spelt(match, now), value)
+
+
+def _spelt(match: re.Match[str], now: datetime) -> str:
+    base, offset, unit, layout = match.groups()
+    start = now.replace(hour=0, minute=0, second=0, microsecond=0) if base == "today" else now
+    moment = start + timedelta(**{_UNITS[unit or ""]: int(offset or 0)})
+    return moment.strftime(layout or ("%Y-%m-%d" if base == "today" else "%Y-%m-%dT%H:%M:%SZ"))

@@ -1,0 +1,69 @@
+"""`${VAR}` and `${VAR:-default}` in a service's settings, and which of their values are secret."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from mockdrift._config.model import Config
+from mockdrift._core.secrets import is_secret_key
+from mockdrift._core.values import Json
+from mockdrift.errors import ConfigError
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_SECRET_NAME = re.compile(r"(?i)token|secret|passw|credential|(?:^|_)(?:key|pat|auth|pass)(?:_|$)")
+_SHORTEST_SECRET = 6
+"""Replacing a shorter value wherever it stands would mangle ordinary text."""
+
+
+def expanded(value: Json, place: str, file: str) -> Json:
+    """A setting with its variables read. An empty one is missing: so CI withholds a secret."""
+    if isinstance(value, dict):
+        return {key: expanded(child, f"{place}.{key}", file) for key, child in value.items()}
+    if isinstance(value, list):
+        return [expanded(item, place, file) for item in value]
+
+    def read(match: re.Match[str]) -> str:
+        name, default = match.groups()
+        if (found := os.environ.get(name, "").strip() or default) is None:
+            state = "empty" if name in os.environ else "not set"
+            raise ConfigError(
+                f"the environment variable {name} is {state}",
+                file=file,
+                place=place,
+                next_step=f"Set it, or give a default: ${{{name}:-value}}.",
+            )
+        return str(found)
+
+    return _VARIABLE.sub(read, value)
+
+
+def secret_values(config: Config) -> frozenset[str]:
+    """The values of variables in headers or named like a secret, and the credentials in URLs."""
+    found = (
+        secret
+        for service in config.services.values()
+        for key, value in service.settings.items()
+        for secret in _secrets(key, value, in_header=key == "headers")
+    )
+    return frozenset(secret for secret in found if len(secret) >= _SHORTEST_SECRET)
+
+
+def _secrets(key: str, value: Json, *, in_header: bool) -> Iterator[str]:
+    if not isinstance(value, str):
+        children = value.items() if isinstance(value, dict) else ((key, item) for item in value)
+        for name, child in children:
+            yield from _secrets(name, child, in_header=in_header)
+        return
+    if is_secret_key(key) and not _VARIABLE.search(value):
+        yield value.rpartition(" ")[2]
+    for match in _VARIABLE.finditer(value):
+        held = os.environ.get(match[1], "").strip()
+        in_url = value[: match.start()].endswith("=") or value[match.end() :].startswith("@")
+        if in_header or in_url or _SECRET_NAME.search(f"{match[1]}_{key}"):
+            yield held
+        yield from re.findall(r"://[^/:@]*:([^/@]+)@", held)
+        yield from (
+            text
+            for name, text in re.findall(r"[?&](\w+)=([^&]+)", held)
+            if _SECRET_NAME.search(name)
+        )

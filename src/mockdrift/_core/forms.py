@@ -1,0 +1,117 @@
+"""Fresh calls in the form that the recordings have.
+
+A whole MCP envelope, JSON as text and the parsed value are one answer written three ways. Which of
+them a team recorded is its own habit, and a difference in it is never drift.
+"""
+
+from collections.abc import Sequence
+
+from mockdrift._core.calls import UNKNOWN_ERROR, Call, Failure, Lost
+from mockdrift._core.envelopes import (
+    content_of,
+    enveloped,
+    failure_of_envelope,
+    has_failed,
+    in_envelope,
+    is_envelope,
+)
+from mockdrift._core.outcomes import ERROR_IN_RESULT, SUCCESS, outcome_of
+from mockdrift._core.policy import Policy
+from mockdrift._core.streams import is_named_event
+from mockdrift._core.values import Json, JsonObject, as_text, canonical, opened, parsed
+
+
+class Forms:
+    """The forms of one tool's recordings."""
+
+    def __init__(self, recordings: Sequence[Call], policy: Policy) -> None:
+        self._policy = policy
+        successes = [call for call in recordings if outcome_of(call, policy) == SUCCESS]
+        self._usual = max(successes, key=lambda call: bool(call.result), default=None)
+        self._by_key = {call.key: call for call in (*recordings, *successes)}
+        self._by_url = {_as_in_a_url(call.args): call.args for call in recordings}
+
+    def like(self, call: Call) -> Json:
+        """The recorded result that a fresh one for this call should resemble."""
+        own = self._by_key.get(call.key)
+        model = own if own and not own.error and own.result else self._usual
+        return model.result if model else None
+
+    def conform(self, call: Call) -> Call:
+        if Lost.ARG_TYPES in call.lost:
+            call = call._replace(args=self._by_url.get(_as_in_a_url(call.args), call.args))
+        own = self._by_key.get(call.key)
+        if call.error:
+            return self._conform_error(call, call.error, own)
+        if is_envelope(call.result) and has_failed(call.result):
+            if not (own and is_envelope(own.result)):
+                return self._conform_error(call, failure_of_envelope(call.result), own)
+        elif Lost.ERROR_MARK in call.lost and self._is_unmarked_error(call, own):
+            error = Failure(
+                own.error.type if own and own.error else UNKNOWN_ERROR, str(call.result)
+            )
+            return call._replace(result=None, error=error, lost=call.lost | Lost.ERROR_DETAIL)
+        result = _in_form(call, self.like(call))
+        return call if result is call.result else call._replace(result=result)
+
+    def _conform_error(self, call: Call, error: Failure, own: Call | None) -> Call:
+        if own and not own.error and outcome_of(own, self._policy) == ERROR_IN_RESULT:
+            # The agent's own tool hands errors back as results; an outage must stay one.
+            answer = error.body if isinstance(opened(own.result), dict) else None
+            handed = call._replace(error=None, result=answer)
+            handed = handed._replace(result=_in_form(handed, own.result))
+            if answer is not None and outcome_of(handed, self._policy) == ERROR_IN_RESULT:
+                return handed
+            return call._replace(result=None, error=error, lost=call.lost | Lost.ERROR_DETAIL)
+        if own and own.error and own.error.body is None:
+            error = error._replace(body=None)
+        elif own and own.error and is_envelope(own.error.body) and is_envelope(error.body):
+            error = error._replace(body=in_envelope(error.body, own.error.body))
+        return call._replace(result=None, error=error)
+
+    def _is_unmarked_error(self, call: Call, own: Call | None) -> bool:
+        if own and not own.error and outcome_of(own, self._policy) != SUCCESS:
+            return False
+        if own and own.error and outcome_of(call, self._policy) != SUCCESS:
+            return True
+        value, usual = call.result, self._usual and opened(self._usual.result)
+        prose = isinstance(value, str) and parsed(value) is value
+        return prose and (bool(own and own.error) if usual is None else not _is_text(usual))
+
+
+def _is_text(value: Json) -> bool:
+    return isinstance(value, str) or (is_envelope(value) and _is_text(content_of(value, None)))
+
+
+def _in_form(call: Call, like: Json) -> Json:
+    value = call.result
+    if is_envelope(like):
+        return in_envelope(value if is_envelope(value) else enveloped(value, like), like)
+    if is_envelope(value):
+        value = content_of(value, like)
+    if isinstance(like, str):
+        untyped = Lost.RESULT_TYPE in call.lost or (opened(like) is not like and _is_nested(value))
+        return as_text(value, like) if untyped and not isinstance(value, str) else value
+    if isinstance(value, str) and Lost.RESULT_TYPE in call.lost:
+        value = parsed(value)
+    elif _is_nested(like):
+        value = opened(value)
+    if call.streamed and like and isinstance(like, list) and not any(map(is_named_event, like)):
+        return [event["data"] if is_named_event(event) else event for event in value]
+    if isinstance(like, dict) and isinstance(value, dict) and "ResponseMetadata" in like:
+        return {**value, "ResponseMetadata": like["ResponseMetadata"]}
+    return value
+
+
+def _is_nested(value: Json) -> bool:
+    return isinstance(value, dict | list)
+
+
+def _as_in_a_url(args: JsonObject) -> str:
+    def spelt(value: Json) -> Json:
+        if isinstance(value, list):
+            return spelt(value[0]) if len(value) == 1 else list(map(spelt, value))
+        text = value if isinstance(value, str) else canonical(value)
+        return text.lower() if text in ("True", "False") else text
+
+    return canonical({name: spelt(value) for name, value in args.items() if value is not None})

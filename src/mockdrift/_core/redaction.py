@@ -1,0 +1,130 @@
+"""The one step that everything written or reported passes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from mockdrift._core.calls import Call, Failure
+from mockdrift._core.outcomes import judged_value
+from mockdrift._core.paths import Each, Path, covered, last_key, select
+from mockdrift._core.policy import Policy
+from mockdrift._core.secrets import is_private, is_secret_key, scrubbed, stand_in
+from mockdrift._core.values import MAX_DEPTH, Json, as_text, kind_of, opened
+
+_ID_KEY = re.compile(r"(?:^|_)(?i:ids?)$|[a-z]I[dD]s?$")
+_BOXES = ("S", "SS", "N", "B", "value", "Value")
+"""Keys that only box a value, as in DynamoDB or a list of headers: the name is elsewhere."""
+_NO_POLICY = Policy()
+
+
+@dataclass(frozen=True)
+class Redactor:
+    secrets: frozenset[str] = frozenset()
+    """Replaced wherever they stand, even in a recording."""
+    known: frozenset[str] = frozenset()
+    """Values that the recordings already hold, which stay."""
+    hidden: frozenset[str] = frozenset()
+    """Values that stood at a `redact` path, and go wherever else they turn up."""
+
+    def text(self, text: str) -> str:
+        if text not in self.known:
+            text = scrubbed(text, self._stand_in)
+        return self.without_secrets(text)
+
+    def without_secrets(self, text: str) -> str:
+        """For text that holds no values of a tool's, where a pattern could only be mistaken."""
+        long_hidden = (value for value in self.hidden if len(value) > 3)
+        for secret in sorted((*self.secrets, *long_hidden), key=lambda s: (-len(s), s)):
+            text = text.replace(secret, stand_in(secret))
+            text = text.replace(quote(secret, safe="", errors="replace"), stand_in(secret))
+        return text
+
+    def value(self, value: Json, policy: Policy = _NO_POLICY) -> Json:
+        """A copy with stand-ins. Paths of the policy start at `value`."""
+        return self.following(value, policy)._walk(value, (), "", policy)
+
+    def call(self, call: Call, policy: Policy, *, args: bool = True) -> Call:
+        """A copy with stand-ins in its answer and, unless told otherwise, in its arguments."""
+        redactor = self.following(judged_value(call), policy)
+        answer = redactor.value(judged_value(call), policy)
+        call = call._replace(args=redactor.value(call.args) if args else call.args)
+        if not call.error:
+            return call._replace(result=answer)
+        kind, message = redactor.text(call.error.type), redactor.text(call.error.message)
+        return call._replace(error=Failure(kind, message, answer["error"].get("body")))
+
+    def following(self, result: Json, policy: Policy) -> "Redactor":
+        """A redactor that also finds a result's `redact` and `keep` values outside the result."""
+        if not policy.redact and not policy.keep:
+            return self
+        kept, hidden = (
+            {text for path in paths for part in select(result, path) for text in _scalars(part)}
+            for paths in (policy.keep, policy.redact)
+        )
+        known = self.known | kept
+        return replace(self, known=known, hidden=self.hidden | (hidden - known))
+
+    def hides(self, path: Path, policy: Policy) -> bool:
+        """Whether all that stands at a place is private."""
+        private = covered(policy.redact, path) or is_secret_key(last_key(path))
+        return private and not covered(policy.keep, path)
+
+    def _stand_in(self, text: str) -> str:
+        return text if text in self.known else stand_in(text)
+
+    def _walk(self, value: Json, path: Path, name: str, policy: Policy) -> Json:
+        if len(path) > 2 * MAX_DEPTH:
+            return None
+        if isinstance(value, dict):
+            label = value.get("name") or value.get("Name") or value.get("key") or value.get("Key")
+            boxed = label if isinstance(label, str) else name
+            return {
+                self.text(key): self._walk(
+                    child, (*path, key), boxed if key in _BOXES else key, policy
+                )
+                for key, child in value.items()
+            }
+        if isinstance(value, list):
+            return [self._walk(item, (*path, Each.ITEM), name, policy) for item in value]
+        if kind_of(value) not in ("string", "number"):
+            return value
+        if (inner := opened(value)) is not value and not is_secret_key(name):
+            clean = self._walk(inner, path, name, policy)
+            return value if clean == inner else as_text(clean, value)
+        return self._scalar(value, name, covered(policy.redact, path))
+
+    def _scalar(self, value: str | float, name: str, asked: bool) -> Json:
+        text = str(value)
+        hidden = text in self.hidden and (asked or len(text) > 3)
+        if text not in self.known and (hidden or is_private(name, text)):
+            if isinstance(value, str):
+                return stand_in(text)
+            return (
+                type(value)(stand_in(text)) if text.replace(".", "").isdecimal() else type(value)(0)
+            )
+        if not isinstance(value, str) or (text.isdecimal() and _ID_KEY.search(name)):
+            return value
+        return self.text(value)
+
+
+def values_held(values: Iterable[Json]) -> frozenset[str]:
+    """Every scalar in these values, and every address or credential within their text."""
+    held = {text for value in values for text in _scalars(value)}
+
+    def note(found: str) -> str:
+        held.add(found)
+        return found
+
+    for text in [text for text in held if len(text) > 8 and not text.isalpha()]:
+        scrubbed(text, note)
+    return frozenset(held)
+
+
+def _scalars(value: Json, depth: int = 0) -> Iterator[str]:
+    value = opened(value)
+    if isinstance(value, dict | list) and depth <= 2 * MAX_DEPTH:
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _scalars(child, depth + 1)
+    elif kind_of(value) in ("string", "number"):
+        yield str(value)

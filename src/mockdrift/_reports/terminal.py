@@ -1,0 +1,35 @@
+"""Text for a terminal or a log. What a tool or a user wrote stays text."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """Text with no control character, and nothing that a CI runner would obey as a command."""
+    text = _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return re.sub(
+        r"^(\s*):(?=:)|(#)#(?=\w*\[)", lambda m: f"{m[1]}: " if m[2] is None else "# #", text
+    )
+
+
+def styled(text: str, colour: str | None = None, **style: Any) -> str:
+    """Inert text in a style, which `click.echo` drops in a pipe."""
+    return click.style(inert(text), fg=colour, **style)
+
+
+def dim(text: str) -> str:
+    return styled(text, dim=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def paragraphs(*blocks: Iterable[str]) -> str:
+    """Blocks of lines, with an empty line between those that have any."""
+    return "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"

@@ -1,0 +1,125 @@
+"""The text report of a check."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from mockdrift._core.findings import Finding
+from mockdrift._core.report import Passed, Report, Source, Status, ToolStatus, Verdict
+from mockdrift._core.rules import Severity
+from mockdrift._core.values import shortened
+from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
+
+_MARKS = {
+    Status.STALE: ("✗", "red"),
+    Status.UNVERIFIED: ("?", "yellow"),
+    Status.SKIPPED: ("-", None),
+    Status.CURRENT: ("✓", "green"),
+}
+_COLOURS = {Severity.BREAKING: "red", Severity.WARNING: "yellow", Severity.INFO: "blue"}
+_AGAINST = {
+    Source.CONTRACTS: "their contracts",
+    Source.LIVE: "the live tools",
+    Source.OFFLINE: "the saved answers",
+    Source.TRACES: "the traces",
+}
+_MARGIN = " " * 14
+_VALUE_WIDTH = 36
+_LISTED = 3
+
+
+def render(report: Report) -> str:
+    findings: dict[str, list[Finding]] = {}
+    for finding in report.findings:
+        findings.setdefault(finding.tool, []).append(finding)
+    tools = sorted(report.tools, key=lambda tool: -list(Status).index(tool.status))
+    tools = [tool for tool in tools if tool.reason != "filtered out"]
+    width = max((len(inert(tool.name)) for tool in tools), default=0)
+    stale = [path for path, status in report.scenarios.items() if status is Status.STALE]
+    return paragraphs(
+        (
+            tool_line(tool.name, tool.status, tool.reason, width)
+            for tool in tools
+            if tool.name not in findings
+        ),
+        *(_tool(tool, findings[tool.name]) for tool in tools if tool.name in findings),
+        [styled("Stale scenarios", bold=True), *(f"  {inert(path)}" for path in stale)]
+        * bool(stale),
+        remarks(report.skipped_records, report.notes),
+        _summary(report),
+    )
+
+
+def tool_line(name: str, status: Status, reason: str | None, width: int = 0) -> str:
+    mark, colour = _MARKS[status]
+    title = styled(inert(name).ljust(min(width, 32)), bold=True)
+    line = f"{styled(mark, colour)} {title}  {styled(status, colour)}"
+    if not reason:
+        return line
+    return line + (dim(f": {reason}") if status is Status.SKIPPED else inert(f": {reason}"))
+
+
+def finding_lines(finding: Finding) -> Iterator[str]:
+    label, colour = (
+        ("waived", None) if finding.waiver else (finding.severity, _COLOURS[finding.severity])
+    )
+    place = "" if finding.path == "$" else styled(finding.path, "cyan") + " "
+    rule = dim(f"[{finding.rule}]")
+    yield f"    {styled(label.ljust(8), colour)}  {place}{inert(finding.message)}  {rule}"
+    if finding.severity is Severity.INFO:
+        return
+    sides = [
+        f"{dim(title)} {styled(shortened(finding.evidence[side], _VALUE_WIDTH), tint)}"
+        for side, title, tint in (("before", "recorded", "red"), ("after", "now", "green"))
+        if side in finding.evidence
+    ]
+    if sides:
+        yield _MARGIN + dim("  │  ").join(sides)
+    yield _MARGIN + dim(finding.evidence["summary"])
+    if finding.scenarios:
+        names = [path.rpartition("/")[2] for path in finding.scenarios]
+        more = f" and {len(names) - _LISTED} more" if names[_LISTED:] else ""
+        yield _MARGIN + dim(f"held by {', '.join(names[:_LISTED])}{more}")
+    if finding.waiver:
+        yield _MARGIN + dim(f"until {finding.waiver.until}: {finding.waiver.reason}")
+
+
+def remarks(skipped: Sequence[Passed], notes: Sequence[str]) -> Iterator[str]:
+    for cause, records, first in skipped:
+        yield styled(f"Skipped {cause}: {records:,}, first at {first}", "yellow")
+    for note in notes:
+        yield styled(note, "yellow")
+
+
+def _tool(tool: ToolStatus, findings: list[Finding]) -> Iterator[str]:
+    yield tool_line(tool.name, tool.status, tool.reason)
+    additions = [finding for finding in findings if finding.severity is Severity.INFO]
+    for finding in findings[: len(findings) - len(additions) + _LISTED]:
+        yield from finding_lines(finding)
+    if additions[_LISTED:]:
+        yield _MARGIN + dim(f"and {counted(len(additions) - _LISTED, 'more new field')}")
+
+
+def _summary(report: Report) -> Iterator[str]:
+    def tally(statuses: list[Status], noun: str) -> str:
+        counts = Counter(statuses)
+        parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+        return f"{counted(len(statuses), noun)}{f': {parts}' if parts else ''}"
+
+    against = _AGAINST[report.source] + (f" in {report.env}" if report.env else "")
+    checked = any(tool.status is not Status.SKIPPED for tool in report.tools)
+    what = "not every tool was" if checked else "nothing was"
+    yield {
+        Verdict.CLEAN: styled(f"Clean: the recordings match {against}.", "green", bold=True),
+        Verdict.DRIFT: styled(f"Drift: the recordings do not match {against}.", "red", bold=True),
+        Verdict.UNVERIFIED: styled(
+            f"Could not verify: {what} checked against {against}.",
+            "yellow",
+            bold=True,
+        ),
+    }[report.verdict]
+    statuses = [tool.status for tool in report.tools]
+    yield f"{tally(statuses, 'tool')}. {tally(list(report.scenarios.values()), 'scenario')}."
+    failing = [finding for finding in report.findings if finding.fails(report.fail_on)]
+    commands = (report.repair if report.can_repair(f) else report.next_command(f) for f in failing)
+    for command in filter(None, dict.fromkeys(commands)):
+        yield f"Next: {styled(command, bold=True)}"

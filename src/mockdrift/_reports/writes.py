@@ -1,0 +1,136 @@
+"""What `infer` and `refresh` did, as text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from mockdrift._core.calls import Call
+from mockdrift._core.paths import render
+from mockdrift._core.report import Passed
+from mockdrift._core.results import Inferred, Refreshed, Rewrite
+from mockdrift._core.values import Json, canonical, opened, preview
+from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
+from mockdrift._reports.text import finding_lines, remarks, tool_line
+
+_STATES = {"new": "green", "updated": "yellow", "refused": "red", "unchanged": None}
+_SIGNS = {"+": "green", "-": "red", "~": "yellow"}
+_LISTED = 12
+
+
+def inferred(outcomes: Sequence[Inferred], skipped: Sequence[Passed], notes: Sequence[str]) -> str:
+    counts = Counter(outcome.state for outcome in outcomes)
+    tally = ", ".join(f"{counts[state]} {state}" for state in _STATES if counts[state])
+    summary = [
+        styled(f"{counted(len(outcomes), 'contract')}{f': {tally}' if tally else ''}.", bold=True)
+    ]
+    if counts["refused"]:
+        summary.append(
+            f"Next, if the tools really changed so: {styled('drift infer --accept', bold=True)}"
+        )
+    changed = (
+        line for outcome in outcomes if outcome.state != "unchanged" for line in _contract(outcome)
+    )
+    return paragraphs(changed, remarks(skipped, notes), summary)
+
+
+def refreshed(
+    outcome: Refreshed, skipped: Sequence[Passed], notes: Sequence[str], *, dry_run: bool
+) -> str:
+    by_file = groupby(outcome.rewrites, key=lambda rewrite: rewrite.scenario)
+    files = [
+        [styled(path, bold=True), *(line for r in own for line in _rewrite(r))]
+        for path, own in by_file
+    ]
+    left = [
+        [
+            styled(
+                f"{tool} is still stale: this cannot be derived from the recordings",
+                "red",
+                bold=True,
+            ),
+            *(line for finding in own for line in finding_lines(finding)),
+        ]
+        for tool, own in groupby(outcome.left, key=lambda finding: finding.tool)
+    ]
+    verb = "Would refresh" if dry_run else "Refreshed"
+    done = f"{counted(len(outcome.rewrites), 'recording')} in {counted(len(files), 'scenario')}"
+    if files:
+        summary = styled(
+            f"{verb} {done}, and {counted(len(outcome.contracts), 'contract')}.", bold=True
+        )
+    elif outcome.left:
+        summary = styled("Nothing could be refreshed.", "red", bold=True)
+    elif outcome.verified:
+        summary = styled("Nothing is stale.", "green", bold=True)
+    else:
+        summary = styled("Could not verify: nothing was checked.", "yellow", bold=True)
+    rules = dict.fromkeys(finding.rule for finding in outcome.left)
+    return paragraphs(
+        (tool_line(tool, *gap) for tool, gap in outcome.gaps.items()),
+        *files,
+        *left,
+        remarks(skipped, [*notes, *outcome.notes]),
+        [summary, *(f"Next: {styled(f'drift explain {rule}', bold=True)}" for rule in rules)],
+    )
+
+
+def _contract(outcome: Inferred) -> Iterator[str]:
+    yield f"{styled(outcome.state.ljust(8), _STATES[outcome.state])} {inert(outcome.path)}"
+    yield from _listed([f"{styled('breaking', 'red')} {inert(text)}" for text in outcome.breaks], 9)
+    yield from _listed([styled(line, _SIGNS[line[0]]) for line in outcome.differences], 9)
+    if outcome.state == "updated" and not outcome.differences:
+        yield " " * 9 + dim("only its evidence")
+
+
+def _rewrite(rewrite: Rewrite) -> Iterator[str]:
+    yield f"  {inert(rewrite.new.tool)} {dim(f'call {rewrite.position + 1}, {rewrite.how}')}"
+    lines = _differences(_answer(rewrite.old), _answer(rewrite.new))
+    yield from _listed([styled(line, _SIGNS[line[0]]) for line in lines], 4)
+
+
+def _listed(lines: list[str], margin: int) -> Iterator[str]:
+    more = [dim(f"and {len(lines) - _LISTED} more")] if lines[_LISTED:] else []
+    return (" " * margin + line for line in lines[:_LISTED] + more)
+
+
+def _answer(call: Call) -> Json:
+    return {"error": call.error.to_json()} if call.error else _unfolded(call.result)
+
+
+def _unfolded(value: Json) -> Json:
+    """The value with JSON text read, so that a change within it shows as such."""
+    value = opened(value)
+    if isinstance(value, dict):
+        return {key: _unfolded(child) for key, child in value.items()}
+    return list(map(_unfolded, value)) if isinstance(value, list) else value
+
+
+def _differences(old: Json, new: Json) -> list[str]:
+    from deepdiff import DeepDiff
+
+    tree = DeepDiff(
+        old,
+        new,
+        view="tree",
+        ignore_private_variables=False,
+        ignore_nan_inequality=True,
+        threshold_to_diff_deeper=0,
+        zip_ordered_iterables=True,
+    )
+    rows = []
+    for kind, levels in tree.items():
+        for level in levels:
+            steps = level.path(output_format="list")
+            place = "$" + "".join(
+                f"[{s}]" if isinstance(s, int) else render((s,))[1:] for s in steps
+            )
+            if kind.endswith("removed"):
+                line = f"- {place}: {preview(level.t1)}"
+            elif kind.endswith("added"):
+                line = f"+ {place}: {preview(level.t2)}"
+            else:
+                line = f"~ {place}: {preview(level.t1)} → {preview(level.t2)}"
+            rows.append((canonical(steps[:-1]), line[0] != "-", line))
+    return [line for *_, line in sorted(rows)] or [
+        "~ the same values, with JSON text read or written"
+    ]

@@ -1,0 +1,103 @@
+"""Reading users' files with errors that name the place, and writing them whole or not at all."""
+
+import json
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, Json, too_deep
+from mockdrift.errors import InputError
+
+_INLINE_WIDTH = 80
+_OWN_LEVELS = 3
+"""A scenario holds its results three levels down."""
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it here."""
+    relative = os.path.relpath(path)
+    return str(path) if relative.startswith("../..") else relative
+
+
+def read_text(path: Path) -> tuple[str, str]:
+    """A file's text with its line ends as they are, and the encoding that writes it back."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InputError(f"is larger than the limit of {MAX_BYTES >> 20} MiB", file=shown(path))
+        encoding = json.detect_encoding(data)
+        return data.decode(encoding), encoding
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", file=shown(path)) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            "is not UTF-8", file=shown(path), place=f"line {line}", next_step="Save it as UTF-8."
+        ) from None
+
+
+def read_json(path: Path, *, limit_depth: bool = True) -> Json:
+    text, _ = read_text(path)
+    deep = InputError(f"is nested deeper than the limit of {MAX_DEPTH} levels", file=shown(path))
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        cause = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
+        raise InputError(cause, file=shown(path), place=place) from None
+    except ValueError as error:
+        raise InputError(str(error).split(";")[0], file=shown(path)) from None
+    except RecursionError:
+        raise deep from None
+    if limit_depth and too_deep(value, _OWN_LEVELS):
+        raise deep
+    return value
+
+
+def write(path: Path, text: str, encoding: str = "utf-8") -> bool:
+    """Replace a file in one step, unless it already holds this. Return whether it changed."""
+    # In JSON, the escape of half a surrogate pair is just what `backslashreplace` writes.
+    data = text.encode(encoding, "backslashreplace")
+    target = path.resolve()
+    scratch = target.with_name(f".{secrets.token_hex(8)}.drift-tmp")
+    try:
+        if target.exists() and not target.is_file():
+            return bool(target.write_bytes(data))  # A pipe or a device must not be replaced.
+        if target.exists() and target.read_bytes() == data:
+            return False
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with scratch.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", file=shown(path)) from None
+    return True
+
+
+def laid_out(value: Json) -> str:
+    """JSON for a reviewer: indented, with what is short and flat kept on one line."""
+    return _lines(value, "") + "\n"
+
+
+def _lines(value: Json, indent: str) -> str:
+    if not isinstance(value, dict | list) or not value:
+        return json.dumps(value, ensure_ascii=False)
+    children = value.values() if isinstance(value, dict) else value
+    if indent and not any(isinstance(child, dict) and child for child in children):
+        line = json.dumps(value, ensure_ascii=False)
+        if len(indent) + len(line) <= _INLINE_WIDTH:
+            return line
+    inner = indent + "  "
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + _lines(item, inner) for item in value) + f"\n{indent}]"
+    rows = (f"{inner}{_lines(key, inner)}: {_lines(child, inner)}" for key, child in value.items())
+    return "{\n" + ",\n".join(rows) + f"\n{indent}}}"

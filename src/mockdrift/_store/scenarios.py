@@ -1,0 +1,98 @@
+"""Scenario files. They are the user's own: keys that we do not know are none of our business."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from mockdrift._core.calls import Call, failure_from_json
+from mockdrift._core.scenarios import Scenario
+from mockdrift._core.values import JsonObject
+from mockdrift._store.files import read_json, read_text, shown
+from mockdrift._store.formats import require_version, validate
+from mockdrift._store.journal import Content
+from mockdrift._store.json_edit import edited
+from mockdrift.errors import InputError
+
+VERSION = 1
+
+_CALL = {
+    "type": "object",
+    "required": ["tool"],
+    "properties": {
+        "tool": {"type": "string", "minLength": 1},
+        "args": {"type": "object"},
+        "error": {
+            "type": ["object", "null"],
+            "required": ["type"],
+            "properties": {"type": {"type": "string"}},
+        },
+    },
+    "anyOf": [
+        {"required": ["result"]},
+        {"required": ["error"], "properties": {"error": {"type": "object"}}},
+    ],
+    "x-problem": "a call needs a 'result' or an 'error'",
+}
+_SCENARIO = {
+    "type": "object",
+    "required": ["tool_calls"],
+    "properties": {
+        "tool_calls": {"type": "array", "items": _CALL},
+        "expected": {
+            "type": "object",
+            "properties": {"must_mention": {"type": "array", "items": {"type": "string"}}},
+        },
+    },
+}
+
+
+def load_scenarios(folder: Path, root: Path) -> list[Scenario]:
+    """Every scenario below a folder, by name. Hidden files, such as editors leave, are none."""
+    paths = []
+    for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        visible = (name for name in names if not name.startswith("."))
+        paths += [Path(parent, name) for name in visible if name.lower().endswith(".json")]
+    return [_load(path, os.path.relpath(path, root)) for path in sorted(paths)]
+
+
+def scenario_of(document: JsonObject, name: str) -> Scenario:
+    calls = (
+        Call(call["tool"], call.get("args", {}), error=failure_from_json(call["error"]))
+        if call.get("error")
+        else Call(call["tool"], call.get("args", {}), call["result"])
+        for call in document["tool_calls"]
+    )
+    return Scenario(name, tuple(calls), tuple(document.get("expected", {}).get("must_mention", ())))
+
+
+def with_calls(path: Path, calls: Mapping[int, Call]) -> Content:
+    """A scenario file's content with other answers to some of its calls, and no other change."""
+    text, encoding = read_text(path)
+    document = json.loads(text)
+    for position, call in calls.items():
+        entry = document["tool_calls"][position]
+        if call.error:
+            entry["error"] = {**(entry.get("error") or {}), **call.error.to_json()}
+            if call.error.body is None:
+                entry["error"].pop("body", None)
+        else:
+            entry["result"] = call.result
+        outdated = "result" if call.error else "error"
+        if entry.get(outdated) is not None:
+            del entry[outdated]
+    return Content(edited(text, document), encoding)
+
+
+def _load(path: Path, name: str) -> Scenario:
+    document = read_json(path)
+    if isinstance(document, dict):
+        require_version(document.get("drift_version", VERSION), VERSION, path)
+    validate(document, _SCENARIO, path)
+    return scenario_of(document, name)
+
+
+def _unreadable(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise InputError(f"cannot be read: {error.strerror}", file=shown(Path(error.filename)))

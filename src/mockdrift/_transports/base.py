@@ -1,0 +1,38 @@
+"""What every transport offers. No upper layer meets the exceptions of its library."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from mockdrift._core.calls import Call
+from mockdrift._core.declared_changes import Description
+from mockdrift._core.values import Json, JsonObject
+from mockdrift._transports.tape import Tape
+
+Target: TypeAlias = str | Sequence[str]
+"""A tool's `call` setting: a route, an operation, a name or a command line."""
+
+
+class Request(NamedTuple):
+    tool: str
+    target: Target
+    args: JsonObject
+    like: Json = None
+    """A recorded result, which says how to write a date or a decimal."""
+
+
+class Transport(Protocol):
+    """One service. Deadlines are the caller's: cancelling a call must end what it started."""
+
+    async def open(self) -> None:
+        """Get ready. Called before every call, so that a cancelled one can be recovered from."""
+        return
+
+    async def describe(self, target: Target, tape: Tape) -> Description:
+        return Description()
+
+    async def call(self, request: Request, tape: Tape) -> Call:
+        """Return the tool's answer, its own errors included; raise Unreachable if none came."""
+
+    async def close(self) -> None:
+        """Release everything, processes too."""
+        return

@@ -1,0 +1,130 @@
+"""Tools that are HTTP routes."""
+
+from collections.abc import Mapping
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from urllib.parse import quote
+
+import httpx
+
+from mockdrift._core.calls import Call, Lost
+from mockdrift._core.routes import PLACEHOLDER, Route, http_failure
+from mockdrift._core.streams import decode_body, is_stream
+from mockdrift._core.values import MAX_BYTES, JsonObject, spelt
+from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
+from mockdrift._transports.tape import Tape
+from mockdrift._transports.unreachable import Unreachable, outage_of_status, too_large
+
+OFFLINE_URL = "http://offline.invalid"
+_MAX_REDIRECTS = 5
+
+
+class Http(Transport):
+    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+        self._url = httpx.URL(url)
+        self._headers = headers
+        self._client: httpx.AsyncClient | None = None
+
+    async def call(self, request: Request, tape: Tape) -> Call:
+        try:
+            if tape.offline:
+                async with httpx.AsyncClient(transport=mock_transport(httpx, tape)) as client:
+                    response, content = await self._fetch(client, request, tape)
+            else:
+                self._client = self._client or self._connect()
+                response, content = await self._fetch(self._client, request, tape)
+        except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError) as error:
+            # Its text may quote a header.
+            raise Unreachable(f"the request cannot be sent ({type(error).__name__})") from None
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+            raise Unreachable(
+                f"no answer from {self._url.netloc.decode()}: {cause}", retry=True
+            ) from None
+        if outage := outage_of_status(response.status_code, response.headers):
+            raise outage
+        kind = response.headers.get("content-type", "")
+        body = decode_body(content.decode(response.encoding or "utf-8", "replace"), kind)
+        if response.is_error:
+            return Call(request.tool, request.args, error=http_failure(response.status_code, body))
+        lost = Lost.NOTHING if "json" in kind or is_stream(kind) else Lost.RESULT_TYPE
+        return Call(
+            request.tool,
+            request.args,
+            body if content else None,
+            lost=lost,
+            streamed=is_stream(kind),
+        )
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.aclose()
+
+    def _connect(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            headers=self._headers,
+            timeout=None,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            # One call's cookies must not change the next one's answer.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        )
+
+    async def _fetch(
+        self, client: httpx.AsyncClient, request: Request, tape: Tape
+    ) -> tuple[httpx.Response, bytes]:
+        """Follow redirects within the origin only, so that no credential goes elsewhere."""
+        first = outgoing = self._build(client, request, self._url)
+        for _ in range(_MAX_REDIRECTS):
+            response = await client.send(outgoing, stream=True)
+            content = await _read(response)
+            if not response.next_request:
+                if tape.keeps:
+                    relative = self._build(client, request, httpx.URL(OFFLINE_URL))
+                    tape.note(request_to_json(relative), response_to_json(response, content))
+                return response, content
+            outgoing = response.next_request
+            if (outgoing.url.scheme, outgoing.url.netloc) != (first.url.scheme, first.url.netloc):
+                origin = f"{outgoing.url.scheme}://{outgoing.url.netloc.decode()}"
+                raise Unreachable(f"redirected to another origin, {origin}, which is not followed")
+        raise Unreachable(f"redirected more than {_MAX_REDIRECTS} times")
+
+    def _build(self, client: httpx.AsyncClient, request: Request, base: httpx.URL) -> httpx.Request:
+        route = _route(request.target)
+        named = PLACEHOLDER.findall(route.path)
+        if missing := [name for name in named if name not in request.args]:
+            raise Unreachable(f"the route needs the argument '{missing[0]}', which a call lacks")
+        path = PLACEHOLDER.sub(lambda m: quote(spelt(request.args[m[1]]), safe=""), route.path)
+        if {".", ".."} & {*path.partition("?")[0].split("/")}:
+            raise Unreachable("an argument of '.' or '..' would lead to another route")
+        rest = {name: value for name, value in request.args.items() if name not in named}
+        url = httpx.URL(str(base.copy_with(query=None)).rstrip("/") + path)
+        if query := [*base.params.multi_items(), *([] if route.has_body else _query(rest))]:
+            url = url.copy_merge_params(tuple(query))
+        return client.build_request(route.method, url, json=rest if route.has_body else None)
+
+
+async def _read(response: httpx.Response) -> bytes:
+    content = bytearray()
+    try:
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > MAX_BYTES:
+                raise too_large()
+    finally:
+        await response.aclose()
+    return bytes(content)
+
+
+def _route(target: Target) -> Route:
+    route = Route.parse(str(target))
+    assert route, "the configuration has checked it"
+    return route
+
+
+def _query(args: JsonObject) -> list[tuple[str, str]]:
+    return [
+        (name, spelt(item))
+        for name, value in args.items()
+        for item in (value if isinstance(value, list) else [value])
+        if item is not None
+    ]

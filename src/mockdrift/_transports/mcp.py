@@ -1,0 +1,68 @@
+"""Tools of an MCP server."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from mockdrift._core.calls import Call, Failure
+from mockdrift._core.declared_changes import Description, Effect
+from mockdrift._core.envelopes import failure_of_envelope, has_failed
+from mockdrift._core.values import JsonObject
+from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._transports.tape import Tape
+
+if TYPE_CHECKING:  # The SDK takes seconds to import, and an offline check has no use for it.
+    from mockdrift._transports.mcp_connection import Connection
+
+_EFFECTS: dict[bool | None, Effect] = {True: "read", False: "write"}
+
+
+class Mcp(Transport):
+    def __init__(self, connect: "Callable[[bool], Connection] | None") -> None:
+        """`connect` is told whether to open with the handshake. Without it, only a tape answers."""
+        self._connect = connect
+        self._connection: Connection | None = None
+        self._handshake = True
+        self._tools: dict[str, JsonObject] = {}
+        self._opening = asyncio.Lock()
+
+    async def open(self) -> None:
+        async with self._opening:
+            if not self._connect or (self._connection and self._connection.is_open):
+                return
+            await self.close()
+            self._connection = self._connect(self._handshake)
+            # Old servers may hang or exit on the newer opening, so it is the second try.
+            self._handshake = not self._handshake
+            self._tools = await self._connection.list_tools()
+            self._handshake = not self._handshake
+
+    async def describe(self, target: Target, tape: Tape) -> Description:
+        async def listed() -> JsonObject:
+            tool = self._tools.get(str(target))
+            if tool is None:
+                return {"listed": False}
+            hint = tool.get("annotations", {}).get("readOnlyHint")
+            return {"readOnlyHint": hint, "inputSchema": tool.get("inputSchema")}
+
+        tool = await tape.through({"mcp": "tools/list", "name": target}, listed)
+        effect = _EFFECTS.get(tool.get("readOnlyHint"))
+        return Description(effect, tool.get("listed", True), tool.get("inputSchema"))
+
+    async def call(self, request: Request, tape: Tape) -> Call:
+        async def perform() -> JsonObject:
+            assert self._connection
+            return await self._connection.call_tool(str(request.target), request.args)
+
+        asked = {"mcp": "tools/call", "name": request.target, "arguments": request.args}
+        answer = await tape.through(asked, perform)
+        if error := answer.get("error"):
+            failure = Failure(f"jsonrpc_{error['code']}", error["message"], error.get("data"))
+            return Call(request.tool, request.args, error=failure)
+        if has_failed(answer["result"]):
+            return Call(request.tool, request.args, error=failure_of_envelope(answer["result"]))
+        return Call(request.tool, request.args, answer["result"])
+
+    async def close(self) -> None:
+        if self._connection:
+            await self._connection.close()

@@ -1,0 +1,67 @@
+"""Child processes. Each leads a group of its own, so that what it starts ends with it."""
+
+import asyncio
+import os
+import signal
+from asyncio.subprocess import Process
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from mockdrift._core.values import MAX_BYTES
+from mockdrift._transports.unreachable import Unreachable
+
+_GRACE = 2.0
+_POLL = 0.02
+
+
+async def start(
+    argv: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    *,
+    stdin: int,
+    stdout: int | IO[bytes],
+    stderr: IO[bytes],
+) -> Process:
+    """Start a program, never through a shell, with `env` added to our environment."""
+    try:
+        return await asyncio.create_subprocess_exec(
+            *argv,
+            cwd=folder,
+            env={**os.environ, **env},
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+            limit=2 * MAX_BYTES,
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise Unreachable(f"cannot run {argv[0]}: {cause}") from None
+
+
+async def end(process: Process) -> None:
+    """Ask the process and its group to end, kill what does not, and reap the process."""
+    await end_group(process.pid)
+    await process.wait()
+
+
+async def end_group(leader: int) -> None:
+    try:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGTERM)
+            for _ in range(round(_GRACE / _POLL)):
+                await asyncio.sleep(_POLL)
+                os.killpg(leader, 0)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def last_words(log: IO[bytes]) -> str:
+    """The last line that a process wrote to its log, ready to follow a reason."""
+    size = os.fstat(log.fileno()).st_size
+    tail = os.pread(log.fileno(), 2000, max(0, size - 2000)).decode(errors="replace").strip()
+    return f": {tail.splitlines()[-1].strip()}" if tail else ""

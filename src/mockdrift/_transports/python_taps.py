@@ -1,0 +1,143 @@
+"""Watching what the user's tools ask of the network, inside the worker process.
+
+Live, this notes exchanges for fixtures, and sees an outage even if the tool swallows it. Offline,
+it answers httpx and botocore from the tape, and refuses every other connection.
+"""
+
+import importlib
+import importlib.util
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+from botocore.client import BaseClient
+
+from mockdrift._transports import aws_exchanges
+from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
+from mockdrift._transports.tape import Tape
+from mockdrift._transports.unreachable import Unreachable, outage_of_status
+
+_NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
+
+
+class Taps:
+    """Installs itself for the life of the process."""
+
+    def __init__(self, *, offline: bool) -> None:
+        self._tape = Tape([] if offline else None)
+        self._outages: dict[str, Unreachable | None] = {}
+        """The last word on each thing that was asked, so that a tool's own retry counts."""
+        for name in filter(importlib.util.find_spec, ("httpx", "httpx2")):
+            self._tap_http(importlib.import_module(name))
+        self._tap_aws()
+        if offline:
+            sys.addaudithook(self._refuse)
+
+    def begin(self, tape: Tape) -> Tape:
+        self._tape, self._outages = tape, {}
+        return tape
+
+    def outage(self, error: BaseException | None) -> Unreachable | None:
+        """The outage beneath the current call, which ended in this exception or in none."""
+        if outage := next(filter(None, self._outages.values()), None):
+            return outage
+        for cause in _causes(error):
+            if isinstance(cause, Unreachable):
+                return cause
+            if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
+                return Unreachable(f"{type(cause).__name__}: {cause}", retry=True)
+            # urllib's errors are their own response; those of requests and the SDKs carry one.
+            response = getattr(cause, "response", cause)
+            status = getattr(response, "status_code", None) or getattr(response, "status", None)
+            headers = getattr(response, "headers", None) or {}
+            if isinstance(status, int) and (outage := outage_of_status(status, headers)):
+                return outage
+        return None
+
+    @contextmanager
+    def _asking(self, what: str, no_answer: type[Exception] | tuple[()] = ()) -> Iterator[None]:
+        self._outages[what] = None
+        try:
+            yield
+        except Unreachable as outage:
+            self._outages[what] = outage
+            raise
+        except no_answer as error:
+            self._outages[what] = Unreachable(
+                f"no answer to {what}: {error or repr(error)}", retry=True
+            )
+            raise
+        except Exception as error:
+            self._outages[what] = aws_exchanges.outage_of(error)
+            raise
+
+    def _tap_http(self, httpx: ModuleType) -> None:
+        send, send_async = (
+            httpx.HTTPTransport.handle_request,
+            httpx.AsyncHTTPTransport.handle_async_request,
+        )
+
+        def name(request: Any) -> str:
+            return f"{request.method} {request.url.netloc.decode()}{request.url.path}"
+
+        def seen(request: Any, response: Any) -> Any:
+            self._outages[name(request)] = outage_of_status(response.status_code, response.headers)
+            if self._tape.keeps:
+                self._tape.note(
+                    request_to_json(request), response_to_json(response, response.content)
+                )
+            return response
+
+        def handle(transport: Any, request: Any) -> Any:
+            with self._asking(name(request), httpx.TransportError):
+                if self._tape.offline:
+                    return mock_transport(httpx, self._tape).handle_request(request)
+                if self._tape.keeps:
+                    request.read()
+                response = send(transport, request)
+                if self._tape.keeps:
+                    response.read()
+                return seen(request, response)
+
+        async def handle_async(transport: Any, request: Any) -> Any:
+            with self._asking(name(request), httpx.TransportError):
+                if self._tape.offline:
+                    return await mock_transport(httpx, self._tape).handle_async_request(request)
+                if self._tape.keeps:
+                    await request.aread()
+                response = await send_async(transport, request)
+                if self._tape.keeps:
+                    await response.aread()
+                return seen(request, response)
+
+        httpx.HTTPTransport.handle_request = handle
+        httpx.AsyncHTTPTransport.handle_async_request = handle_async
+
+    def _tap_aws(self) -> None:
+        make_call = BaseClient._make_api_call
+
+        def call(client: BaseClient, operation: str, params: dict[str, Any]) -> Any:
+            with self._asking(operation):
+                return aws_exchanges.taped_call(make_call, client, operation, params, self._tape)
+
+        BaseClient._make_api_call = call
+
+    def _refuse(self, event: str, args: tuple[Any, ...]) -> None:
+        if event in _NETWORK_EVENTS:
+            address = args[1] if isinstance(args[0], socket.socket) else args[:2]
+            where = ":".join(map(str, address[:2])) if isinstance(address, tuple) else address
+            reason = f"it connects to {where} without httpx or boto3, which is refused offline"
+            self._outages[event] = Unreachable(reason)
+            raise ConnectionRefusedError(reason)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An exception and all that led to it."""
+    pending = [error] if error else []
+    for cause in pending:
+        yield cause
+        earlier = (cause.__cause__, cause.__context__, *getattr(cause, "exceptions", ()))
+        pending += [e for e in earlier if isinstance(e, BaseException) and e not in pending]

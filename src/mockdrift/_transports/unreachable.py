@@ -1,0 +1,43 @@
+"""The one way in which a transport fails."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from mockdrift._core.outcomes import is_outage_status
+from mockdrift._core.values import MAX_BYTES
+
+
+class Unreachable(Exception):
+    """No answer came, or none that says anything about the tool."""
+
+    def __init__(self, reason: str, *, retry: bool = False, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.retry, self.wait = reason, retry, wait
+
+
+def too_large() -> Unreachable:
+    return Unreachable(f"the answer is larger than the limit of {MAX_BYTES >> 20} MiB")
+
+
+def outage_of_status(status: int, headers: Mapping[str, str]) -> Unreachable | None:
+    """The outage that an HTTP status stands for, if it is one."""
+    if not is_outage_status(status):
+        return None
+    if status in (401, 403, 407):
+        return Unreachable(f"the credentials were refused (HTTP {status})")
+    cause = "throttled" if status == 429 else "the server failed"
+    wait = _seconds(headers.get("retry-after", ""))
+    return Unreachable(f"{cause} (HTTP {status})", retry=True, wait=wait)
+
+
+def _seconds(retry_after: str) -> float | None:
+    if retry_after.replace(".", "", 1).isdecimal():
+        return float(retry_after)
+    try:
+        moment = parsedate_to_datetime(retry_after)
+    except ValueError:
+        return None
+    return max(
+        0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    )

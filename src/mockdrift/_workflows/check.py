@@ -1,0 +1,88 @@
+"""`drift check`: hold the recordings against contracts, live tools, fixtures or traces."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from mockdrift._core.contracts import breaches
+from mockdrift._core.findings import Finding
+from mockdrift._core.report import (
+    Gap,
+    Report,
+    Source,
+    Status,
+    ToolStatus,
+    scenario_statuses,
+    tool_status,
+)
+from mockdrift._core.rules import Severity
+from mockdrift._core.values import digest, shortened
+from mockdrift._store.files import shown
+from mockdrift._workflows.assessing import Observation, findings_of, judged
+from mockdrift._workflows.project import Project
+
+_LONGEST_REASON = 300
+
+
+def against_contracts(project: Project) -> dict[str, Observation]:
+    """What the committed contracts say of each tool's recordings."""
+    return {tool: _against_contract(project, tool) for tool in project.to_check}
+
+
+def report(
+    project: Project,
+    source: Source,
+    observations: Mapping[str, Observation],
+    started_at: datetime,
+    fail_on: Severity,
+) -> Report:
+    findings: list[Finding] = []
+    tools, gaps = [], {}
+    for tool, recordings in project.recordings.items():
+        seen = observations.get(tool) or Observation(gap=left_out(project, tool))
+        changes, gap = judged(project, tool, seen, project.calls(tool))
+        own = findings_of(
+            project, tool, seen, changes, project.chosen.get(tool, []), started_at.date()
+        )
+        findings += own
+        if gap:
+            gaps[tool] = gap = worded(project, gap)
+        contract = project.contracts.load(tool)
+        judged_on = [recording.call.to_json() for recording in project.chosen.get(tool, recordings)]
+        files = digest([judged_on, contract and contract.document])
+        tools.append(ToolStatus(tool, tool_status(own, gap, fail_on), gap and gap.reason, files))
+    scenarios = scenario_statuses(project.scenarios, findings, gaps, fail_on)
+    scenarios |= dict.fromkeys(scenarios.keys() - project.chosen_scenarios, Status.SKIPPED)
+    notes = [
+        f"The waiver for {waiver.tool} ran out on {waiver.until}."
+        for waiver in project.config.waivers
+        if waiver.until < started_at.date()
+    ]
+    if not project.recordings:
+        notes.append(f"No recorded calls in {shown(project.config.scenarios)}.")
+    return Report(
+        source, project.config.env, started_at, fail_on, findings, tools, scenarios, notes=notes
+    )
+
+
+def left_out(project: Project, tool: str) -> Gap:
+    excuse = project.config.tool(tool).unchecked
+    return Gap(Status.SKIPPED, f"unchecked: {excuse}" if excuse else "filtered out")
+
+
+def worded(project: Project, gap: Gap) -> Gap:
+    """A gap fit for a report: its reason may quote a server or an exception."""
+    if gap.status is Status.SKIPPED:
+        return gap
+    reason = project.redactor.text(" ".join(gap.reason[:5000].split()))
+    return gap._replace(reason=shortened(reason, _LONGEST_REASON))
+
+
+def _against_contract(project: Project, tool: str) -> Observation:
+    contract = project.contracts.load(tool)
+    if contract is None:
+        return Observation(gap=Gap(Status.UNVERIFIED, "it has no contract; run `drift infer`"))
+    calls = [recording.call for recording in project.chosen[tool]]
+    with project.contracts.using(tool):
+        return Observation(
+            changes=list(breaches(contract, calls, project.config.tool(tool).policy))
+        )

@@ -1,0 +1,165 @@
+"""The check of one service: which of its tools may be called, and calling them."""
+
+import asyncio
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+from mockdrift._config.effects import effect_of, effect_of_name
+from mockdrift._config.model import Service, table_of
+from mockdrift._core.calls import Call
+from mockdrift._core.declared_changes import Description, declared_changes
+from mockdrift._core.outcomes import OUTAGE, complaint, outcome_of
+from mockdrift._core.report import Gap, Status
+from mockdrift._core.values import MAX_DEPTH, too_deep
+from mockdrift._transports.base import Request, Transport
+from mockdrift._transports.tape import Tape
+from mockdrift._transports.unreachable import Unreachable
+from mockdrift._workflows.calling import retried, together, within
+from mockdrift._workflows.jobs import (
+    DESCRIPTION,
+    Job,
+    Live,
+    Subject,
+    holds_stand_in,
+    jobs_of,
+    saved_for,
+)
+from mockdrift._workflows.project import Project
+from mockdrift.errors import ConfigError
+
+_START_UP = 10.0
+"""The least time that a server or an import gets, however short the timeout of a call."""
+_GIVE_UP_AFTER = 3
+"""A tool that has answered none of so many calls is asked no more."""
+_WRITES = Gap(Status.SKIPPED, "it writes; check it with --traces, or call it with --allow-writes")
+
+
+@dataclass
+class Session:
+    project: Project
+    service: Service
+    subjects: list[Subject]
+    how: Live
+    writing: asyncio.Lock
+    """Shared by all sessions: writes run one at a time."""
+
+    def is_needed(self) -> bool:
+        """Settle what the configuration alone can. A service that nothing needs is not touched."""
+        asks_server = self.service.kind == "mcp"
+        for subject in self.subjects:
+            if subject.tool.effect or not asks_server:
+                subject.seen.gap = self._permission(subject, Description())
+        # Even for a write, a server's listing shows whether it exists and takes the arguments.
+        return any(asks_server or not subject.seen.gap for subject in self.subjects)
+
+    async def prepare(self, transport: Transport) -> None:
+        """Give each tool its jobs, or the reason that it has none."""
+        outage = None
+        try:
+            await retried(partial(self._open, transport))
+        except Unreachable as error:
+            outage = Gap(Status.UNVERIFIED, error.reason)
+        for subject in self.subjects:
+            try:
+                gap = outage or await self._plan(transport, subject)
+            except Unreachable as error:
+                gap = Gap(Status.UNVERIFIED, error.reason)
+            subject.seen.gap = subject.seen.gap or gap
+
+    async def call(self, transport: Transport, writes: bool) -> None:
+        """Make the reads, or the writes. Tools that keep state make both along with the reads."""
+        in_order = self.service.in_order
+        work = [
+            (job, subject)
+            for subject in self.subjects
+            for job in subject.jobs
+            if writes == (subject.writes and not in_order)
+        ]
+        queue = iter(sorted(work, key=lambda item: item[0].order))
+
+        async def worker() -> None:
+            for job, subject in queue:
+                await self._run(transport, subject, job)
+                if self.how.progress:
+                    self.how.progress(1, None)
+
+        await together(
+            worker() for _ in range(1 if in_order or writes else self.service.concurrency)
+        )
+
+    def _permission(self, subject: Subject, description: Description) -> Gap | None:
+        tool = subject.tool
+        effect = effect_of(tool, description.effect)
+        subject.writes = effect == "write"
+        if effect is None:
+            line = f'effect = "{effect_of_name(tool.name) or "read"}"'
+            advice = (
+                f"if so, add `{line}` under {table_of(tool.name)} in {self.project.config.file}"
+            )
+            doing = "writes" if "write" in line else "only reads"
+            return Gap(Status.UNVERIFIED, f"not called, as nothing says that it {doing}; {advice}")
+        return _WRITES if subject.writes and not self.how.allow_writes else None
+
+    async def _open(self, transport: Transport) -> None:
+        try:
+            await within(max(self.service.timeout, _START_UP), transport.open(), "it did not start")
+        except ConfigError as error:
+            error.file = self.project.config.file
+            error.place = f"services.{self.service.name}.{error.place}"
+            raise
+
+    async def _plan(self, transport: Transport, subject: Subject) -> Gap | None:
+        tool, saved = subject.tool, subject.fixture.get(DESCRIPTION)
+        tape = Tape((saved.exchanges if saved else []) if self.how.offline else None, self.how.save)
+        description = await within(
+            max(self.service.timeout, _START_UP), transport.describe(tool.target, tape)
+        )
+        subject.description = tape.noted
+        recordings = self.project.chosen[tool.name]
+        calls = [recording.call for recording in recordings]
+        subject.seen.changes = list(declared_changes(calls, description, tool.policy))
+        if not description.exists:
+            return Gap(Status.UNVERIFIED, "the server does not list it")
+        if gap := self._permission(subject, description):
+            return gap
+        jobs = jobs_of(tool, recordings, self.how.now)
+        subject.jobs = [job for job in jobs if not holds_stand_in(job)]
+        if subject.jobs:
+            return None
+        cause = "its recorded arguments are redacted" if jobs else "every recording is of an outage"
+        return Gap(
+            Status.UNVERIFIED, f"not called, as {cause}; add `probes` under {table_of(tool.name)}"
+        )
+
+    async def _run(self, transport: Transport, subject: Subject, job: Job) -> None:
+        if not subject.answered and len(subject.outages) >= _GIVE_UP_AFTER:
+            job.trouble = subject.outages[0]
+            return
+        attempt = partial(self._attempt, transport, subject, job)
+        try:
+            async with self.writing if subject.writes else nullcontext():
+                # A write that timed out may yet have happened.
+                await (attempt() if subject.writes or self.how.offline else retried(attempt))
+            subject.answered += 1
+        except Unreachable as outage:
+            job.trouble = outage.reason
+            subject.outages += [outage.reason] * outage.retry
+
+    async def _attempt(self, transport: Transport, subject: Subject, job: Job) -> None:
+        tool, tape = subject.tool, Tape(keeps=self.how.save)
+        if self.how.offline:
+            saved = saved_for(job, subject.fixture)
+            tape = Tape(saved.exchanges if saved else [])
+            job.args = saved.args if saved and job.is_probe else job.args
+        await self._open(transport)
+        request = Request(
+            tool.name, tool.target, job.args, subject.forms.like(Call(tool.name, job.args))
+        )
+        call = await within(self.service.timeout, transport.call(request, tape))
+        if too_deep(call.to_json(), 2):
+            raise Unreachable(f"the answer is nested deeper than the limit of {MAX_DEPTH} levels")
+        job.answer, job.exchanges = subject.forms.conform(call), tape.noted
+        if outcome_of(job.answer, tool.policy) == OUTAGE:
+            words = complaint(self.project.redactor.call(job.answer, tool.policy))
+            raise Unreachable(f"it answered with an outage: {words}", retry=True)
