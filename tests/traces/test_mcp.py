@@ -20,9 +20,9 @@ def content(*texts, **fields):
     ("reply", "expected"),
     [
         (content("x", structuredContent={"a": 1}), {"result": {"a": 1}}),
-        (content("1", structuredContent={"result": [1]}), {"result": [1]}),
+        (content("1", structuredContent={"result": [1]}), {"result": [1], "lost": Lost.NESTING}),
         (content('{"result": 1}', structuredContent={"result": 1}), {"result": {"result": 1}}),
-        (content("42"), {"result": "42", "lost": Lost.RESULT_TYPE}),
+        (content("42"), {"result": "42", "lost": Lost.RESULT_TYPE | Lost.NESTING}),
         (content('{"a": 1}', "b"), {"result": [{"a": 1}, "b"], "lost": Lost.RESULT_TYPE}),
         (content(), {"result": []}),
         (content("gone", isError=True), {"error": Failure("tool_error", "gone")}),

@@ -144,9 +144,13 @@ TYPED = {
 }
 
 
-@pytest.mark.parametrize(("record", "result"), TYPED.values(), ids=TYPED)
-def test_typed_results_come_out_of_their_wrappers(tmp_path, record, result):
-    assert clean(tmp_path, record) == [Call("stock", ARGS, result, None, TRACE, NOON)]
+@pytest.mark.parametrize("name", TYPED)
+def test_typed_results_come_out_of_their_wrappers(tmp_path, name):
+    record, result = TYPED[name]
+    unboxed = name in ("ADK wrapper", "older ADK", "OpenInference on ADK")
+    lost = Lost.NESTING if unboxed else Lost.NOTHING
+
+    assert clean(tmp_path, record) == [Call("stock", ARGS, result, None, TRACE, NOON, lost)]
 
 
 @pytest.mark.parametrize(

@@ -98,13 +98,7 @@ class _Reader:
                 raise self._error(
                     place, "no service has this name", suggestion(name, list(services))
                 )
-            services[name] = {
-                **services[name],
-                **{
-                    k: services[name].get(k, {}) | v if isinstance(v, dict) else v
-                    for k, v in table.items()
-                },
-            }
+            services[name] = _overlaid(services[name], table)
         try:
             validate({"services": services}, CONFIG, self._file, ConfigError)
         except ConfigError as error:
@@ -175,6 +169,12 @@ class _Reader:
 
     def _error(self, place: str, cause: str, next_step: str | None = None) -> ConfigError:
         return ConfigError(cause, file=shown(self._file), place=place, next_step=next_step)
+
+
+def _overlaid(base: Json, over: Json) -> Json:
+    if not isinstance(base, dict) or not isinstance(over, dict):
+        return over
+    return base | {key: _overlaid(base.get(key), value) for key, value in over.items()}
 
 
 def _service(name: str, table: JsonObject) -> Service:

@@ -20,6 +20,8 @@ class Lost(Flag):
     """Arguments came from a URL, where 7 and "7" look alike."""
     RESULT_TYPE = auto()
     """The result was kept as bare text, where 42 and "42" look alike."""
+    NESTING = auto()
+    """A list of one, or `{"result": ...}`, may have been taken off the result."""
     ERROR_MARK = auto()
     """A failure looks like any other result."""
     ERROR_DETAIL = auto()

@@ -9,7 +9,7 @@ from math import exp, lgamma
 from typing import NamedTuple
 
 from mockdrift._core.rules import Severity
-from mockdrift._core.traits import is_paging_key
+from mockdrift._core.traits import is_milestone_key, is_paging_key
 
 BREAKING_BELOW = 0.001
 WARNING_BELOW = 0.01
@@ -59,7 +59,7 @@ def prior_of_absence(key: str = "", looseness: float = 0.0, turnover: float = 0.
     """
     if is_paging_key(key):
         return KNOWN_TO_VARY
-    return 0.035 + 0.15 * looseness + 1.5 * turnover
+    return (0.2 if is_milestone_key(key) else 0.035) + 0.15 * looseness + 1.5 * turnover
 
 
 def severity_of(doubt: float) -> Severity | None:

@@ -13,15 +13,18 @@ from mockdrift._core.detect_strings import format_changes, layout_changes, word_
 from mockdrift._core.detect_types import null_changes, type_changes
 from mockdrift._core.detect_wrapping import wrapping_changes
 from mockdrift._core.likeness import ALIKE, likeness, similar_names
-from mockdrift._core.paths import Each, Tag, covered, named
-from mockdrift._core.places import Place
+from mockdrift._core.paths import Each, covered, named, plain
+from mockdrift._core.places import Place, is_close
 from mockdrift._core.policy import Policy
-from mockdrift._core.shapes import Record, Shape
-from mockdrift._core.traits import folded, is_data_key, tag_of
+from mockdrift._core.shapes import Shape
+from mockdrift._core.traits import TAG_KEYS, folded, is_data_key, tag_of
 from mockdrift._core.values import opened
 
 DETECTORS = (type_changes, null_changes, format_changes, word_changes, layout_changes, unit_changes)
-_OTHER_VARIANT = 3.0
+_OTHER_VARIANT = 200.0
+_LIKELY_OTHER_VARIANT = 10.0
+_MAYBE_OTHER_VARIANT = 3.0
+_NAMED_VALUE = 8.0
 _MIXED_VALUES = 200.0
 """Under keys that are data, values of several types say nothing of each other."""
 
@@ -30,7 +33,14 @@ def compare(root: Place, policy: Policy) -> list[Change]:
     """Every change at or below a place that the policy does not ignore."""
     walk = _Walk(policy)
     changes = [*walk.place(root), *field_changes(walk.objects)]
-    return [change for change in changes if not covered(policy.ignore, change.path)]
+    # What all of one variant shows is, over all variants, in a part of the results.
+    in_variants = {(c.rule, plain(c.path)) for c in changes if plain(c.path) != c.path}
+    return [
+        change
+        for change in changes
+        if not (change.remains and (change.rule, change.path) in in_variants)
+        if not covered(policy.ignore, change.path)
+    ]
 
 
 class _Walk:
@@ -81,8 +91,7 @@ class _Walk:
             pairs = tuple(p for p in place.pairs if tag_of(p.old) == tag == tag_of(p.new))
             variant = replace(place, path=(*place.path, *filter(None, [tag])), pairs=pairs)
             yield from self.record(Objects(variant, old[tag], new[tag]))
-        if _are_strangers(old, new):
-            place = replace(place, unlike=place.unlike * _OTHER_VARIANT)
+        place = replace(place, unlike=place.unlike * _strangeness(place))
         mixed = place.pooled or len(old) > 1 or bool(shared)
         yield from self.record(
             Objects(replace(place, pooled=mixed), place.old.record, place.new.record)
@@ -119,6 +128,7 @@ class _Walk:
                 ),
                 known=tuple(record.fields[key] for record in kin if key in record.fields),
                 results=(before.hits, now.hits),
+                unlike=place.unlike * (_NAMED_VALUE if _is_named_value(key, shared) else 1),
                 null_prior=prior_of_absence(
                     key, others["sometimes"] / len(shared), others["on one side"] / len(shared)
                 ),
@@ -157,6 +167,15 @@ def _levels_below(shape: Shape) -> list[Shape]:
     return [deeper for level in levels for deeper in (level, *_levels_below(level))]
 
 
+def _is_named_value(key: str, keys: list[str]) -> bool:
+    """Whether objects are the entries of a map, written as a list of names and values."""
+    return (
+        key.lower() == "value"
+        and len(keys) <= 3
+        and any(k.lower() in ("key", "name") for k in keys)
+    )
+
+
 def _nulls(old: Shape, new: Shape) -> str:
     if bool(old.kinds) != bool(new.kinds):
         return "on one side"
@@ -169,10 +188,19 @@ def _of(place: Place, container: type) -> Place:
     return replace(place, pairs=tuple(pairs))
 
 
-def _are_strangers(old: dict[Tag | None, Record], new: dict[Tag | None, Record]) -> bool:
-    """Whether both sides use one tag, and have no word of it in common."""
-    ours, theirs = ({(t.key, folded(t.word)) for t in side if t} for side in (old, new))
-    return bool({key for key, _ in ours} & {key for key, _ in theirs}) and not ours & theirs
+def _strangeness(place: Place) -> float:
+    """Above 1 if both sides use one tag, and have no word of it in common."""
+    old, new = place.old, place.new
+    ours, theirs = ({(t.key, folded(t.word)) for t in side.variants if t} for side in (old, new))
+    keys = {key for key, _ in ours} & {key for key, _ in theirs}
+    if not keys or ours & theirs:
+        return 1.0
+    if len(old.record.fields.keys() ^ new.record.fields.keys()) > 2:
+        return _OTHER_VARIANT
+    if any(is_close(pair.doubt(min(keys))) for pair in place.pairs):
+        return 1.0
+    # A key such as `fuel_type` is as often a plain attribute.
+    return _LIKELY_OTHER_VARIANT if keys & set(TAG_KEYS) else _MAYBE_OTHER_VARIANT
 
 
 def _is_map(objects: Objects) -> bool:
@@ -181,7 +209,7 @@ def _is_map(objects: Objects) -> bool:
     keys = old.fields.keys() | new.fields.keys()
     steady = {key for key in keys if old.requires(key) and new.requires(key)}
     lost, added = keys - new.fields.keys(), keys - old.fields.keys()
-    if len(keys) < 3 or 2 * len(steady) >= len(keys):
+    if len(keys) < 3 or 2 * len(steady) >= len(keys) or len(steady) > 3:
         return False
     if not objects.looseness and (len(lost) < 2 or not added):
         return False

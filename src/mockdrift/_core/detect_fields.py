@@ -25,6 +25,8 @@ from mockdrift._core.values import Json, canonical
 
 _SAME_RECORD_PRIOR = 0.1
 """How often a record loses a field while the tool stays the same."""
+_OTHER_MEMBER_PRIOR = 0.07
+"""An object whose only key differs may be another member of a union that its key tags."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +109,8 @@ class Lost:
                 self.before.total, Share(self.now.total - self.now.hits, self.now.total)
             )
         prior = prior_of_absence(self.key, self.objects.looseness, turnover)
+        if len(self.objects.old.fields) == 1 and self.objects.new.fields:
+            prior += _OTHER_MEMBER_PRIOR
         if self.objects.is_map or self.objects.is_optional(self.key):
             prior = KNOWN_TO_VARY
         doubt = prior * vanished(self.before, self.now.total)
@@ -236,7 +240,6 @@ def _move_prior(field: Lost, place: Found) -> float:
     contradicted = any(is_close(p.doubt()) and _differs(p.old[field.key], v) for p, v in values)
     if not (beside and alike) or contradicted:
         return 1.0
-    # An object whose only key differs is as likely another member of a union.
     return 0.3 if len(field.objects.old.fields) > 1 else 0.99
 
 
@@ -245,8 +248,10 @@ def _fills_the_gaps(field: Lost, shape: Shape) -> bool:
     new = field.objects.new
     varying = sum(not new.requires(key) for key in new.fields)
     complement = shape.seen == new.seen - new.fields[field.key].always
-    return complement and (
-        varying == 2 or folded(field.key) in map(folded, new.fields.keys() - {field.key})
+    return (
+        complement
+        and likeness(field.shape, shape) >= ALIKE
+        and (varying == 2 or folded(field.key) in map(folded, new.fields.keys() - {field.key}))
     )
 
 

@@ -1,7 +1,6 @@
 """Changes in the unit of the numbers at one place."""
 
 import math
-import re
 from collections.abc import Iterator
 
 from mockdrift._core.chance import SURE, vanished
@@ -10,15 +9,12 @@ from mockdrift._core.paths import last_key
 from mockdrift._core.places import Place, grounds
 from mockdrift._core.rules import Severity
 from mockdrift._core.shapes import Shape
-from mockdrift._core.traits import EPOCHS, epoch_unit
+from mockdrift._core.traits import EPOCHS, epoch_unit, is_time_key
 from mockdrift._core.values import Json, kind_of
 
 _SCALES = (-6, -3, -2, 2, 3, 6)
 _NEAR = 0.05
 """In powers of ten: a value may have moved by a tenth while its unit changed."""
-_TIME_KEY = re.compile(
-    r"(?i:time|date|stamp|epoch|creat|updat|expir|start|end|since|^ts$|_at$)|At$"
-)
 
 
 def unit_changes(place: Place) -> Iterator[Change]:
@@ -40,7 +36,7 @@ def _epoch(place: Place) -> Iterator[Change]:
     now = place.now(new.get(was, 0), place.new.traits["number"])
     # An id or a size may pass for a time, but hardly all of them on both sides.
     throughout = (old[was], new[unit]) == (place.old.traits["number"], place.new.traits["number"])
-    if not (throughout or _TIME_KEY.search(last_key(place.path))):
+    if not (throughout or is_time_key(last_key(place.path))):
         return
     yield from place.change(
         "unit-changed",

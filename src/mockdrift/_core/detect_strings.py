@@ -11,23 +11,33 @@ from mockdrift._core.paths import last_key
 from mockdrift._core.places import Place, grounds, is_close
 from mockdrift._core.rules import Severity
 from mockdrift._core.shapes import Shape
-from mockdrift._core.traits import FORMATS, folded, format_of, is_tag_key, labels_of
+from mockdrift._core.traits import (
+    FORMATS,
+    folded,
+    format_of,
+    is_id_key,
+    is_tag_key,
+    is_time_key,
+    labels_of,
+)
 from mockdrift._core.values import Json
 
 # How often an unchanged field that was seen in one of these families turns out to hold others.
 _FAMILY_PRIORS = {
-    "time": 0.02,
+    "time": 0.2,
     "uuid": 0.05,
     "json": 0.02,
-    "numeric": 0.1,
+    "numeric": 0.3,
     "url": 0.5,
     "money": 0.1,
     "boolean": 0.1,
     "email": 0.3,
 }
 # The same, for a field that held anything else and now keeps to one of these.
-_ARRIVAL_PRIORS = {"uuid": 0.02, "html": 0.02, "time": 0.1, "json": 0.1, "numeric": 0.3}
+_ARRIVAL_PRIORS = {"uuid": 0.05, "html": 0.02, "time": 0.2, "json": 0.1, "numeric": 0.3}
 _ID_STYLE_PRIOR = 0.3
+_NAMED_FOR_IT = 0.1
+"""A field that is named as a time or an id was not in that format by accident."""
 _CASE_PRIOR = 0.03
 _MANY_PER_WORD = 10
 
@@ -52,6 +62,8 @@ def format_changes(place: Place) -> Iterator[Change]:
     pairs = place.vouched(witnesses)
     if not now.hits:
         doubt = _format_prior(family, arrivals, len(old)) * vanished(before, now.total)
+        if (is_time_key if family == "time" else is_id_key)(last_key(place.path)):
+            doubt *= _NAMED_FOR_IT
     elif family == "time" and arrivals == {"time"} and len(old) == 1:
         strays = place.now(min(total, sum(new[name] for name in foreign)), total)
         doubt = 0.005 * appeared(before.total, strays)
@@ -127,7 +139,9 @@ def _respelled(place: Place) -> Iterator[Change]:
     )
     word = next(iter(spellings))
     formats = _formats(place.new)
-    restyled = any(format_of(word) not in formats for word in spellings)
+    # A plain word is in every lower-case style, so it may stay as it was when the style changes.
+    styles = {format_of(word) for word in old} - ({"lower"} - set(map(format_of, spellings)))
+    restyled = styles.isdisjoint(formats) and len(spellings) * 2 >= min(len(old), len(new))
     enum = all(FORMATS[name].family == "word" for name in formats)
     yield from place.change(
         "enum-respelled",

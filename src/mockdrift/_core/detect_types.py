@@ -30,7 +30,7 @@ _RESTATEMENTS = (
 )
 _UNION_PRIOR = 0.3
 _STRAY_SHARE = 0.01
-"""A type that fewer results show than this is a few odd records rather than a rollout."""
+"""A type that fewer results show than this, or just one, is an odd record and no rollout."""
 
 
 def type_changes(place: Place) -> Iterator[Change]:
@@ -51,7 +51,8 @@ def type_changes(place: Place) -> Iterator[Change]:
             strays = place.now(sum(place.new.traits[k] for k in new - old), _valued(place.new))
             strays = strays._replace(hits=min(strays.hits, strays.total))
             doubt = _union_prior(place, kind) * appeared(before.total, strays)
-            worst = Severity.WARNING if strays.hits < _STRAY_SHARE * strays.total else worst
+            few = strays.ratio < _STRAY_SHARE or strays.hits == 1 < strays.total - 1
+            worst = Severity.WARNING if few and not any(map(_restated, witnesses)) else worst
         else:
             continue
         pairs = place.vouched(witnesses)

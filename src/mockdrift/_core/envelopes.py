@@ -38,7 +38,7 @@ def content_of(envelope: JsonObject, like: Json) -> Json:
         items, text = list(map(parsed, texts)), "\n".join(texts)
         if len(items) == 1:
             readings.append(items[0])
-        if len(items) != 1 or _may_be_an_item(items[0], like):
+        if len(items) != 1 or may_be_an_item(items[0], like):
             readings.append(items)
         readings.append(text)
 
@@ -49,9 +49,11 @@ def content_of(envelope: JsonObject, like: Json) -> Json:
     return max(readings, key=fit)
 
 
-def _may_be_an_item(value: Json, like: Json) -> bool:
+def may_be_an_item(value: Json, like: Json) -> bool:
     """Whether a lone block is a list of one, and not a page or a sentence in the list's place."""
-    model = like[0] if isinstance(like, list) and like else None
+    if not like or not isinstance(like, list) or isinstance(value, list):
+        return False
+    model = like[0]
     if isinstance(value, dict) and isinstance(model, dict):
         return bool(value.keys() & model.keys())
     return kind_of(value) == kind_of(model)

@@ -14,6 +14,7 @@ from mockdrift._core.envelopes import (
     has_failed,
     in_envelope,
     is_envelope,
+    may_be_an_item,
 )
 from mockdrift._core.outcomes import ERROR_IN_RESULT, SUCCESS, outcome_of
 from mockdrift._core.policy import Policy
@@ -34,8 +35,10 @@ class Forms:
     def like(self, call: Call) -> Json:
         """The recorded result that a fresh one for this call should resemble."""
         own = self._by_key.get(call.key)
-        model = own if own and not own.error and own.result else self._usual
-        return model.result if model else None
+        usual = self._usual.result if self._usual else None
+        if not own or own.error:
+            return usual
+        return usual if not own.result and type(own.result) is type(usual) else own.result
 
     def conform(self, call: Call) -> Call:
         if Lost.ARG_TYPES in call.lost:
@@ -96,6 +99,10 @@ def _in_form(call: Call, like: Json) -> Json:
         value = parsed(value)
     elif _is_nested(like):
         value = opened(value)
+    if Lost.NESTING in call.lost and isinstance(like, dict) and like.keys() == {"result"}:
+        return value if isinstance(value, dict) and "result" in value else {"result": value}
+    if Lost.NESTING in call.lost and like and may_be_an_item(value, like):
+        return [value]
     if call.streamed and like and isinstance(like, list) and not any(map(is_named_event, like)):
         return [event["data"] if is_named_event(event) else event for event in value]
     if isinstance(like, dict) and isinstance(value, dict) and "ResponseMetadata" in like:

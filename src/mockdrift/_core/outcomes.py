@@ -44,6 +44,11 @@ _OUTAGE_TEXT = re.compile(
       | \b(?:40[13]|429|50[0234])\ (?:client|server)\ error""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Text that is not marked as an error may merely speak of limits; a notice says that one was met.
+_MISHAP = re.compile(
+    r"(?i)exceed|reached|limited|too |timed|refused|unavailable|again|retry|later|expired|invalid"
+    r"|maintenance|gateway|error|denied|unauthori|frequency|please|throttled"
+)
 _ERROR_TEXT = re.compile(
     r"""\W{0,4}(?: (?:[\w.]+\ ){0,3}[\w.]*(?:error|exception)(?:\ \d+)?[:(]
                  | (?:an?\ (?:\w+\ )?)?error\ (?:occurred|while|when|in\b|[a-z]+ing\b|-)
@@ -99,7 +104,7 @@ def outcome_of(call: Call, policy: Policy) -> str:
     if _is_error(result, policy):
         return OUTAGE if _OUTAGE_TEXT.search(complaint(call)[:2000]) else ERROR_IN_RESULT
     notice = _notice(result)
-    return OUTAGE if notice and _OUTAGE_TEXT.search(notice) else SUCCESS
+    return OUTAGE if _MISHAP.search(notice) and _OUTAGE_TEXT.search(notice) else SUCCESS
 
 
 def is_outage_status(status: int) -> bool:

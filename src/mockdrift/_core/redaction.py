@@ -1,6 +1,5 @@
 """The one step that everything written or reported passes."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import quote
@@ -10,9 +9,9 @@ from mockdrift._core.outcomes import judged_value
 from mockdrift._core.paths import Each, Path, covered, last_key, select
 from mockdrift._core.policy import Policy
 from mockdrift._core.secrets import is_private, is_secret_key, scrubbed, stand_in
+from mockdrift._core.traits import is_id_key
 from mockdrift._core.values import MAX_DEPTH, Json, as_text, kind_of, opened
 
-_ID_KEY = re.compile(r"(?:^|_)(?i:ids?)$|[a-z]I[dD]s?$")
 _BOXES = ("S", "SS", "N", "B", "value", "Value")
 """Keys that only box a value, as in DynamoDB or a list of headers: the name is elsewhere."""
 _NO_POLICY = Policy()
@@ -103,7 +102,7 @@ class Redactor:
             return (
                 type(value)(stand_in(text)) if text.replace(".", "").isdecimal() else type(value)(0)
             )
-        if not isinstance(value, str) or (text.isdecimal() and _ID_KEY.search(name)):
+        if not isinstance(value, str) or (text.isdecimal() and is_id_key(name)):
             return value
         return self.text(value)
 

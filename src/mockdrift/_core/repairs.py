@@ -27,7 +27,7 @@ def _repair(value: Json, change: Change, fresh: Sequence[Json], changes: Sequenc
     path = change.path
 
     def samples(place: Path) -> list[Json]:
-        return [sample for result in fresh for sample in select(result, plain(place))]
+        return [sample for result in fresh for sample in select(result, place)]
 
     if change.rule == "field-renamed":
         shared = next(

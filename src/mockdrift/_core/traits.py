@@ -85,15 +85,23 @@ _FORMAT = re.compile(
 EPOCHS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 EPOCH_START, _EPOCH_END = 10**9, 22 * 10**8
 
-_TAG_KEYS = ("type", "__typename", "@type", "_type", "kind", "event", "object", "role")
+TAG_KEYS = ("type", "__typename", "@type", "_type", "kind", "event", "object", "role")
 _TAG_SUFFIX = re.compile(r"(?:^|[_@-])(?i:type|kind)$|[a-z](?:Type|Kind)$")
 _TAG_WORD = re.compile(r"[A-Za-z][A-Za-z_.:#/-]{0,46}\d{0,2}")
 _PAGING_KEY = re.compile(
     r"(?:next|prev|previous)(?:page|continuation)?(?:token|cursor|marker|link|url|uri|offset)?"
     r"|(?:end|continuation|page)(?:cursor|token)|cursor|lastevaluatedkey"
 )
+_ID_KEY = re.compile(r"(?:^|[_-])(?i:ids?|uu?id)$|[a-z]I[dD]s?$")
+_TIME_KEY = re.compile(
+    r"(?i:time|date|stamp|epoch|creat|updat|expir|start|since|^end|^ts$|_at$)|At$"
+)
+_MILESTONE_KEY = re.compile(
+    r"(?i:(?<!creat)(?<!updat)(?<!modifi)ed)(?:_at|_on|At|On)$|(?i:^last_?[a-z]+ed$)(?<!ified)"
+)
 _DATA_KEY = re.compile(
-    r"""^[\d.:+-]+$ | \d{4} | (?i:[0-9a-f]{8}-[0-9a-f]{4}-) | ^[A-Za-z]{1,12}[-\#]\d{2,}$ | ^[A-Z]{1,4}[-_]?\d+$
+    r"""^[\d.:+-]+$ | \d{4} | (?i:[0-9a-f]{8}-[0-9a-f]{4}-)
+      | ^[A-Za-z]{1,12}[-\#]\d{2,}$ | ^[A-Z]{1,4}[-_]?\d+$
       | ^(?=(?:\D*\d){3})\w{12,}$ | ^[~.]{0,2}/ | :// | ^[\w.+-]+@[\w-]+\. | ^.{65}""",
     re.VERBOSE | re.DOTALL,
 )
@@ -151,19 +159,32 @@ def is_data_key(key: str) -> bool:
     return bool(_DATA_KEY.search(key)) or holds_credential(key)
 
 
+def is_id_key(key: str) -> bool:
+    return bool(_ID_KEY.search(key))
+
+
+def is_time_key(key: str) -> bool:
+    return bool(_TIME_KEY.search(key))
+
+
+def is_milestone_key(key: str) -> bool:
+    """Whether a key gives the time of something that may not have happened, as `closed_at` does."""
+    return bool(_MILESTONE_KEY.search(key))
+
+
 def is_paging_key(key: str) -> bool:
     """Whether a key points to another page, and so is absent or null on the last."""
     return bool(_PAGING_KEY.fullmatch(folded(key)))
 
 
 def is_tag_key(key: str) -> bool:
-    return key in _TAG_KEYS or bool(_TAG_SUFFIX.search(key))
+    return key in TAG_KEYS or bool(_TAG_SUFFIX.search(key))
 
 
 @lru_cache(maxsize=2**12)
 def tag_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
     """The keys that by convention say which variant an object is, the likeliest first."""
-    usual = [key for key in _TAG_KEYS if key in keys]
+    usual = [key for key in TAG_KEYS if key in keys]
     return (*usual, *sorted(key for key in keys if key not in usual and is_tag_key(key)))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from mockdrift._core.calls import Call, Failure
+from mockdrift._core.calls import Call, Failure, Lost
 from mockdrift._core.values import Json, JsonObject
 from mockdrift._traces.outcomes import Outcome, as_blocks, text_of, unwrapped
 from mockdrift._traces.skipped import Skipped
@@ -62,7 +62,7 @@ class McpLog:
 
     def _answer(self, call: Call, reply: JsonObject) -> None:
         result, lost, error = _outcome(reply)
-        blocks = len(reply["result"]["content"]) if lost else 0
+        blocks = len(reply["result"]["content"]) if Lost.RESULT_TYPE in lost else 0
         if blocks > 1 and all(isinstance(item, dict) for item in result):
             self._list_tools.put(call.tool, None)
         self._recent.append((call._replace(result=result, error=error, lost=lost), blocks == 1))
@@ -71,7 +71,7 @@ class McpLog:
         if is_one_block and call.tool in self._list_tools:
             item = unwrapped(call.result)
             return call._replace(result=[item]) if isinstance(item, dict) else call
-        return call
+        return call._replace(lost=call.lost | Lost.NESTING) if is_one_block else call
 
     def _close_connection(self) -> None:
         for _, place in self._open.values():
@@ -100,5 +100,5 @@ def _outcome(reply: JsonObject) -> Outcome:
             return as_blocks(content)
         # Python servers wrap what is no object, but leave the text unwrapped.
         case {"result": result, **rest} if not rest and unwrapped(text_of(content)) != structured:
-            return Outcome(result)
+            return Outcome(result, Lost.NESTING)
     return Outcome(structured)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from mockdrift._core.calls import Lost
 from mockdrift._core.values import Json, JsonObject, canonical
 from mockdrift._traces.messages import Answered, Asked, find_parts
 from mockdrift._traces.model_spans import DETAILS
@@ -62,7 +63,7 @@ def _adk_result(value: Json) -> Outcome:
         case {"result": "<not specified>" as placeholder}:
             return as_text(placeholder)
         case {"result": result, **rest} if not rest and not isinstance(result, dict):
-            return Outcome(result)
+            return Outcome(result, Lost.NESTING)
     return outcome
 
 

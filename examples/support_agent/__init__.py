@@ -1,0 +1,1 @@
+"""A support agent whose scenarios, contracts and fixtures are those of this repository."""

@@ -1,0 +1,92 @@
+"""Paths, fingerprints, waivers and the words of a finding."""
+
+from datetime import date
+
+import pytest
+
+from mockdrift._core.findings import Waiver
+from mockdrift._core.paths import parse, select
+from mockdrift._core.policy import Policy
+from mockdrift._core.rules import Severity
+from tests.support.judging import calls, findings, order, orders, paired
+
+
+def test_a_finding_gives_its_evidence_in_plain_words():
+    [finding] = findings(calls(orders(12)), calls(orders(9, 50, without=["total"]), 50))
+
+    assert finding.evidence == {
+        "summary": "in 12 of 12 recordings, in 0 of 9 now",
+        "before": "10.25",
+    }
+
+
+def test_a_pair_shows_before_and_after():
+    [retyped] = findings(calls([order()]), calls([order(total="10.25")]))
+    [removed] = findings(calls([order()]), calls([order(without=["total"])]))
+
+    assert (retyped.evidence["before"], retyped.evidence["after"]) == ("10.25", '"10.25"')
+    assert removed.evidence["after"] == "(absent)"
+
+
+def test_a_fingerprint_is_the_same_next_week():
+    [this_week] = findings(calls(orders(3)), calls(orders(9, 50, total="1"), 50))
+    [next_week] = findings(calls(orders(4)), calls(orders(2, 70, total="2"), 70))
+    [other] = findings(calls(orders(3)), calls(orders(9, 50, lines="1"), 50))
+
+    assert this_week.fingerprint == next_week.fingerprint != other.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("key", "path"), [("größe", "$.größe"), ("odd key", '$["odd key"]'), ('a"é', '$["a\\"é"]')]
+)
+def test_odd_keys_are_quoted_and_not_escaped(key, path):
+    assert paired([{key: 1}], [{key: "1"}]) == [("type-changed", path, "breaking")]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "silenced"),
+    [
+        *(("$.a[*].b-c", True), ("$.a", True), ("$.*.*['b-c']", True), ("$..['b-c']", True)),
+        *(("$.b-c", False), ("$.a[*].b-c.d", False), ("$..d", False)),
+    ],
+)
+def test_ignore_covers_a_place_and_all_below_it(pattern, silenced):
+    found = paired([{"a": [{"b-c": 1}]}], [{"a": [{"b-c": "1"}]}], Policy(ignore=(parse(pattern),)))
+
+    assert (found == []) is silenced
+
+
+@pytest.mark.parametrize("text", ["a.b", "$.a[0]", "$.a[?@.b]", "$.", '$["a]'])
+def test_what_is_not_a_path_of_ours_is_refused(text):
+    with pytest.raises(ValueError, match="path starts|cannot read"):
+        parse(text)
+
+
+def test_descent_finds_a_key_at_any_depth():
+    assert list(select({"n": 1, "a": [{"n": 2, "b": '{"n": 3}'}]}, parse("$..n"))) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("tool", "rule", "path", "waived"),
+    [
+        ("tool", None, "$", True),
+        ("tool", "type-changed", "$.total", True),
+        ("tool", "field-removed", "$", False),
+        ("tool", None, "$.lines", False),
+        ("other", None, "$", False),
+    ],
+)
+def test_a_waived_finding_stays_and_fails_nothing(tool, rule, path, waived):
+    waiver = Waiver(tool, "Agreed", date(2027, 3, 1), rule, parse(path))
+
+    [finding] = findings(calls([order()]), calls([order(total="1")]), waivers=[waiver])
+
+    assert finding.fails(Severity.BREAKING) is not waived
+
+
+def test_a_finding_shows_nothing_of_a_redacted_place():
+    policy = Policy(redact=(parse("$.name"),))
+
+    [finding] = findings(calls([order(name="lovelace")]), calls([order(name="LOVELACE")]), policy)
+
+    assert "lovelace" not in repr(finding).lower()

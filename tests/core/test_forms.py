@@ -1,0 +1,110 @@
+"""Another form of the same answer is no drift."""
+
+import json
+
+import pytest
+
+from mockdrift._core.calls import Call, Failure, Lost
+from mockdrift._core.forms import Forms
+from tests.support.judging import DEFAULT, alarms, findings, order
+
+A, B = {"a": 1}, {"a": 2}
+
+
+def envelope(*texts, **rest):
+    return {"content": [{"type": "text", "text": text} for text in texts], **rest}
+
+
+def conformed(recorded, fresh, **details):
+    return Forms([Call("t", {}, recorded)], DEFAULT).conform(Call("t", {}, fresh, **details))
+
+
+@pytest.mark.parametrize(
+    ("recorded", "fresh", "expected"),
+    [
+        (A, '{"a": 2}', B),
+        ('{"a":1}', B, '{"a":2}'),
+        ('{\n  "a": 1\n}', B, '{\n  "a": 2\n}'),
+        (A, envelope("Two.", structuredContent=B), B),
+        (A, envelope('{"a": 2}'), B),
+        ("One.", envelope("Two.", structuredContent={"result": "Two."}), "Two."),
+        ([1], envelope("2", structuredContent={"result": [2]}), [2]),
+        ([A], envelope('{"a": 2}'), [B]),
+        ([A], envelope(), []),
+        ([A], envelope('{"items": []}'), {"items": []}),
+        (envelope('{"a": 1}'), B, envelope('{"a": 2}')),
+        (envelope('{"a": 1}', '{"a": 1}'), [B], envelope('{"a": 2}')),
+        (envelope("One."), "Two.", envelope("Two.")),
+        (
+            envelope("1", structuredContent={"result": 1}),
+            2,
+            envelope("2", structuredContent={"result": 2}),
+        ),
+        (
+            envelope("One.", structured_content=A, meta=None),
+            envelope("Two.", structuredContent=B, isError=False),
+            envelope("Two.", structured_content=B, meta=None),
+        ),
+        (A | {"ResponseMetadata": {"x": 1}}, B, B | {"ResponseMetadata": {"x": 1}}),
+        (42, "42", "42"),
+    ],
+)
+def test_a_fresh_result_takes_the_recordings_form(recorded, fresh, expected):
+    assert conformed(recorded, fresh).result == expected
+
+
+@pytest.mark.parametrize(
+    ("recorded", "fresh", "lost", "expected"),
+    [
+        (41, "42", Lost.RESULT_TYPE, 42),
+        ("41", "42", Lost.RESULT_TYPE, "42"),
+        ("41", 42, Lost.RESULT_TYPE, "42"),
+        ({"result": 1}, 2, Lost.NESTING, {"result": 2}),
+        ([A], '{"a": 2}', Lost.NESTING | Lost.RESULT_TYPE, [B]),
+        ([A], [B], Lost.NESTING, [B]),
+    ],
+)
+def test_what_a_source_lost_is_taken_from_the_recording(recorded, fresh, lost, expected):
+    assert conformed(recorded, fresh, lost=lost).result == expected
+
+
+def test_a_stream_recorded_without_its_names_is_compared_without_them():
+    assert conformed([A], [{"event": "x", "data": B}], streamed=True).result == [B]
+
+
+def test_arguments_from_a_url_pair_with_the_typed_ones():
+    forms = Forms([Call("t", {"id": 7, "all": True, "tag": ["a"], "page": None}, A)], DEFAULT)
+    traced = Call("t", {"id": "7", "all": "True", "tag": "a"}, B, lost=Lost.ARG_TYPES)
+
+    assert forms.conform(traced).args == {"id": 7, "all": True, "tag": ["a"], "page": None}
+
+
+def test_an_error_that_the_agents_tool_hands_back_as_a_result_is_no_new_error():
+    body = {"error": "No order 7"}
+    fresh = Call("t", {}, error=Failure("http_404", "No order 7", body))
+
+    assert findings([Call("t", {}, body)], [fresh]) == []
+    assert findings([Call("t", {}, "Error: no order 7")], [fresh]) == []
+
+
+def test_a_failed_envelope_is_a_tool_error():
+    assert conformed(A, envelope("No.", isError=True)).error[:2] == ("tool_error", "No.")
+
+
+def test_prose_in_a_log_that_marks_no_errors_is_an_error_and_no_new_type():
+    recorded = [Call("t", {"n": 0}, order()), Call("t", {"n": 1}, error=Failure("KeyError"))]
+    texts = [json.dumps(order()), "That is unknown", "So is that"]
+    lost = Lost.ERROR_MARK | Lost.RESULT_TYPE
+
+    assert (
+        findings(recorded, [Call("t", {"n": n}, t, lost=lost) for n, t in enumerate(texts)]) == []
+    )
+
+
+def test_an_envelope_that_lost_its_structure_is_drift():
+    before = Call("t", {}, envelope('{"a": 1}', structuredContent=A))
+
+    assert alarms(findings([before], [before._replace(result=envelope("| a |\n| 1 |"))])) == [
+        ("format-changed", "$.content[*].text", "breaking"),
+        ("field-removed", "$.structuredContent", "breaking"),
+    ]

@@ -1,0 +1,268 @@
+"""Errors, outages, streams, and evidence that shows nothing."""
+
+import re
+
+import pytest
+
+from mockdrift._core.calls import Call, Failure, Lost
+from mockdrift._core.declared_changes import Description, declared_changes
+from mockdrift._core.judge import judge
+from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
+from mockdrift._core.paths import parse
+from mockdrift._core.policy import Policy
+from tests.support.judging import (
+    DEFAULT,
+    alarms,
+    calls,
+    evidence,
+    findings,
+    order,
+    orders,
+    paired,
+    unpaired,
+)
+
+MISSING = Failure("http_404", "No order 7", {"code": "no_order", "message": "No order 7"})
+STOCK_404 = Failure("http_404", "Not Found", {"detail": "Not Found"})
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ("Error: no such flight", ERROR_IN_RESULT),
+        ("Input validation error: 'path' is required", ERROR_IN_RESULT),
+        ({"error": "no such flight"}, ERROR_IN_RESULT),
+        ('{"errors": [{"message": "x"}], "data": null}', ERROR_IN_RESULT),
+        ({"ok": False, "reason": "x"}, ERROR_IN_RESULT),
+        ({"status": "error", "why": "x"}, ERROR_IN_RESULT),
+        ({"message": "Gone away", "status": "404"}, ERROR_IN_RESULT),
+        ({"id": 7, "status": "error", "error": "disk full"}, SUCCESS),
+        ({"error": None, "rows": []}, SUCCESS),
+        ({"message": "Saved"}, SUCCESS),
+        ({"timeout": 30, "rate_limit": 100}, SUCCESS),
+        ("Errors are rare in this build.", SUCCESS),
+        ("The rate limit is 100 calls a minute.", SUCCESS),
+        ("forbidden", SUCCESS),
+        ("Error: connection refused", OUTAGE),
+        ("Request timed out", OUTAGE),
+        ("An error occurred while running the tool. Error: 503 Server Error", OUTAGE),
+        ({"error": {"code": 429, "message": "Slow down"}}, OUTAGE),
+        ({"Note": "You are calling too often."}, OUTAGE),
+        ("<html><title>502 Bad Gateway</title></html>", OUTAGE),
+        (Failure("http_503"), OUTAGE),
+        (Failure("http_401"), OUTAGE),
+        (Failure("ThrottlingException"), OUTAGE),
+        (Failure("ReadTimeout"), OUTAGE),
+        (Failure("tool_error", "upstream timed out"), OUTAGE),
+        (Failure("http_400", "timeout of 0 is too small"), "http_400"),
+        (Failure("KeyError", "'total'"), "KeyError"),
+    ],
+)
+def test_how_a_call_ended(answer, outcome):
+    assert outcome_of(calls([answer])[0], DEFAULT) == outcome
+
+
+@pytest.mark.parametrize(
+    ("error", "rule", "severity"),
+    [
+        (MISSING, "record-missing", "warning"),
+        (Failure("NoSuchKey"), "record-missing", "warning"),
+        (STOCK_404, "tool-gone", "breaking"),
+        (Failure("http_410"), "tool-gone", "breaking"),
+        (Failure("tool_error", "Unknown tool: x"), "tool-gone", "breaking"),
+        (Failure("http_422"), "arguments-rejected", "breaking"),
+        (Failure("TypeError", "unexpected keyword argument 'n'"), "arguments-rejected", "breaking"),
+        (Failure("http_409"), "now-fails", "breaking"),
+        ("Error: the ledger is closed", "now-fails", "breaking"),
+    ],
+)
+def test_a_success_that_became_an_error(error, rule, severity):
+    assert paired([order()], [error]) == [(rule, "$", severity)]
+
+
+@pytest.mark.parametrize("error", [STOCK_404, Failure("http_410")])
+def test_a_route_that_still_answers_has_only_lost_a_record(error):
+    assert paired(orders(2), [order(), error]) == [("record-missing", "$", "warning")]
+
+
+def test_a_404_like_the_recorded_one_is_the_tools_own():
+    assert paired([order(), STOCK_404], [STOCK_404] * 2) == [("record-missing", "$", "warning")]
+    assert ("tool-gone", "$", "breaking") in paired([order(), MISSING], [STOCK_404] * 2)
+
+
+def test_a_failure_is_a_warning_on_a_system_with_other_data():
+    conflict = Failure("http_409")
+
+    assert paired(orders(2), [order(0), conflict]) == [("now-fails", "$", "breaking")]
+    assert paired(orders(2), [order(7), conflict]) == [("now-fails", "$", "warning")]
+
+
+def test_errors_in_traces_are_drift_only_if_nothing_succeeds():
+    refused = [Failure("http_422")] * 10
+
+    assert unpaired(orders(3), refused) == [("arguments-rejected", "$", "breaking")]
+    assert unpaired(orders(3), [*refused, order(9)]) == []
+    assert unpaired(orders(3), [MISSING] * 10) == []
+
+
+@pytest.mark.parametrize(
+    ("error", "now", "severity"),
+    [
+        (Failure("http_400"), order(), "breaking"),
+        (MISSING, {"status": "ok", "data": []}, "breaking"),
+        (MISSING, order(), "warning"),
+    ],
+)
+def test_an_error_that_became_a_success(error, now, severity):
+    assert paired([error], [now]) == [("now-succeeds", "$", severity)]
+
+
+def test_a_staged_outage_owes_the_real_tool_nothing():
+    assert paired([order(), Failure("http_503")], orders(2)) == []
+
+
+def test_an_errors_type_and_body_are_contract_and_its_prose_is_not():
+    reworded = Failure("http_404", "Nope", {"code": "no_order", "message": "Nope"})
+
+    assert paired([MISSING], [reworded]) == []
+    assert paired([MISSING], [MISSING._replace(type="http_400")]) == [
+        ("error-changed", "$.error.type", "breaking")
+    ]
+    assert paired([MISSING], [MISSING._replace(body={"message": "Nope"})]) == [
+        ("field-removed", "$.error.body.code", "breaking")
+    ]
+    assert paired([MISSING], [MISSING._replace(body=MISSING.body | {"code": "not_found"})]) == [
+        ("tag-changed", "$.error.body.code", "breaking")
+    ]
+
+
+def test_an_errors_body_is_compared_in_traces_too():
+    assert unpaired([MISSING], [MISSING._replace(body={"code": 4, "message": "x"})] * 3) == [
+        ("type-changed", "$.error.body.code", "breaking")
+    ]
+
+
+def test_what_a_tracer_did_not_keep_of_an_error_is_no_drift():
+    traced = Call("tool", {"n": 0}, error=Failure("ToolError", "x"), lost=Lost.ERROR_DETAIL)
+
+    assert findings(calls([MISSING]), [traced]) == []
+
+
+def test_an_outage_is_never_drift():
+    assert paired(orders(2), [Failure("http_503"), order(1)]) == []
+
+
+def test_an_outage_dressed_as_a_success_is_told_and_makes_nothing_stale():
+    notice = {"Note": "Rate limit exceeded."}
+
+    [finding] = findings(calls([order()]), calls([notice]))
+
+    assert (finding.rule, finding.severity, finding.scenarios) == (
+        "outage-in-result",
+        "warning",
+        (),
+    )
+    assert paired(orders(2), [notice, order(1)]) == []
+
+
+def test_ok_when_makes_an_error_of_a_success():
+    policy = Policy(ok_when=((parse("$.state"), ["DONE"]),))
+    before = [order(state="DONE")]
+
+    assert paired(before, [order(state="FAILED")]) == []
+    assert paired(before, [order(state="FAILED")], policy) == [("now-fails", "$", "breaking")]
+    assert paired(before, [order()], policy) == [("field-removed", "$.state", "breaking")]
+
+
+def test_outage_when_makes_an_outage_of_an_answer():
+    policy = Policy(outage_when=re.compile("(?i)warehouse is starting"))
+
+    assert outcome_of(calls([{"text": "Warehouse is starting"}])[0], policy) == OUTAGE
+
+
+def test_same_args_compares_each_recording_with_its_own_result_only():
+    policy = Policy(same_args_only=True)
+    before = [[{"city": "Oslo", "people": 7}], [{"year": 2020}]]
+    now = [[{"city": "Rome", "people": None}], [{"year": "2021"}]]
+
+    found = findings(calls(before), [*calls(now), *calls([[{"x": 1}]] * 20, 50)], policy)
+
+    assert [(f.rule, f.path, f.scenarios) for f in found] == [("type-changed", "$[*].year", ("1",))]
+    assert paired(before[:1], [[{"city": "Rome"}]], policy) == [
+        ("field-removed", "$[*].people", "breaking")
+    ]
+
+
+def test_the_users_schema_is_held_against_successes_only():
+    policy = Policy(schema={"type": "object", "properties": {"total": {"minimum": 0}}})
+
+    assert unpaired(orders(1), [order(total=-1)], policy) == [
+        ("schema-violated", "$.total", "breaking")
+    ]
+    assert unpaired(orders(1), [order(), "Error: no"], policy) == []
+
+
+def stream(*kinds):
+    return [{"event": kind, "data": {"n": 1}} for kind in kinds]
+
+
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        (stream("start", "delta", "delta", "delta", "done"), 0),
+        (stream("start", "usage", "delta", "done"), 0),
+        (stream("delta", "start", "done"), 1),
+        (stream("start", "delta"), 1),
+    ],
+    ids=["more events", "a new kind", "another order", "a kind is gone"],
+)
+def test_a_streams_order_of_kinds_is_contract_and_their_number_is_not(now, expected):
+    found = paired([stream("start", "delta", "done")], [now])
+
+    assert found == [("events-changed", "$", "breaking")] * expected
+
+
+def test_a_tool_with_state_is_paired_with_the_likest_recording():
+    recorded = [Call("tool", {}, result) for result in ({"rows": []}, {"rows": [order()]})]
+    fresh = [Call("tool", {}, {"rows": [order(without=["total"])]})]
+
+    assert alarms(findings(recorded, fresh)) == [("field-removed", "$.rows[*].total", "breaking")]
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "blind"),
+    [
+        ([orders(2)], [[]], "empty lists"),
+        ([{"count": 2, "rows": orders(2)}], [{"count": 0, "rows": []}], "empty lists"),
+        ([order()], [MISSING], "missing records"),
+        ([order()], [Failure("http_503")], "met an outage"),
+        ([Failure("http_503")], [order()], "of an outage"),
+        ([order(tags=["a"])], [order(tags=[])], None),
+        ([orders(2), orders(2)], [[], orders(1)], None),
+        ([[]], [[]], None),
+        ([MISSING], [MISSING], None),
+    ],
+)
+def test_evidence_that_inspected_nothing_says_so(before, now, blind):
+    reason = judge(calls(before), evidence(calls(before), calls(now)), DEFAULT).blind
+
+    assert blind in reason if blind else reason is None
+
+
+def test_recorded_arguments_are_held_against_the_input_schema():
+    declared = Description(input_schema={"required": ["zone"]})
+    recorded = [Call("t", {"tz": 1}, 1), Call("t", {"zone": 1}, 1), Call("t", {}, error=MISSING)]
+
+    [change] = declared_changes(recorded, declared, DEFAULT)
+
+    assert (change.rule, change.recording, change.after) == (
+        "arguments-rejected",
+        recorded[0],
+        "zone is missing",
+    )
+
+
+def test_an_input_schema_that_points_elsewhere_is_not_followed():
+    declared = Description(input_schema={"$ref": "http://127.0.0.1:9/schema.json"})
+
+    assert list(declared_changes([Call("t", {}, 1)], declared, DEFAULT)) == []

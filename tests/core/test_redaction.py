@@ -1,0 +1,88 @@
+"""What is replaced by a stand-in, and what is not."""
+
+import re
+
+import pytest
+
+from mockdrift._core.paths import parse
+from mockdrift._core.policy import Policy
+from mockdrift._core.redaction import Redactor, values_held
+from mockdrift._core.secrets import is_stand_in
+from mockdrift._core.values import canonical
+
+# Put together here, so that no scanner takes this file for a leak.
+KEY = "sk-" + "ant-a1b2c3d4e5f6g7h8i9j0"
+PRIVATE = [
+    ({"note": f"use {KEY} please"}, KEY),
+    ({"note": "ghp" + "_a1B2c3D4e5F6g7H8i9J0"}, "a1B2c3D4"),
+    ({"note": "AKIA" + "ABCDEFGH12345678"}, "ABCDEFGH"),
+    ({"note": "eyJhbGciOiJI.eyJzdWIiOiIx.c2ln"}, "eyJzdWIi"),
+    ({"note": "Bearer abc123def456"}, "abc123"),
+    ({"url": "https://x.example/a?api_key=opensesame&b=1"}, "opensesame"),
+    ({"dsn": "postgres://app:opensesame@db/shop"}, "opensesame"),
+    ({"password": "hunter"}, "hunter"),
+    ({"refreshToken": "opensesame"}, "opensesame"),
+    ({"password": {"S": "hunter"}}, "hunter"),
+    ([{"name": "Authorization", "value": "opensesame"}], "opensesame"),
+    ({"text": '{"api_key": "opensesame"}'}, "opensesame"),
+    ({"note": "Write to ada@example.org."}, "ada@"),
+    ({"ada@example.org": 1}, "ada@"),
+    ({"note": "Call +49 30 901820 now"}, "901820"),
+    ({"note": "(415) 555-0134"}, "0134"),
+    ({"phone": "030901820"}, "901820"),
+    ({"note": "4111 1111 1111 1111"}, "1111 1111"),
+    ({"card_number": 4111111111111111}, "41111111"),
+]
+
+
+@pytest.mark.parametrize(("value", "secret"), PRIVATE)
+def test_a_secret_becomes_a_stable_stand_in_that_can_be_told(value, secret):
+    clean = Redactor().value(value)
+
+    assert secret not in canonical(clean)
+    assert is_stand_in(canonical(clean))
+    assert Redactor().value(clean) == clean == Redactor().value(value)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"order_id": "4111111111111111", "n": 4111111111111111, "ref": "4111111111111112"},
+        {"at": "2027-01-04T06:00:00+01:00", "day": "2027-01-04", "epoch": "1799042400000"},
+        {"amount": "+1234567.89", "total": 1234.5, "zip": "10115", "sku": "sk-8"},
+        {"id": "3f2b8c1e-9d4a-4b6f-8a7c-5e1d2c3b4a59", "sha": "2a971c4e38c6d6693f7ad8b6768e4d74"},
+        {"next_page_token": "abcdefgh123", "max_tokens": 5, "token": "ETH", "has_password": True},
+        {"repo": "git@example.org:a/b.git", "text": "The bearer of basic knowledge"},
+        {"authorization": {"id": "auth_1", "amount": 5}},
+    ],
+)
+def test_ordinary_values_stay(value):
+    assert Redactor().value(value) == value
+    assert not is_stand_in(canonical(value))
+
+
+def test_a_stand_in_has_the_shape_of_its_original():
+    clean = Redactor().value({"a": "ada@example.org", "b": "4111-1111-1111-1111", "pin": 1234})
+
+    assert re.fullmatch(r"[\w-]+@[\w.]+", clean["a"])
+    assert re.fullmatch(r"(\d{4}-){3}\d{4}", clean["b"])
+    assert isinstance(clean["pin"], int)
+
+
+def test_what_a_recording_holds_stays_unless_it_is_a_secret_of_the_configuration():
+    held = values_held([{"note": "Ask ada@example.org", "t": "opensesame"}])
+    redactor = Redactor(frozenset(["opensesame"]), held)
+
+    clean = redactor.value(["ada@example.org", "bo@example.org", "opensesame"])
+
+    assert [is_stand_in(text) for text in clean] == [False, True, True]
+
+
+def test_redact_follows_its_value_through_the_result_and_keep_is_its_opposite():
+    policy = Policy(redact=(parse("$.who"),), keep=(parse("$.help"),))
+    value = {"who": {"name": "Ada King", "age": 36}, "text": "Dear Ada King", "help": "a@b.org"}
+
+    clean = Redactor().value(value | {"n": 36}, policy)
+
+    assert "Ada" not in canonical(clean)
+    assert (clean["who"]["age"] == 36, clean["n"], clean["help"]) == (False, 36, "a@b.org")

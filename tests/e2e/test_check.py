@@ -1,0 +1,177 @@
+"""What `drift check` has for every source: filters, waivers, reports and exit codes."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.project import call
+
+WAIVER = '[[waivers]]\ntool = "order"\nreason = "Agreed"\nuntil = {}'
+TEXT = """\
+✓ stock  current
+- mail   skipped: not in the traces
+
+✗ order  stale
+    breaking  $.total was a number, is now a string  [type-changed]
+              recorded 12.5  │  now "12.5"
+              a number in 1 of 1 recordings, in 0 of 1 now; the same record shows it
+              held by refund.json
+
+Stale scenarios
+  tests/scenarios/billing/refund.json
+
+Skipped lines that are not JSON: 1, first at trace.jsonl:3
+
+Drift: the recordings do not match the traces.
+3 tools: 1 stale, 1 skipped, 1 current. 3 scenarios: 1 stale, 1 skipped, 1 current.
+Next: drift refresh --from-traces trace.jsonl
+"""
+
+
+@pytest.fixture
+def traces(project):
+    project.scenario("billing/refund", call("order", {"total": 12.5}, id=1), call("stock", 3))
+    project.scenario("stock", call("stock", 3))
+    project.scenario("mail", call("mail", None))
+    name = project.trace(call("order", {"total": "12.5"}, id=1), call("stock", 4))
+    project.write(name, project.files()[name] + b"garbage\n")
+    return "--traces", name
+
+
+def test_the_text_report(project, traces):
+    assert project.run("check", *traces) == (1, TEXT, "")
+
+    coloured = project.run("check", *traces, FORCE_COLOR="1").out
+    assert coloured != re.sub(r"\x1b\[\d+m", "", coloured) == TEXT
+
+
+def test_the_json_report(project, traces):
+    outputs = ("--output", "json=out/report.json", "--output", "text=report.txt")
+    report = project.check(*traces, *outputs).report
+
+    assert json.loads(project.files()["out/report.json"]) == report
+    assert project.files()["report.txt"].decode() == TEXT
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", report.pop("started_at"))
+    assert all(re.fullmatch("[0-9a-f]{8}", tool.pop("hash")) for tool in report["tools"])
+    assert report == {
+        "version": 1,
+        "source": "traces",
+        "env": None,
+        "verdict": "drift",
+        "findings": [
+            {
+                "rule": "type-changed",
+                "severity": "breaking",
+                "tool": "order",
+                "path": "$.total",
+                "message": "was a number, is now a string",
+                "scenarios": ["tests/scenarios/billing/refund.json"],
+                "evidence": {
+                    "summary": "a number in 1 of 1 recordings, in 0 of 1 now;"
+                    " the same record shows it",
+                    "before": "12.5",
+                    "after": '"12.5"',
+                },
+                "fingerprint": "fac6c53c",
+                "waived": None,
+                "next": "drift refresh --from-traces trace.jsonl --tool order",
+            }
+        ],
+        "scenarios": [
+            {"path": "tests/scenarios/billing/refund.json", "status": "stale"},
+            {"path": "tests/scenarios/mail.json", "status": "skipped"},
+            {"path": "tests/scenarios/stock.json", "status": "current"},
+        ],
+        "tools": [
+            {"name": "mail", "status": "skipped", "reason": "not in the traces"},
+            {"name": "order", "status": "stale", "reason": None},
+            {"name": "stock", "status": "current", "reason": None},
+        ],
+        "skipped_records": [
+            {"cause": "lines that are not JSON", "records": 1, "first": "trace.jsonl:3"}
+        ],
+        "notes": [],
+    }
+
+
+@pytest.mark.parametrize(
+    ("filters", "code"),
+    [
+        (["--tool", "st*"], 0),
+        (["--tool", "mail"], 3),
+        (["--scenario", "tests/scenarios/stock.json"], 0),
+        (["--scenario", "billing"], 1),
+        (["--scenario", "*/ref*.json", "--tool", "stock"], 0),
+        (["--tool", "ordr"], 2),
+    ],
+)
+def test_filters(project, traces, filters, code):
+    assert project.run("check", *traces, *filters).code == code
+
+
+def test_a_waiver_holds_until_its_day(project, traces):
+    project.configure(WAIVER.format("2999-01-01"))
+    waived = project.check(*traces)
+    assert (waived.code, waived.report["findings"][0]["waived"]["reason"]) == (0, "Agreed")
+
+    project.configure(WAIVER.format("2020-01-01"))
+    assert project.check(*traces).code == 1
+
+
+def test_an_unchecked_tool_is_listed_as_such(project, traces):
+    project.configure('[tools.order]\nunchecked = "Nobody reads it"')
+
+    checked = project.check(*traces)
+
+    assert (checked.code, checked.reason("order")) == (0, "unchecked: Nobody reads it")
+
+
+@pytest.mark.parametrize("source", [[], ["--live"], ["--offline"]])
+def test_an_empty_run_is_not_green(project, source):
+    assert project.check(*source).code == 3
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        [],
+        ["check", "--live", "--offline"],
+        ["check", "--save-offline"],
+        ["check", "--output", "pdf=a"],
+        ["check", "--traces", "nothing.jsonl"],
+        ["check", "--traces", "-", "--since", "yesterday"],
+        ["refresh"],
+        ["explain", "no-such-rule"],
+    ],
+)
+def test_wrong_usage_exits_2(project, args):
+    assert project.run(*args, stdin="").code == 2
+
+
+def test_what_a_tool_says_stays_text(project):
+    key = "\x1b[2J\n::error::x ##[error]\ud800"
+    project.scenario("a", call(key, {key: 1}))
+    trace = project.trace(call(key, {key: key}))
+
+    ran = project.run("check", "--traces", trace)
+
+    assert ran.code == 1
+    assert not re.search(r"\x1b|^\s*::|##\[", ran.out, re.MULTILINE)
+    assert project.check("--traces", trace).report["tools"][0]["name"] == key
+
+
+def release(project, shapes):
+    project.scenario("a", call("order", {"id": 1, "total": 1.5}, id=1))
+    return project.trace(
+        *(call("order", {"id": n, "total": t}, id=n) for n, t in enumerate(shapes, 9))
+    )
+
+
+@pytest.mark.parametrize(
+    ("shapes", "code"),
+    [(["2"] * 20 + [2] * 20, 0), (["2", 2] * 20, 1), ([2] * 20 + ["2"] * 20, 1)],
+    ids=["rolled back", "rolling out", "released"],
+)
+def test_traces_that_span_a_release_are_judged_by_how_they_end(project, shapes, code):
+    assert project.check("--traces", release(project, shapes)).code == code

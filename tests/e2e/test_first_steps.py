@@ -1,0 +1,49 @@
+"""`drift demo`, `drift init` and `drift explain`."""
+
+from pathlib import Path
+
+from mockdrift._core.rules import RULES
+from mockdrift._reports.rules import markdown
+from tests.support.project import call
+
+
+def test_the_demo_shows_drift_and_its_repair_and_overwrites_nothing(project):
+    ran = project.run("demo")
+
+    assert ran.code == 0
+    verdicts = [line.partition(":")[0] for line in ran.out.splitlines() if "the live tools" in line]
+    assert verdicts == ["Clean", "Drift", "Clean"]
+    assert b'"amount": 42.5' in project.files()["drift-demo/tests/scenarios/shipped_order.json"]
+    assert project.run("demo", "drift-demo").code == 2
+
+
+def test_init_calls_nothing_until_its_guesses_are_confirmed(project):
+    project.write("src/app/tools.py", "def call_tool(name, args):\n    return 1\n")
+    scenario = project.scenario("a", call("get order", 1), call("sendMail", 1))
+    (project.root / "evals").mkdir()
+    scenario.parent.rename(project.root / "evals/scenarios")
+
+    assert project.run("init").code == 0
+    assert project.check("--live").statuses == {"get order": "unverified", "sendMail": "skipped"}
+
+    project.configure((project.root / "drift.toml").read_text().replace("# effect", "effect"))
+    assert project.check("--live").code == 0
+    assert project.run("init").code == 2
+
+
+def test_init_with_no_code_to_find_writes_a_configuration_that_loads(project):
+    project.scenario("a", call("get_order", 1, id=1))
+    project.run("init")
+
+    assert "no service serves it" in project.check("--live").reason("get_order")
+
+
+def test_explain_lists_the_rules_and_has_a_page_for_one(project):
+    listing = project.run("explain").out
+
+    assert [line.split()[0] for line in listing.splitlines()[: len(RULES)]] == list(RULES)
+    assert "What to do" in project.run("explain", "field-removed").out
+
+
+def test_the_docs_hold_the_table_of_rules():
+    assert markdown() in (Path(__file__).parents[2] / "docs/rules.md").read_text()

@@ -1,0 +1,110 @@
+"""`drift` against real MCP servers. tox runs this file on both major versions of the SDK."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.project import call, is_running
+from tests.support.servers import Reply
+
+SERVER = str(Path(__file__).parents[1] / "support/mcp_server.py")
+STOCK = call("stock", [{"sku": "a", "left": 3}], sku="a")
+NOW = {"timezone": "UTC", "datetime": "2026-01-05T06:00:00+00:00", "is_dst": False}
+
+
+def configure(project, **settings):
+    lines = (f"{key} = {json.dumps(value)}" for key, value in settings.items())
+    project.configure("\n".join(['[services.server]\nkind = "mcp"\ndefault = true', *lines]))
+
+
+def test_the_public_time_server_unchanged_changed_stopped_and_offline(project):
+    configure(project, command=["mcp-server-time"])
+    whole = {"content": [{"type": "text", "text": json.dumps(NOW)}], "isError": False}
+    project.scenario("now", call("get_current_time", NOW, timezone="UTC"))
+    project.scenario("envelope", call("get_current_time", whole, timezone="Etc/UTC"))
+    failure = {"tool": "get_current_time", "args": {"timezone": "Mars/Olympus"}}
+    project.scenario("error", failure | {"error": {"type": "tool_error", "message": "No."}})
+    assert project.check("--live", "--save-offline").code == 0
+
+    configure(project, command=["mcp-server-time", "--no-such-flag"])
+    stopped = project.check("--live")
+    assert (stopped.code, "--no-such-flag" in stopped.reason("get_current_time")) == (3, True)
+    assert project.check("--offline").code == 0
+
+    configure(project, command=["mcp-server-time"])
+    project.scenario("now", call("get_current_time", NOW | {"is_dst": "no"}, timezone="UTC"))
+    changed = project.check("--live")
+    assert (changed.code, changed.stale) == (1, ["now"])
+    assert changed.alarms == [("get_current_time", "type-changed", "$.is_dst")]
+
+
+def test_hints_decide_what_is_called_and_the_listing_vouches_for_the_rest(project):
+    project.scenario("stock", STOCK)
+    project.scenario("reserve", call("reserve", "a", sku="a"))
+    project.scenario("legacy", call("legacy", "still here"))
+    project.scenario("unmarked", call("unmarked", "done"))
+    configure(project, command=[sys.executable, SERVER, "1"])
+
+    first = project.check("--live")
+    assert (first.code, (project.root / "called").exists()) == (3, False)
+    assert first.statuses == {
+        "legacy": "current",
+        "reserve": "skipped",
+        "stock": "current",
+        "unmarked": "unverified",
+    }
+    assert '`effect = "read"` under [tools.unmarked]' in first.reason("unmarked")
+
+    configure(project, command=[sys.executable, SERVER, "2"])
+    assert project.check("--live").alarms == [
+        ("legacy", "tool-gone", "$"),
+        ("reserve", "arguments-rejected", "$"),
+        ("stock", "type-changed", "$[*].left"),
+    ]
+
+
+def test_a_server_that_hangs_is_ended_with_its_children(project):
+    project.scenario("stock", STOCK)
+    configure(project, command=[sys.executable, SERVER, "hangs"], timeout=2)
+
+    checked = project.check("--live")
+
+    assert (checked.code, checked.reason("stock")) == (3, "no answer within 2 s")
+    assert list(filter(is_running, (project.root / "pids").read_text().split())) == []
+
+
+def test_a_server_that_is_not_installed_is_named(project):
+    project.scenario("stock", STOCK)
+    configure(project, command=["no-such-server"])
+
+    assert "cannot run no-such-server" in project.check("--live").reason("stock")
+
+
+@pytest.mark.parametrize(("release", "code"), [("1", 0), ("2", 1)])
+def test_streamable_http(project, release, code):
+    project.scenario("stock", STOCK)
+    command = [sys.executable, SERVER, release, "http"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            configure(project, url=f"http://127.0.0.1:{server.stdout.readline().strip()}/mcp")
+            assert project.check("--live").code == code
+        finally:
+            server.kill()
+    assert project.check("--live").code == 3
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [(Reply(401), "credentials"), (Reply(200, "<html>", {"Content-Type": "text/html"}), "HTML")],
+)
+def test_a_url_that_refuses_or_is_no_server_is_unverified(project, api, reply, words):
+    project.scenario("stock", STOCK)
+    configure(project, url=f"{api.url}/mcp")
+    api.routes["POST /mcp"] = reply
+
+    checked = project.check("--live")
+
+    assert (checked.code, words in checked.reason("stock")) == (3, True)

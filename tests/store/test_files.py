@@ -1,0 +1,135 @@
+"""Files as people save them, and writes that lose nothing."""
+
+import json
+import os
+
+import pytest
+
+from mockdrift import InputError
+from mockdrift._store import journal
+from mockdrift._store.contracts import Contracts
+from mockdrift._store.files import write
+from mockdrift._store.scenarios import load_scenarios
+from mockdrift._store.tool_files import ToolFiles
+
+SCENARIO = '{\n"tool_calls": [{"tool": "t", "args": {}, "result": "é"}]\n}\n'
+
+
+def load(folder, data):
+    (folder / "a.json").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return load_scenarios(folder, folder)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_scenario_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    [scenario] = load(tmp_path, SCENARIO.replace("\n", "\r\n").encode(encoding))
+
+    assert scenario.calls[0].result == "é"
+
+
+@pytest.mark.parametrize(
+    ("data", "place", "cause"),
+    [
+        ('{\n"tool_calls": [,]}', "line 2, column 16", "not valid JSON"),
+        ("", "line 1, column 1", "empty"),
+        (SCENARIO.encode("cp1252"), "line 2", "not UTF-8"),
+        ("[]", "", "must be a table"),
+        ('{"toolcalls": []}', "", "'tool_calls' is missing"),
+        ('{"tool_calls": [{"tool": "t"}]}', "tool_calls[0]", "'result' or an 'error'"),
+        ('{"tool_calls": [{"tool": "t", "args": [], "result": 1}]}', "tool_calls[0].args", "table"),
+        ('{"drift_version": 2}', None, "format version 2"),
+        ("[" * 200 + "]" * 200, None, "nested deeper"),
+        ("[" * 100_000, None, "nested deeper"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_scenario_is_named_with_the_place_and_the_cause(tmp_path, data, place, cause):
+    with pytest.raises(InputError, match=cause) as raised:
+        load(tmp_path, data)
+
+    assert (raised.value.file.endswith("a.json"), raised.value.place) == (True, place)
+
+
+def test_every_tool_name_gets_a_file_of_its_own_inside_the_folder(tmp_path):
+    names = ["getOrder", "getorder", "../up", "a/b", "a_b", ".", "con", "é", "x" * 400, "a\0"]
+    for name in names:
+        ToolFiles(tmp_path, ".json", "v", 1).save(name, {"v": 1, "name": name})
+
+    files = ToolFiles(tmp_path, ".json", "v", 1)
+
+    assert [files.load(name)["name"] for name in names] == names
+    assert len({path.name.lower() for path in tmp_path.iterdir()}) == len(names)
+    assert files.path("getOrder").name == "getOrder.json"
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ({"type": "object"}, "did not write it"),
+        ({"x-version": 2}, "format version 2"),
+        ({"x-version": 1, "x-evidence": {"traces": {"shapes": {"success": {}}}}}, "damaged"),
+    ],
+)
+def test_a_contract_that_is_not_ours_to_read_is_refused(tmp_path, document, cause):
+    (tmp_path / "t.schema.json").write_text(json.dumps(document))
+
+    with pytest.raises(InputError, match=cause):
+        Contracts(tmp_path).load("t")
+
+
+def test_a_write_keeps_the_mode_and_a_link_and_skips_equal_content(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.write_text("old")
+    real.chmod(0o640)
+    link.symlink_to(real)
+
+    assert (write(link, "new"), write(link, "new")) == (True, False)
+    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (
+        True,
+        "new",
+        0o640,
+    )
+
+
+@pytest.fixture
+def disk_fills_after(monkeypatch):
+    def arrange(writes):
+        outcomes = iter(range(writes))
+
+        def fsync(_):
+            if next(outcomes, None) is None:
+                raise OSError(28, "No space left on device")
+
+        monkeypatch.setattr(os, "fsync", fsync)
+
+    return arrange
+
+
+def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, disk_fills_after):
+    (tmp_path / "a").write_text("old")
+    disk_fills_after(0)
+
+    with pytest.raises(InputError, match="No space left"):
+        write(tmp_path / "a", "new")
+
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old"}
+
+
+def test_an_interrupted_rewrite_is_finished_later_but_for_files_edited_since(
+    tmp_path, disk_fills_after
+):
+    paths = [tmp_path / name for name in "abc"]
+    for path in paths:
+        path.write_text("old")
+    disk_fills_after(2)
+    with pytest.raises(InputError):
+        journal.rewrite(tmp_path, dict.fromkeys(paths, journal.Content("new")))
+    paths[2].write_text("edited")
+    disk_fills_after(9)
+
+    assert journal.finish(tmp_path, [tmp_path]) == 1
+    assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {
+        "a": "new",
+        "b": "new",
+        "c": "edited",
+    }

@@ -1,0 +1,98 @@
+"""A user's project in a temporary folder, and the installed `drift` run in it."""
+
+import json
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+class Checked(NamedTuple):
+    """What a check concluded."""
+
+    code: int
+    report: dict
+
+    @property
+    def alarms(self):
+        found = self.report["findings"]
+        return [(f["tool"], f["rule"], f["path"]) for f in found if f["severity"] != "info"]
+
+    @property
+    def stale(self):
+        scenarios = self.report["scenarios"]
+        return [Path(s["path"]).stem for s in scenarios if s["status"] == "stale"]
+
+    @property
+    def statuses(self):
+        return {tool["name"]: tool["status"] for tool in self.report["tools"]}
+
+    def reason(self, name):
+        return next(tool["reason"] for tool in self.report["tools"] if tool["name"] == name)
+
+
+def call(tool, result, **args):
+    return {"tool": tool, "args": args, "result": result}
+
+
+class Workspace:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir()
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(textwrap.dedent(text).encode() if isinstance(text, str) else text)
+        return path
+
+    def configure(self, text):
+        self.write("drift.toml", text)
+
+    def scenario(self, name, *calls, **more):
+        document = {"input": name, "tool_calls": calls, **more}
+        return self.write(f"tests/scenarios/{name}.json", json.dumps(document, indent=2))
+
+    def recorded(self, name):
+        path = self.root / f"tests/scenarios/{name}.json"
+        return [c.get("error") or c["result"] for c in json.loads(path.read_bytes())["tool_calls"]]
+
+    def trace(self, *calls):
+        self.write("trace.jsonl", "".join(json.dumps(call) + "\n" for call in calls))
+        return "trace.jsonl"
+
+    def files(self):
+        paths = (path for path in self.root.rglob("*") if "__pycache__" not in path.parts)
+        return {str(p.relative_to(self.root)): p.read_bytes() for p in paths if p.is_file()}
+
+    def run(self, *args, stdin=None, **env):
+        done = subprocess.run(
+            ["drift", *args],
+            cwd=self.root,
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **env},
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert "crashed" not in done.stderr, done.stderr
+        return Ran(done.returncode, done.stdout, done.stderr)
+
+    def check(self, *args, **env):
+        ran = self.run("check", *args, "--format", "json", **env)
+        assert ran.out, ran.err
+        return Checked(ran.code, json.loads(ran.out))
+
+
+def is_running(pid):
+    """Whether a process lives. One that has ended and waits for an absent parent does not."""
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")

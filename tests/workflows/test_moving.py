@@ -1,0 +1,111 @@
+"""A recording moves to the new shape with its own values, or stays as it is."""
+
+import json
+from datetime import date
+
+import pytest
+
+from mockdrift._config.loading import load_config
+from mockdrift._workflows.project import Project
+from mockdrift._workflows.refresh import Refresh, refresh
+from mockdrift._workflows.traces import Traces, observe
+from tests.support.project import call
+
+STALE = object()
+AT, EPOCH = "2027-01-04T06:00:00Z", 1_799_042_400
+
+
+def refreshed(project, recorded, *traced):
+    project.configure("")
+    project.scenario("a", recorded)
+    loaded = Project(load_config(project.root / "drift.toml"))
+    traces = Traces([str(project.root / project.trace(*traced))])
+    outcome = refresh(loaded, observe(loaded, traces, newest_wins=True), Refresh(date(2027, 1, 4)))
+    return project.recorded("a")[0], [finding.rule for finding in outcome.left]
+
+
+@pytest.mark.parametrize(
+    ("own", "fresh", "expected"),
+    [
+        (42.5, "9.90", "42.50"),
+        (42.555, "9.90", "42.555"),
+        ("7", 12, 7),
+        (True, 0, 1),
+        (0, True, False),
+        (True, "false", "true"),
+        ({"a": 1}, '{"a":5}', '{"a":1}'),
+        ('{"a": 1}', {"a": 5}, {"a": 1}),
+        ('{"a": 1}', '{"a": "5"}', '{"a": "1"}'),
+        (EPOCH, "2027-03-01T10:00:00.250Z", "2027-01-04T06:00:00.000Z"),
+        (AT, 1_800_000_000_000, EPOCH * 1000),
+        (EPOCH, 1_800_000_000_000, EPOCH * 1000),
+        (AT, "2027-03-01", "2027-01-04"),
+        ("2027-01-04T07:00:00+01:00", "2027-03-01 10:00:00 UTC", "2027-01-04 06:00:00 UTC"),
+        ("2027-01-04", "25/03/2027", "04/01/2027"),
+        ("in_transit", "ON-HOLD", "IN-TRANSIT"),
+        ("in_transit", "OnHold", "InTransit"),
+        ("a b", None, None),
+        ("a b", {"value": "c d", "n": 1}, {"value": "a b"}),
+        ([{"n": 1}], {"items": [{"n": "2"}], "next": None}, {"items": [{"n": "1"}]}),
+        ({"items": [{"n": 1}], "more": False}, [{"n": 2}], [{"n": 1}]),
+        ({"n": 1, "old": "a"}, {"n": 2}, {"n": 1}),
+        ({"n": 1, "city": "a"}, {"n": 2, "to": {"city": "b"}}, {"n": 1, "to": {"city": "a"}}),
+        (
+            {"at": 1, "rows": [{"n": 1}, {"n": 2}]},
+            {"rows": [{"n": 3, "at": 2}]},
+            {"rows": [{"n": 1, "at": 1}, {"n": 2, "at": 1}]},
+        ),
+        ("2027-01-04", "2027-03-01T10:00:00Z", STALE),
+        ("2027-01-04", "02/03/2027", STALE),
+        (3, "three", STALE),
+        ({"n": 1, "a": "x", "b": "y"}, {"n": 2, "c": "v", "d": "w"}, STALE),
+        ({"n": 1, "name": {"first": "A"}}, {"n": 2, "given": "B"}, STALE),
+    ],
+)
+def test_with_no_call_for_its_arguments(project, own, fresh, expected):
+    traced = [call("t", {"id": n, "v": fresh}, id=n) for n in range(50, 100)]
+
+    result, left = refreshed(project, call("t", {"id": 1, "v": own}, id=1), *traced)
+
+    assert json.dumps(result["v"]) == json.dumps(own if expected is STALE else expected)
+    assert bool(left) is (expected is STALE)
+
+
+def test_the_same_id_with_other_values_is_another_record(project):
+    own = {"id": 1, "who": "Ada", "city": "Oslo", "lines": 2, "total": 5}
+    other = {"id": 1, "who": "Bo", "city": "Rome", "lines": 7, "total": "9"}
+
+    assert refreshed(project, call("t", own, id=1), call("t", other, id=1)) == (
+        own | {"total": "5"},
+        [],
+    )
+
+
+def test_a_change_in_one_variant_leaves_the_others_alone(project):
+    def blocks(size):
+        return [{"type": "text", "size": 1}, {"type": "image", "size": size}]
+
+    result, _ = refreshed(project, call("t", blocks(2), id=1), call("t", blocks("7"), id=2))
+
+    assert result == blocks("2")
+
+
+def test_an_envelope_stays_an_envelope(project):
+    def envelope(value):
+        return {
+            "content": [{"type": "text", "text": json.dumps(value)}],
+            "structuredContent": value,
+        }
+
+    result = refreshed(project, call("t", envelope({"n": 1}), id=1), call("t", {"n": "5"}, id=2))
+
+    assert result == (envelope({"n": "1"}), [])
+
+
+@pytest.mark.parametrize(("kind", "left"), [("http_409", []), ("http_410", ["tool-gone"])])
+def test_a_new_error_is_recorded_unless_it_says_that_the_call_itself_is_wrong(project, kind, left):
+    error = {"type": kind, "message": "No"}
+
+    result = refreshed(project, call("t", 1), {"tool": "t", "args": {}, "error": error})
+
+    assert result == (1 if left else error, left)
