@@ -82,7 +82,7 @@ def test_variables_have_defaults_and_an_empty_one_is_missing(monkeypatch):
     monkeypatch.setenv("EMPTY", "")
 
     assert expanded(["${SET}", "${EMPTY:-b}", "${EMPTY:-}"], "p", "f") == ["a", "b", ""]
-    with pytest.raises(ConfigError, match="p.url: the environment variable EMPTY is empty"):
+    with pytest.raises(ConfigError, match=r"p\.url: the environment variable EMPTY is empty"):
         expanded({"url": "${EMPTY}"}, "p", "f")
 
 

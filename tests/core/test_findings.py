@@ -58,7 +58,7 @@ def test_ignore_covers_a_place_and_all_below_it(pattern, silenced):
 
 @pytest.mark.parametrize("text", ["a.b", "$.a[0]", "$.a[?@.b]", "$.", '$["a]'])
 def test_what_is_not_a_path_of_ours_is_refused(text):
-    with pytest.raises(ValueError, match="path starts|cannot read"):
+    with pytest.raises(ValueError, match=r"path starts|cannot read"):
         parse(text)
 
 

@@ -113,7 +113,8 @@ STUBBORN = """
     import signal
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if name == "order":
-        print(os.getpid(), subprocess.Popen(["sleep", "600"]).pid, file=open("pids", "a"), flush=True)
+        child = subprocess.Popen(["sleep", "600"])
+        print(os.getpid(), child.pid, file=open("pids", "a"), flush=True)
         {before}
         time.sleep(600)
     return 1

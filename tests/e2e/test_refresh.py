@@ -136,9 +136,9 @@ def test_a_refresh_that_is_killed_is_finished_by_the_next(project):
     trace = project.trace(*production())
     killer = """
         import os, signal
-        replace, writes = os.replace, iter(range(2))
+        replace, writes = os.replace, iter(["the journal", "a"])
         os.replace = lambda *paths: (
-            replace(*paths) if next(writes, None) is not None else os.kill(os.getpid(), signal.SIGKILL)
+            replace(*paths) if next(writes, None) else os.kill(os.getpid(), signal.SIGKILL)
         )
     """
     folder = str(project.write("killer/sitecustomize.py", killer).parent)
