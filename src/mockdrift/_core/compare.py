@@ -7,11 +7,12 @@ from functools import reduce
 
 from mockdrift._core.chance import prior_of_absence
 from mockdrift._core.changes import Change
-from mockdrift._core.detect_fields import Objects, field_changes
+from mockdrift._core.detect_fields import field_changes
 from mockdrift._core.detect_numbers import unit_changes
 from mockdrift._core.detect_strings import format_changes, layout_changes, word_changes
 from mockdrift._core.detect_types import null_changes, type_changes
 from mockdrift._core.detect_wrapping import wrapping_changes
+from mockdrift._core.fields import Objects
 from mockdrift._core.likeness import ALIKE, likeness, similar_names
 from mockdrift._core.paths import Each, covered, named, plain
 from mockdrift._core.places import Place, is_close
