@@ -294,3 +294,22 @@ def test_paths_run_through_json_in_strings():
     assert paired([order(policy='{"v": 7, "to": "x"}')], [order(policy='{"to": "x"}')]) == [
         ("field-removed", "$.policy.v", "breaking")
     ]
+
+
+def test_a_record_whose_status_moved_on_may_have_other_fields():
+    steady = {"city": "Oslo", "zip": "0150", "carrier": "DHL", "weight": 4}
+    before = order(status="in_transit", eta="2027-01-04", **steady)
+    now = order(status="delivered", delivered_at="2027-01-03", **steady)
+
+    assert [severity for *_, severity in paired([before], [now])] == ["warning"]
+
+
+def test_counters_that_crept_on_do_not_make_it_another_record():
+    before = order(name="Desk", stars=100, forks=20, watchers=9, licence="MIT")
+    now = order(name="Desk", stars=112, forks=22, watchers=10)
+
+    assert paired([before], [now]) == [("field-removed", "$.licence", "breaking")]
+
+
+def test_keys_under_a_domain_are_data():
+    assert paired([order(notes={"a.example/at": "x", "b": 1})], [order(notes={"b": 1})]) == []

@@ -6,6 +6,7 @@ import pytest
 
 from mockdrift._core.calls import Call, Failure, Lost
 from mockdrift._core.forms import Forms
+from mockdrift._core.redaction import Redactor
 from tests.support.judging import DEFAULT, alarms, findings, order
 
 A, B = {"a": 1}, {"a": 2}
@@ -108,3 +109,10 @@ def test_an_envelope_that_lost_its_structure_is_drift():
         ("format-changed", "$.content[*].text", "breaking"),
         ("field-removed", "$.structuredContent", "breaking"),
     ]
+
+
+def test_arguments_pair_with_their_stand_ins():
+    args = {"email": "ada@example.org"}
+    forms = Forms([Call("t", Redactor().value(args), A)], DEFAULT)
+
+    assert forms.conform(Call("t", args, B)).args == Redactor().value(args) != args

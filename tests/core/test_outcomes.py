@@ -49,6 +49,12 @@ STOCK_404 = Failure("http_404", "Not Found", {"detail": "Not Found"})
         ({"error": {"code": 429, "message": "Slow down"}}, OUTAGE),
         ({"Note": "You are calling too often."}, OUTAGE),
         ("<html><title>502 Bad Gateway</title></html>", OUTAGE),
+        ('<html><form><input name="p" type="password"></form></html>', OUTAGE),
+        ({"ok": False, "error": "invalid_auth"}, OUTAGE),
+        ({"error": "SHOP_API_KEY environment variable is not set"}, OUTAGE),
+        (Failure("exit_4", "To get started, please run: gh auth login"), OUTAGE),
+        (Failure("http_400", "API key not valid."), OUTAGE),
+        (Failure("ValueError", "the date is not set"), "ValueError"),
         (Failure("http_503"), OUTAGE),
         (Failure("http_401"), OUTAGE),
         (Failure("ThrottlingException"), OUTAGE),
@@ -67,6 +73,8 @@ def test_how_a_call_ended(answer, outcome):
     [
         (MISSING, "record-missing", "warning"),
         (Failure("NoSuchKey"), "record-missing", "warning"),
+        (Failure("FileNotFoundError", "No such file: '0.json'"), "record-missing", "warning"),
+        (Failure("FileNotFoundError", "No such file: 'rates.json'"), "now-fails", "breaking"),
         (STOCK_404, "tool-gone", "breaking"),
         (Failure("http_410"), "tool-gone", "breaking"),
         (Failure("tool_error", "Unknown tool: x"), "tool-gone", "breaking"),
@@ -234,6 +242,8 @@ def test_a_tool_with_state_is_paired_with_the_likest_recording():
     [
         ([orders(2)], [[]], "empty lists"),
         ([{"count": 2, "rows": orders(2)}], [{"count": 0, "rows": []}], "empty lists"),
+        (["It has shipped."], [""], "texts"),
+        ([orders(2)], [order()], None),
         ([order()], [MISSING], "missing records"),
         ([order()], [Failure("http_503")], "met an outage"),
         ([Failure("http_503")], [order()], "of an outage"),
@@ -266,3 +276,9 @@ def test_an_input_schema_that_points_elsewhere_is_not_followed():
     declared = Description(input_schema={"$ref": "http://127.0.0.1:9/schema.json"})
 
     assert list(declared_changes([Call("t", {}, 1)], declared, DEFAULT)) == []
+
+
+def test_a_repeat_that_is_refused_does_not_undo_the_success_before_it():
+    done, again = Call("tool", {}, order()), Call("tool", {}, error=Failure("http_409"))
+
+    assert findings([done], [done, again]) == []

@@ -1,6 +1,7 @@
 """What is replaced by a stand-in, and what is not."""
 
 import re
+from datetime import date
 
 import pytest
 
@@ -25,6 +26,20 @@ PRIVATE = [
     ({"password": {"S": "hunter"}}, "hunter"),
     ([{"name": "Authorization", "value": "opensesame"}], "opensesame"),
     ({"text": '{"api_key": "opensesame"}'}, "opensesame"),
+    ({"credentials": {"key": "opensesame"}}, "opensesame"),
+    ({"api_keys": ["opensesame"]}, "opensesame"),
+    ({"Type": "SecureString", "Value": "opensesame"}, "opensesame"),
+    ("<password>opensesame</password>", "opensesame"),
+    ("User: ada\nPassword: opensesame", "opensesame"),
+    ('data: {"pin": "4821"}\n\ndata: {"n": 1}\n\n', "4821"),
+    ("Phone: 0791234567", "1234567"),
+    ({"phones": ["0791234567"]}, "1234567"),
+    ({"to": "whatsapp:+14155552675"}, "5552675"),
+    ({"phone": {"number": "0171 2345678"}}, "2345678"),
+    ("https://hooks.slack.com/" + "services/T0000/B0000/opensesame", "opensesame"),
+    ("/find?u=cy.ng%40example.org", "cy.ng"),
+    ("jörg@müller.example", "jörg"),
+    ("4012.8888.8888.1881", "8888"),
     ({"note": "Write to ada@example.org."}, "ada@"),
     ({"ada@example.org": 1}, "ada@"),
     ({"note": "Call +49 30 901820 now"}, "901820"),
@@ -53,6 +68,8 @@ def test_a_secret_becomes_a_stable_stand_in_that_can_be_told(value, secret):
         {"id": "3f2b8c1e-9d4a-4b6f-8a7c-5e1d2c3b4a59", "sha": "2a971c4e38c6d6693f7ad8b6768e4d74"},
         {"next_page_token": "abcdefgh123", "max_tokens": 5, "token": "ETH", "has_password": True},
         {"repo": "git@example.org:a/b.git", "text": "The bearer of basic knowledge"},
+        {"logo": "logo@2x.png", "sku": "123-456-7890", "tracking_number": "4111111111111111"},
+        {"authorization": "approved", "url": "/orders/4111111111111111"},
         {"authorization": {"id": "auth_1", "amount": 5}},
     ],
 )
@@ -67,6 +84,13 @@ def test_a_stand_in_has_the_shape_of_its_original():
     assert re.fullmatch(r"[\w-]+@[\w.]+", clean["a"])
     assert re.fullmatch(r"(\d{4}-){3}\d{4}", clean["b"])
     assert isinstance(clean["pin"], int)
+
+
+def test_a_redacted_date_is_still_a_date():
+    clean = Redactor().value({"born": "1984-03-31"}, Policy(redact=(parse("$.born"),)))
+
+    assert date.fromisoformat(clean["born"]).year != 1984
+    assert is_stand_in(clean["born"])
 
 
 def test_what_a_recording_holds_stays_unless_it_is_a_secret_of_the_configuration():

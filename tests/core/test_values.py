@@ -216,3 +216,70 @@ def test_an_html_page_is_named_as_such():
     [finding] = findings(calls([order()]), calls(["<!DOCTYPE html><html></html>"]))
 
     assert finding.message == "was an object, is now an HTML page"
+
+
+@pytest.mark.parametrize(
+    ("before", "now"),
+    [
+        ('Found 1:\n{"name": "Ada", "age": 36}', 'Found 1:\n{"title": "Ada", "age": 36}'),
+        ("name,age\nAda,36", "title,age\nAda,36"),
+        ("| name | age |\n|---|---|\n| Ada | 36 |", "| name |\n|---|\n| Ada |"),
+        ("<user><name>Ada</name></user>", "<user><title>Ada</title></user>"),
+        ("name=Ada age=36", "title=Ada age=36"),
+    ],
+    ids=["JSON after a heading", "CSV", "Markdown", "XML", "key=value"],
+)
+def test_the_names_in_structured_text_are_its_labels(before, now):
+    assert paired([before], [now]) == [("layout-changed", "$", "breaking")]
+    assert paired([before], [before.replace("Ada", "Bo")]) == []
+
+
+def test_prose_that_once_had_labels_is_no_layout():
+    assert paired(["Summary: sales rose.\nNote: it is early."], ["Revenue went up."]) == []
+
+
+def test_day_and_month_that_changed_places():
+    assert unpaired([{"v": "03/14/2027"}], [{"v": "25/03/2027"}, {"v": "01/03/2027"}]) == [
+        ("format-changed", "$.v", "breaking")
+    ]
+    assert unpaired([{"v": "03/04/2027"}], [{"v": "25/03/2027"}]) == []
+
+
+def test_an_epoch_time_in_quotes_has_a_unit_too():
+    assert unpaired([{"v": "1799042400"}], [{"v": "1799647200123"}]) == [
+        ("unit-changed", "$.v", "breaking")
+    ]
+
+
+@pytest.mark.parametrize(("before", "now"), [("2.1", "2.1.3"), ("4815162", "a81f3c2")])
+def test_a_version_or_a_hash_may_happen_to_look_like_a_number(before, now):
+    assert paired([order(v=before)], [order(v=now)]) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "rule", "severity"),
+    [
+        (["a b", "c d"], ["", ""], "became-empty", "warning"),
+        ([[1], [2]], [[], []], "became-empty", "warning"),
+        ([4, 7], [0, 0], "became-empty", "warning"),
+        (["high", "low"], ["P1", "P3"], "value-gone", "warning"),
+        ([13, 20], [780, 1200], "unit-changed", "breaking"),
+        ([13.4, 20.5], [-13.4, -20.5], "unit-changed", "breaking"),
+    ],
+)
+def test_what_one_record_may_do_by_itself_is_drift_when_all_do_it(before, now, rule, severity):
+    old, new = ([order(n, v=v) for n, v in enumerate(side)] for side in (before, now))
+
+    assert paired(old, new) == [(rule, "$.v", severity)]
+    assert paired(old[:1], new[:1]) == paired(old, [new[0], old[1]]) == []
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"), [([3, "a"], 1), ([7, "a", 3], 1), (["b", 4, True], 0), ([None, 4], 0)]
+)
+def test_rows_that_are_lists_keep_their_columns(row, expected):
+    found = paired([{"rows": [["a", 3], ["c", 5]]}], [{"rows": [row, row]}])
+
+    assert [f for f in found if "breaking" in f] == [
+        ("columns-changed", "$.rows[*]", "breaking")
+    ] * expected

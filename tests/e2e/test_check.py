@@ -139,6 +139,7 @@ def test_an_empty_run_is_not_green(project, source):
         ["check", "--live", "--offline"],
         ["check", "--save-offline"],
         ["check", "--output", "pdf=a"],
+        ["check", "--output", "json=tests/scenarios/a.json"],
         ["check", "--traces", "nothing.jsonl"],
         ["check", "--traces", "-", "--since", "yesterday"],
         ["refresh"],
@@ -175,3 +176,12 @@ def release(project, shapes):
 )
 def test_traces_that_span_a_release_are_judged_by_how_they_end(project, shapes, code):
     assert project.check("--traces", release(project, shapes)).code == code
+
+
+@pytest.mark.parametrize(("gone", "code"), [(range(20, 40), 1), (range(1, 40, 2), 0)])
+def test_a_field_that_left_in_the_middle_of_the_traces_is_gone(project, gone, code):
+    project.scenario("a", call("order", {"id": 1, "total": 1.5}, id="test"))
+    results = ({"id": n} if n in gone else {"id": n, "total": 2} for n in range(40))
+    trace = project.trace(*(call("order", result, id=result["id"]) for result in results))
+
+    assert project.check("--traces", trace).code == code

@@ -46,6 +46,13 @@ def test_a_command_that_hangs_is_ended_with_its_children(project):
     assert list(filter(is_running, (project.root / "pids").read_text().split())) == []
 
 
+def test_braces_that_are_no_argument(project):
+    configure(project, "sh", "-c", "echo ${N} | awk '{{print}}'", service='env = { N = "7" }')
+    project.scenario("a", call("show", 7))
+
+    assert project.check("--live").code == 0
+
+
 def test_an_endless_answer_is_refused(project):
     configure(project, "yes")
     project.scenario("a", call("show", "y"))

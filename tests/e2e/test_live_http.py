@@ -21,7 +21,7 @@ def configure(project, api, service="", tool="", route="GET /orders/{id}"):
 
 @pytest.fixture
 def shop(project, api):
-    configure(project, api)
+    configure(project, api, "concurrency = 2.0")
     project.scenario("plain", call("get_order", ORDER, id=1))
     project.scenario("gift", call("get_order", ORDER, id=1), call("get_order", GIFT, id=2))
     api.routes |= {"GET /orders/1": ORDER, "GET /orders/2": GIFT}
@@ -59,6 +59,7 @@ def test_an_html_page_is_named(project, shop):
     ran = project.run("check", "--live")
 
     assert (ran.code, "is now an HTML page" in ran.out) == (1, True)
+    assert (project.run("refresh", "--live").code, project.recorded("plain")) == (1, [ORDER])
 
 
 def test_throttling_is_retried_and_refused_credentials_are_not(project, shop):
@@ -158,6 +159,13 @@ def test_a_stand_in_is_never_sent(project, api):
     project.scenario("a", call("get_order", ORDER, id="user-1a2b3c4d@redacted.invalid"))
 
     assert (project.check("--live").code, api.asked) == (3, [])
+
+    project.scenario("b", call("get_order", ORDER, id=1))
+    api.routes["GET /orders/1"] = ORDER
+    assert [s["status"] for s in project.check("--live").report["scenarios"]] == [
+        "skipped",
+        "current",
+    ]
 
 
 def test_a_missing_variable_is_named_before_anything_is_called(project, shop):

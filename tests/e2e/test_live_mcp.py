@@ -66,6 +66,13 @@ def test_hints_decide_what_is_called_and_the_listing_vouches_for_the_rest(projec
     ]
 
 
+def test_a_services_effect_does_not_cover_a_tool_that_is_marked_destructive(project):
+    project.scenario("zap", call("zap", "done"))
+    configure(project, command=[sys.executable, SERVER, "1"], effect="read")
+
+    assert project.check("--live").statuses == {"zap": "skipped"}
+
+
 def test_a_server_that_hangs_is_ended_with_its_children(project):
     project.scenario("stock", STOCK)
     configure(project, command=[sys.executable, SERVER, "hangs"], timeout=2)

@@ -75,8 +75,14 @@ def test_offline_refuses_any_other_connection_even_if_the_tool_swallows_that(pro
         "os.environ['NO_SUCH_TOKEN']",
         "import no_such_module",
         "os._exit(0)",
+        "return 'Bearer ' + os.getenv('NO_SUCH_TOKEN')",
+        "try: urllib.request.urlopen(URL)\nexcept OSError: return None",
+        "try: urllib.request.urlopen('http://127.0.0.1:1')\nexcept OSError: return None",
     ],
-    ids=["swallowed", "raised", "as text", "no variable", "no module", "no process"],
+    ids=[
+        *("swallowed", "raised", "as text", "no variable", "no module", "no process"),
+        *("no credential", "swallowed without httpx", "refused and swallowed"),
+    ],
 )
 def test_an_outage_beneath_a_tool_is_unverified(project, api, body):
     api.routes["GET /"] = Reply(503, "", {"Retry-After": "0"})
@@ -163,3 +169,44 @@ def test_a_dispatch_that_cannot_be_used_is_a_fault_of_the_configuration(project,
 
     assert (ran.code, "drift.toml: services.app.dispatch" in ran.err) == (2, True)
     assert words in ran.err
+
+
+def test_variables_that_a_tool_reads_leak_nowhere_and_need_not_be_set_offline(project, api):
+    key = "0a1b2c3d4e5f60718293"
+    code = """
+        import os, httpx
+        URL, KEY = os.environ["SHOP_URL"], os.getenv("SHOP_API_KEY")
+        SESSION = httpx.post(f"{URL}/login/{KEY}").json()["id"]
+
+        def call_tool(name, args):
+            return httpx.get(f"{URL}/o", params={"appid": KEY}).raise_for_status().json()
+    """
+    tools(project, "pass")
+    project.write("src/tools.py", code)
+    api.routes |= {f"POST /v1/login/{key}": {"id": 1}, f"GET /v1/o?appid={key}": ORDER}
+    env = {"SHOP_URL": f"{api.url}/v1", "SHOP_API_KEY": key}
+
+    assert project.check("--live", "--save-offline", **env).code == 0
+    assert project.check("--offline").code == project.check("--offline", SHOP_API_KEY="x").code == 0
+
+    del api.routes[f"GET /v1/o?appid={key}"]
+    assert key not in str([project.check("--live", **env), project.files()])
+
+
+def test_a_read_that_needs_a_skipped_write_is_skipped_too(project):
+    tools(project, "CALLS.append(name)\nreturn CALLS.index('add')")
+    project.configure(CONFIG + 'effect = "read"\n[tools.add]\neffect = "write"')
+    project.scenario("a", call("add", 0), call("view", 0))
+
+    checked = project.check("--live")
+
+    assert (checked.alarms, checked.statuses) == ([], {"add": "skipped", "view": "skipped"})
+
+
+def test_a_write_under_a_misspelt_name_stops_the_check(project):
+    tools(project, "open('called', 'w')", 'effect = "read"\n[tools.Order]\neffect = "write"')
+
+    ran = project.run("check", "--live")
+
+    assert (ran.code, (project.root / "called").exists()) == (2, False)
+    assert "Did you mean 'order'?" in ran.err

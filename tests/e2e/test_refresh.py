@@ -179,3 +179,42 @@ def test_calls_prints_what_is_there_unredacted_since_a_time(project):
     ran = project.run("calls", "-", "--since", "2027-01-02", stdin=text)
 
     assert (ran.code, json.loads(ran.out)) == (0, calls[1])
+
+
+def test_a_second_refresh_mends_what_a_filter_left(project):
+    for n, name in enumerate("ab"):
+        project.scenario(name, call("order", order(n), id=n))
+    trace = project.trace(*production())
+    project.run("refresh", "--from-traces", trace, "--scenario", "a")
+
+    assert project.check("--traces", trace).stale == ["b"]
+    assert project.run("refresh", "--from-traces", trace).code == 0
+    assert project.recorded("b") == [order(1, "amount")]
+
+
+def test_redaction_follows_a_rename(project):
+    project.configure('[tools.order]\nredact = ["$.owner"]')
+    project.scenario("a", call("order", order(1, owner="Test User"), id=1))
+    trace = project.trace(call("order", order(1, owner_name="Greta Realname"), id=1))
+
+    runs = [project.run("check", "--traces", trace), project.run("refresh", "--from-traces", trace)]
+
+    assert [ran.code for ran in runs] == [1, 0]
+    assert "Greta" not in str([runs, project.recorded("a")])
+
+
+def test_equal_calls_in_one_scenario_keep_their_own_answers(project):
+    project.scenario("a", *(call("job", {"step": step, "n": 1}) for step in ("one", "two")))
+
+    project.run("refresh", "--from-traces", project.trace(call("job", {"step": "two", "n": "1"})))
+
+    assert project.recorded("a") == [{"step": "one", "n": "1"}, {"step": "two", "n": "1"}]
+
+
+def test_a_field_is_not_dropped_once_a_neighbour_has_shown_its_heirs(project):
+    for n, name in enumerate("ab"):
+        project.scenario(name, call("order", order(n, owner="Ann Lee"), id=n))
+    trace = project.trace(*(call("order", order(n, a="Ann", b="Lee"), id=n) for n in (0, 8, 9)))
+
+    assert project.run("refresh", "--from-traces", trace).code == 1
+    assert project.recorded("b") == [order(1, owner="Ann Lee")]

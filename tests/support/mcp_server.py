@@ -29,6 +29,12 @@ def stock(sku: str) -> list[dict]:
     return [{"sku": sku, "left": "3" if release == "2" else 3}]
 
 
+@server.tool(annotations=ToolAnnotations(destructiveHint=True))
+def zap() -> str:
+    Path("called").touch()
+    return "done"
+
+
 @server.tool()
 def unmarked() -> str:
     Path("called").touch()

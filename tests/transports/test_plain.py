@@ -21,6 +21,11 @@ class Model(BaseModel):
     order_id: int = Field(alias="orderId")
 
 
+class Payment(BaseModel):
+    at: dt.datetime
+    amount: Decimal
+
+
 @dataclass
 class Line:
     day: dt.date
@@ -40,6 +45,11 @@ class Bare:
     [
         (Model(orderId=1), None, {"order_id": 1}),
         (Model(orderId=1), {"orderId": 2}, {"orderId": 1}),
+        (
+            Payment(at=MOMENT, amount=Decimal("2.5")),
+            {"at": "2026-01-01 00:00:00+00:00", "amount": 1.0},
+            {"at": "2027-01-04 06:00:00+00:00", "amount": 2.5},
+        ),
         ((Line(dt.date(2027, 1, 4)),), None, [{"day": "2027-01-04"}]),
         ({1: Colour.RED, None: {2, 1}}, None, {"1": "red", "null": [1, 2]}),
         ([Decimal("2.50"), Decimal(3)], None, [2.5, 3]),

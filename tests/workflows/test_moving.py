@@ -109,3 +109,32 @@ def test_a_new_error_is_recorded_unless_it_says_that_the_call_itself_is_wrong(pr
     result = refreshed(project, call("t", 1), {"tool": "t", "args": {}, "error": error})
 
     assert result == (1 if left else error, left)
+
+
+@pytest.mark.parametrize(
+    ("own", "fresh"),
+    [
+        ({"enabled": True}, {"disabled": False}),
+        ({"total": 11.5}, {"total_cents": 1061}),
+        ({"timeout_s": 31}, {"timeout_ms": 31000}),
+        ({"created_at": AT}, {"expires_at": AT}),
+        ({"author": "Ann Lee"}, {"author": {"id": 7, "role": "an admin"}}),
+        ({"price": 11.5}, {"price": {"amount": 1151, "currency": "EUR"}}),
+        ({"price": "11.50"}, {"price": 1101}),
+        ({"tags": "red,blue"}, {"tags": ["red, too", "green"]}),
+    ],
+)
+def test_a_value_is_not_put_where_it_would_mean_something_else(project, own, fresh):
+    traced = [call("t", {"id": n, **fresh}, id=n) for n in range(50, 100)]
+
+    result, left = refreshed(project, call("t", {"id": 1, **own}, id=1), *traced)
+
+    assert (result, len(left)) == ({"id": 1, **own}, 1)
+
+
+def test_a_result_that_is_empty_today_does_not_replace_a_full_one(project):
+    own, fresh = {"total": 2, "hits": [{"n": 1}]}, {"total_hits": 0, "hits": []}
+
+    result = refreshed(project, call("t", own, q="a"), call("t", fresh, q="a"))
+
+    assert result == ({"total_hits": 2, "hits": [{"n": 1}]}, [])

@@ -90,6 +90,12 @@ def check(
     options.only_with(paths, "--traces", {"--since": since})
     now = datetime.now(UTC)
     project = Project(load_config(config_path, env), tools, scenarios)
+    for _, path in outputs:
+        folders = (project.config.scenarios, project.config.contracts)
+        if path.suffix == ".json" and any(
+            path.resolve().is_relative_to(f.resolve()) for f in folders
+        ):
+            raise click.UsageError(f"--output would put {path} among the scenarios or contracts.")
     repair = ["drift", "refresh"]
     if paths:
         observed, traces = from_traces(project, paths, since)

@@ -8,6 +8,7 @@ from mockdrift._config.variables import expanded
 from mockdrift._core.values import JsonObject
 from mockdrift._store.formats import suggestion
 from mockdrift._transports.base import Transport
+from mockdrift._transports.tape import OFFLINE_URL
 from mockdrift.errors import ConfigError
 
 
@@ -21,7 +22,7 @@ def connect(config: Config, service: Service, tools: list[Tool], *, offline: boo
         )
     match service.kind:
         case "http":
-            from mockdrift._transports.http import OFFLINE_URL, Http
+            from mockdrift._transports.http import Http
 
             return Http(settings.get("url", OFFLINE_URL), settings.get("headers", {}))
         case "aws":
@@ -31,7 +32,7 @@ def connect(config: Config, service: Service, tools: list[Tool], *, offline: boo
         case "python":
             from mockdrift._transports.python import Python
 
-            return Python(service.settings["dispatch"], config.root, offline)
+            return Python(service.settings["dispatch"], config.root)
         case _:
             from mockdrift._transports.command import Command
 

@@ -179,7 +179,10 @@ def _overlaid(base: Json, over: Json) -> Json:
 
 def _service(name: str, table: JsonObject) -> Service:
     own = {key: value for key, value in table.items() if key not in ("kind", *_COMMON)}
-    return Service(name, table["kind"], own, **{key: table[key] for key in _COMMON if key in table})
+    common = {key: table[key] for key in _COMMON if key in table}
+    if "concurrency" in common:
+        common["concurrency"] = int(common["concurrency"])  # 2.0 is a whole number too.
+    return Service(name, table["kind"], own, **common)
 
 
 def _is_target(kind: str, target: Json) -> bool:

@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 
 from mockdrift._config.model import Config
-from mockdrift._core.secrets import is_secret_key
+from mockdrift._core.secrets import is_secret_key, is_secret_variable, secret_variables
 from mockdrift._core.values import Json
 from mockdrift.errors import ConfigError
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_SECRET_NAME = re.compile(r"(?i)token|secret|passw|credential|(?:^|_)(?:key|pat|auth|pass)(?:_|$)")
 _SHORTEST_SECRET = 6
 """Replacing a shorter value wherever it stands would mangle ordinary text."""
 
@@ -45,7 +44,9 @@ def secret_values(config: Config) -> frozenset[str]:
         for key, value in service.settings.items()
         for secret in _secrets(key, value, in_header=key == "headers")
     )
-    return frozenset(secret for secret in found if len(secret) >= _SHORTEST_SECRET)
+    # Python tools and commands read variables that the configuration never names.
+    ambient = secret_variables(os.environ).values()
+    return frozenset(secret for secret in (*found, *ambient) if len(secret) >= _SHORTEST_SECRET)
 
 
 def _secrets(key: str, value: Json, *, in_header: bool) -> Iterator[str]:
@@ -59,11 +60,11 @@ def _secrets(key: str, value: Json, *, in_header: bool) -> Iterator[str]:
     for match in _VARIABLE.finditer(value):
         held = os.environ.get(match[1], "").strip()
         in_url = value[: match.start()].endswith("=") or value[match.end() :].startswith("@")
-        if in_header or in_url or _SECRET_NAME.search(f"{match[1]}_{key}"):
+        if in_header or in_url or is_secret_variable(f"{match[1]}_{key}"):
             yield held
         yield from re.findall(r"://[^/:@]*:([^/@]+)@", held)
         yield from (
             text
             for name, text in re.findall(r"[?&](\w+)=([^&]+)", held)
-            if _SECRET_NAME.search(name)
+            if is_secret_variable(name)
         )

@@ -4,12 +4,20 @@ The same id on a staging system is another record, and a field that differs betw
 proves nothing. So a pair counts for as much as its other values agree.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
-from mockdrift._core.traits import epoch_unit, folded, format_of, is_volatile
+from mockdrift._core.layouts import words_of
+from mockdrift._core.traits import (
+    epoch_unit,
+    folded,
+    format_of,
+    is_id_key,
+    is_state_key,
+    is_volatile,
+)
 from mockdrift._core.values import MAX_DEPTH, Json, kind_of, opened
 
 CERTAIN = 0.001
@@ -18,6 +26,10 @@ _UNRELATED = 0.4
 """The share of differing values at which a pair says no more than any two results."""
 _VOLATILE = 0.25
 """The weight of a changed time or UUID: clocks and request ids move on by themselves."""
+_MOVED_ON = 0.5
+"""The least doubt about a record whose status changed: fields come and go with it."""
+_CREEP = 0.3
+"""A counter that moved by less than this share has only moved on, like a clock."""
 _ALIGNED_ITEMS = 40
 
 _Leaves = dict[tuple[tuple[str, ...], str], set[Json]]
@@ -41,7 +53,9 @@ class Agreement(NamedTuple):
 
     def doubt(self, apart_from: str | None = None) -> float:
         """The factor, up to 1, by which the pair makes chance a worse explanation."""
-        return float(CERTAIN ** max(0.0, 1 - self.differing(apart_from) / _UNRELATED))
+        doubt = float(CERTAIN ** max(0.0, 1 - self.differing(apart_from) / _UNRELATED))
+        states = (share for key, _, share in self.rows if key != apart_from and is_state_key(key))
+        return max(doubt, _MOVED_ON) if 1 in states else doubt
 
 
 class Pair(NamedTuple):
@@ -103,13 +117,22 @@ def _compare(old: _Leaves, new: _Leaves) -> Agreement:
         if form == "boolean" or old[place] | new[place] == {0}:
             weight = share  # Flags and zeros agree by accident.
         else:
-            weight = _VOLATILE if share and form.startswith("volatile") else 1.0
+            crept = (
+                form == "number" and not is_id_key(place[0][-1]) and _crept(old[place], new[place])
+            )
+            weight = _VOLATILE if share and (crept or form.startswith("volatile")) else 1.0
         rows.append((place[0][-1], weight, share))
     # Two results with next to nothing in common do not agree, unless their values only moved.
     strangers = min(_strangers(old, new), _strangers(new, old)) if len(rows) < 3 else 0
     if strangers > max(len(rows), 1):
         rows.append(("", strangers, 1.0))
     return Agreement(tuple(rows))
+
+
+def _crept(old: set[Json], new: set[Json]) -> bool:
+    ours, theirs = min(old), min(new)
+    counts = len(old) == len(new) == 1 and isinstance(ours, int) and isinstance(theirs, int)
+    return counts and 0 < theirs - ours < Fraction(_CREEP) * ours
 
 
 def _strangers(ours: _Leaves, theirs: _Leaves) -> int:
@@ -134,13 +157,8 @@ def _leaves(value: Json) -> _Leaves:
             if is_volatile(value):
                 leaves[key, f"volatile {name}"].add(value)
             elif name != "redacted":
-                leaves[key, "string"].update(_tokens(value) if "\n" in value else [folded(value)])
+                leaves[key, "string"].update(words_of(value) if "\n" in value else [folded(value)])
         elif isinstance(value, int | float) and value == value:
             unit = epoch_unit(value)
             leaves[key, f"volatile {unit}" if unit else kind_of(value)].add(value)
     return {place: values for place, values in leaves.items() if values}
-
-
-def _tokens(text: str) -> list[str]:
-    """The words of a text, less its labels."""
-    return re.findall(r"\b\w+\b(?!:\s)", text[:2000].casefold()) or [text]

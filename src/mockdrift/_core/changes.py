@@ -1,7 +1,8 @@
 """A difference that the judge found, with all that is needed to place it and to repair it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
 from mockdrift._core.calls import Call
 from mockdrift._core.declared import Violation
@@ -31,8 +32,10 @@ class Change:
     """The only recording that it concerns, if there is just one."""
     to: Path = ()
     """Where the thing is now, if it moved."""
-    scale: int = 0
-    """For a change of unit: the power of ten by which numbers grew, if it is certain."""
+    factor: Fraction | None = None
+    """For a change of unit: what numbers were multiplied by, if it is certain."""
+    is_guess: bool = False
+    """For a move: no pair and no like name shows it, only that the shapes fit."""
     remains: float = 0.0
     """The share of the fresh results that still have the old shape."""
 
@@ -55,3 +58,9 @@ def about_recording(call: Call, rule: str, violation: Violation, judge: str) -> 
         outcome=None,
         recording=call,
     )
+
+
+def moves_in(changes: Iterable[Change]) -> list[tuple[Path, Path]]:
+    """Each old place that has moved, with its new one."""
+    moved = (change for change in changes if change.to)
+    return [(c.to, c.path) if c.rule == "unwrapped" else (c.path, c.to) for c in moved]

@@ -9,8 +9,10 @@ from mockdrift._core.chance import prior_of_absence
 from mockdrift._core.changes import Change
 from mockdrift._core.detect_fields import field_changes
 from mockdrift._core.detect_numbers import unit_changes
-from mockdrift._core.detect_strings import format_changes, layout_changes, word_changes
+from mockdrift._core.detect_patterns import column_changes, pattern_changes
+from mockdrift._core.detect_strings import date_order_changes, format_changes, layout_changes
 from mockdrift._core.detect_types import null_changes, type_changes
+from mockdrift._core.detect_words import word_changes
 from mockdrift._core.detect_wrapping import wrapping_changes
 from mockdrift._core.fields import Objects
 from mockdrift._core.likeness import ALIKE, likeness, similar_names
@@ -21,7 +23,16 @@ from mockdrift._core.shapes import Shape
 from mockdrift._core.traits import TAG_KEYS, folded, is_data_key, tag_of
 from mockdrift._core.values import opened
 
-DETECTORS = (type_changes, null_changes, format_changes, word_changes, layout_changes, unit_changes)
+DETECTORS = (
+    type_changes,
+    null_changes,
+    format_changes,
+    date_order_changes,
+    word_changes,
+    layout_changes,
+    unit_changes,
+    column_changes,
+)
 _OTHER_VARIANT = 200.0
 _LIKELY_OTHER_VARIANT = 10.0
 _MAYBE_OTHER_VARIANT = 3.0
@@ -55,8 +66,8 @@ class _Walk:
         if wrapping := list(wrapping_changes(place)):
             yield from wrapping
             return
-        for detector in DETECTORS:
-            yield from detector(place)
+        changes = [change for detector in DETECTORS for change in detector(place)]
+        yield from changes or pattern_changes(place)
         old, new = place.old, place.new
         if old.inner and new.inner:
             pairs = tuple(pair.at(opened(pair.old), opened(pair.new)) for pair in place.pairs)

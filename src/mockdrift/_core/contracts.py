@@ -49,6 +49,11 @@ class Contract:
         return cls(document, Traced(shapes, tuple(traces.get("batches", ()))))
 
     @property
+    def recordings(self) -> int:
+        """How many it was learnt from."""
+        return int(self.document["x-evidence"].get("recordings", 0))
+
+    @property
     def schemas(self) -> dict[str, JsonObject]:
         """The schema of each outcome's `judged_value`."""
         document = self.document

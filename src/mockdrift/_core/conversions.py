@@ -9,8 +9,9 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
+from fractions import Fraction
 
-from mockdrift._core.detect_strings import is_respelling
+from mockdrift._core.detect_words import is_respelling
 from mockdrift._core.traits import EPOCHS, FORMATS, epoch_unit, format_of
 from mockdrift._core.values import Json, as_text, kind_of, opened, parsed
 
@@ -37,7 +38,7 @@ def retyped(value: Json, samples: Sequence[Json]) -> Json:
     if kinds == {"string"}:
         return _as_string(value, samples)
     if isinstance(value, str) and kinds == {kind_of(parsed(value))}:
-        return parsed(value)
+        return in_scale(parsed(value), samples)
     if isinstance(value, str) and len(units := _units(samples)) == 1:
         return round(_moment(value, needs_clock=True).timestamp() * EPOCHS[units.pop()])
     if isinstance(value, bool) and kinds == {"number"} and set(samples) <= {0, 1}:
@@ -48,15 +49,18 @@ def retyped(value: Json, samples: Sequence[Json]) -> Json:
 
 
 def reformatted(value: str, samples: Sequence[Json]) -> str:
-    texts = [s for s in samples if isinstance(s, str) and s and format_of(s) != format_of(value)]
+    texts = [sample for sample in samples if isinstance(sample, str) and sample]
+    texts = [text for text in texts if format_of(text) != format_of(value)] or texts
     layout = _layout(texts)
     return _written(_moment(value, needs_clock="%H" in layout), layout, texts[0])
 
 
-def rescaled(value: float, scale: int, samples: Sequence[Json]) -> float:
-    if not scale:
+def rescaled(value: float | str, factor: Fraction | None, samples: Sequence[Json]) -> Json:
+    if not factor:
         raise Underivable
-    exact = Decimal(str(value)).scaleb(scale)
+    exact = Fraction(str(value)) * factor
+    if isinstance(value, str):
+        return str(int(exact))
     whole = all(isinstance(sample, int) for sample in samples if sample is not None)
     return int(exact) if whole else float(exact)
 
@@ -80,6 +84,18 @@ def respelled(word: str, samples: Sequence[Json]) -> str:
             if words and all(case(other) == other for other in words):
                 return case((joint or "").join(parts))
     raise Underivable
+
+
+def in_scale(value: Json, samples: Sequence[Json]) -> Json:
+    """The value, unless it has a fraction where fresh ones are whole and far larger."""
+    numbers = [sample for sample in samples if kind_of(sample) == "number" and sample]
+    if (
+        isinstance(value, float)
+        and numbers
+        and all(isinstance(n, int) and abs(n) > 20 * abs(value) > 0 for n in numbers)
+    ):
+        raise Underivable
+    return value
 
 
 def _as_string(value: Json, samples: Sequence[str]) -> str:

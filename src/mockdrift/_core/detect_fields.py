@@ -8,7 +8,7 @@ from mockdrift._core.chance import (
 )
 from mockdrift._core.changes import Change
 from mockdrift._core.fields import Found, Lost, Objects, found_places, lost_fields
-from mockdrift._core.moves import moves_of
+from mockdrift._core.moves import SHAPE_ONLY, moves_of
 from mockdrift._core.paths import last_key, plain, render
 from mockdrift._core.places import grounds, is_close
 from mockdrift._core.rules import Severity
@@ -53,6 +53,7 @@ def _renamed(field: Lost, place: Found, prior: float) -> Iterator[Change]:
         after=render(place.path),
         evidence=grounds(field.before, field.now, field.vouched),
         to=place.path,
+        is_guess=prior >= SHAPE_ONLY,
         remains=field.now.ratio,
     )
 

@@ -1,7 +1,7 @@
 """Changes in the unit of the numbers at one place."""
 
-import math
 from collections.abc import Iterator
+from fractions import Fraction
 
 from mockdrift._core.chance import SURE, vanished
 from mockdrift._core.changes import Change
@@ -9,34 +9,34 @@ from mockdrift._core.paths import last_key
 from mockdrift._core.places import Place, grounds
 from mockdrift._core.rules import Severity
 from mockdrift._core.shapes import Shape
-from mockdrift._core.traits import EPOCHS, epoch_unit, is_time_key
+from mockdrift._core.traits import EPOCHS, epoch_unit, is_time_key, quoted_epoch_unit
 from mockdrift._core.values import Json, kind_of
 
-_SCALES = (-6, -3, -2, 2, 3, 6)
-_NEAR = 0.05
-"""In powers of ten: a value may have moved by a tenth while its unit changed."""
+_DECIMAL = [Fraction(10) ** power for power in (-6, -3, -2, 2, 3, 6)]
+_OTHER = [Fraction(-1), *(Fraction(n) ** power for n in (60, 1024, 3600) for power in (1, -1))]
+_NEAR = 0.12
+"""A value may have moved by so much while its unit changed."""
 
 
 def unit_changes(place: Place) -> Iterator[Change]:
     """At most one change: the first of these that the evidence bears."""
-    if place.old.traits["number"] and place.new.traits["number"]:
-        for detector in (_epoch, _same_record_scaled, _minor_units):
-            if changes := list(detector(place)):
-                yield from changes
-                return
+    for detector in (_epoch, _same_record_scaled, _minor_units):
+        if changes := list(detector(place)):
+            yield from changes
+            return
 
 
 def _epoch(place: Place) -> Iterator[Change]:
-    old, new = _units(place.old), _units(place.new)
+    prefix, kind = ("number", "number") if place.old.traits["number"] else ("quoted", "string")
+    old, new = (_units(shape, prefix) for shape in (place.old, place.new))
     foreign = new.keys() - old.keys()
     if len(old) != 1 or len(foreign) != 1:
         return
     (was,), (unit,) = old, foreign
-    before = place.before(old[was], place.old.traits["number"])
-    now = place.now(new.get(was, 0), place.new.traits["number"])
+    totals = place.old.traits[kind], place.new.traits[kind]
+    before, now = place.before(old[was], totals[0]), place.now(new.get(was, 0), totals[1])
     # An id or a size may pass for a time, but hardly all of them on both sides.
-    throughout = (old[was], new[unit]) == (place.old.traits["number"], place.new.traits["number"])
-    if not (throughout or is_time_key(last_key(place.path))):
+    if (old[was], new[unit]) != totals and not is_time_key(last_key(place.path)):
         return
     yield from place.change(
         "unit-changed",
@@ -44,33 +44,32 @@ def _epoch(place: Place) -> Iterator[Change]:
         before=f"a time in {was}",
         after=f"a time in {unit}",
         evidence=grounds(before, now, what=was),
-        holds=lambda value: _is_amount(value) and epoch_unit(value) == was,
-        scale=round(math.log10(EPOCHS[unit] / EPOCHS[was])),
+        holds=lambda value: _epoch_of(value) == was,
+        factor=Fraction(EPOCHS[unit], EPOCHS[was]),
         remains=now.ratio,
     )
 
 
 def _same_record_scaled(place: Place) -> Iterator[Change]:
     pairs = [pair for pair in place.pairs if _is_amount(pair.old) and _is_amount(pair.new)]
-    shifts = [math.log10(abs(pair.new)) - math.log10(abs(pair.old)) for pair in pairs]
-    if not pairs or (scale := round(shifts[0])) not in _SCALES:
+    ratios = [pair.new / pair.old for pair in pairs]
+    if not ratios or ratios[0] == 1:
         return
-    error = max(abs(shift - scale) for shift in shifts)
-    if error > _NEAR:
-        return
+    error, factor = min((max(abs(r / f - 1) for r in ratios), f) for f in _DECIMAL + _OTHER)
     # 1 that became 100 may be a count. 12.5 that became 1250, or two such at once, is not.
-    digits = {f"{float(min(abs(pair.old), 1e300)):.6e}".split("e")[0].strip("0.") for pair in pairs}
-    telling = len(digits) > 1 or len(digits.pop()) > 1
-    exact = error < 1e-6 and telling
+    digits = {f"{abs(pair.old):.6e}".split("e")[0].strip("0.") for pair in pairs}
+    exact = error < 1e-6 and (len(digits) > 1 or (factor in _DECIMAL and len(min(digits)) > 1))
+    if not exact and (error > _NEAR or factor not in _DECIMAL):
+        return
     yield from place.change(
         "unit-changed",
         SURE if exact else 0.02 ** len(pairs) * place.vouched(pairs),
         Severity.BREAKING if exact else Severity.WARNING,
         before="in one unit",
-        after=("" if exact else "about ") + _times(scale),
-        evidence=f"by that factor in {len(pairs)} of {len(pairs)} values for the same arguments",
+        after=("" if exact else "about ") + _times(factor),
+        evidence=f"in {len(pairs)} of {len(pairs)} values for the same arguments",
         holds=_is_amount,
-        scale=scale if exact else 0,
+        factor=factor if exact else None,
     )
 
 
@@ -80,7 +79,11 @@ def _minor_units(place: Place) -> Iterator[Change]:
     major, minor = (old, new) if old.traits["number:fraction"] else (new, old)
     if minor.traits["number:fraction"] or major.traits["number:fraction"] * 2 < major.seen:
         return
-    if not minor.magnitudes or min(minor.magnitudes) <= min(major.magnitudes):
+    if (
+        not minor.magnitudes
+        or not major.magnitudes
+        or min(minor.magnitudes) <= min(major.magnitudes)
+    ):
         return
     if max(minor.magnitudes) < max(major.magnitudes) + 2:
         return
@@ -97,13 +100,21 @@ def _minor_units(place: Place) -> Iterator[Change]:
     )
 
 
-def _units(shape: Shape) -> dict[str, int]:
-    return {unit: n for unit in EPOCHS if (n := shape.traits[f"number:{unit}"])}
+def _units(shape: Shape, prefix: str) -> dict[str, int]:
+    return {unit: n for unit in EPOCHS if (n := shape.traits[f"{prefix}:{unit}"])}
+
+
+def _epoch_of(value: Json) -> str | None:
+    if isinstance(value, str):
+        return quoted_epoch_unit(value)
+    return epoch_unit(value) if _is_amount(value) else None
 
 
 def _is_amount(value: Json) -> bool:
-    return kind_of(value) == "number" and 0 < abs(value) < math.inf
+    return kind_of(value) == "number" and 1e-100 < abs(value) < 1e100
 
 
-def _times(scale: int) -> str:
-    return f"{10 ** abs(scale):,} times {'larger' if scale > 0 else 'smaller'}"
+def _times(factor: Fraction) -> str:
+    if factor < 0:
+        return "of the other sign"
+    return f"{int(max(factor, 1 / factor)):,} times {'larger' if factor > 1 else 'smaller'}"

@@ -5,20 +5,21 @@ from typing import Any
 
 from mockdrift._core.chance import SURE, vanished
 from mockdrift._core.changes import Change
-from mockdrift._core.likeness import ALIKE, inside, likeness
-from mockdrift._core.paths import Each, Path, render, select
+from mockdrift._core.likeness import ALIKE, inside, key_words, likeness
+from mockdrift._core.paths import Each, Path, last_key, render, select
 from mockdrift._core.places import Place, grounds
 from mockdrift._core.shapes import Shape
 from mockdrift._core.values import Json, kind_of
 
 _CONTENT_KEYS = ("value", "data", "items", "results", "result")
+_VALUE_KEYS = ("amount", "name", "text", "code", "label", "count", "total", "url")
 
 
 def wrapping_changes(place: Place) -> Iterator[Change]:
     old, new = place.old, place.new
     if len(old.kinds) != 1 or len(new.kinds) != 1 or likeness(old, new) >= ALIKE / 2:
         return
-    if old.kinds == new.kinds != {"object"}:
+    if old.kinds == new.kinds != {"object"} or new.traits["string:empty"] == new.seen:
         return
     before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
     doubt = SURE if old.kinds != new.kinds else 0.002 * vanished(before, now.total)
@@ -28,6 +29,13 @@ def wrapping_changes(place: Place) -> Iterator[Change]:
     }
     if path := _content(old, new, [(pair.old, pair.new) for pair in place.pairs]):
         to = (*place.path, *path)
+        carried = any([pair.old] == list(select(pair.new, path)) for pair in place.pairs)
+        named = key_words(last_key(to)) & {
+            *_CONTENT_KEYS,
+            *_VALUE_KEYS,
+            *key_words(last_key(place.path)),
+        }
+        details["is_guess"] = not (carried or named or len(new.record.fields) < 2)
         yield from place.change("wrapped", doubt, after=render(to), to=to, **details)
     elif path := _content(new, old, [(pair.new, pair.old) for pair in place.pairs]):
         to = (*place.path, *path)

@@ -1,5 +1,6 @@
 """What is kept of a tool's calls: counts per outcome, and the calls that pair with recordings."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,10 +8,20 @@ from typing import Self
 
 from mockdrift._core.calls import Call
 from mockdrift._core.declared import Violation, violations
-from mockdrift._core.outcomes import OUTAGE, SUCCESS, Meaning, judged_value, meaning_of, outcome_of
+from mockdrift._core.outcomes import (
+    OUTAGE,
+    SUCCESS,
+    Meaning,
+    complaint,
+    judged_value,
+    meaning_of,
+    outcome_of,
+)
 from mockdrift._core.policy import Policy
 from mockdrift._core.shapes import Shape, shape_of
 from mockdrift._core.values import canonical, opened
+
+_REPEAT = re.compile(r"(?i)^http_409|already|conflict|duplicate|ConditionalCheckFailed")
 
 
 @dataclass
@@ -50,10 +61,17 @@ class Evidence:
 
     def _keep_if_newer(self, key: str, call: Call) -> None:
         rival = self.newest.get(key)
-        if rival is None or call.at is None or rival.at is None or call.at > rival.at:
+        if rival and _is_refused_repeat(call) != _is_refused_repeat(rival):
+            self.newest[key] = rival if _is_refused_repeat(call) else call
+        elif rival is None or call.at is None or rival.at is None or call.at > rival.at:
             self.newest[key] = call
         elif call.at == rival.at:
             self.newest[key] = max(call, rival, key=lambda tied: canonical(tied.to_json()))
+
+
+def _is_refused_repeat(call: Call) -> bool:
+    """Whether a call failed for having been made before, which says less than any other answer."""
+    return bool(call.error and _REPEAT.search(complaint(call)))
 
 
 def evidence_of(calls: Sequence[Call], policy: Policy, recorded: Iterable[str] = ()) -> Evidence:

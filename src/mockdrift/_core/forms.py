@@ -18,6 +18,8 @@ from mockdrift._core.envelopes import (
 )
 from mockdrift._core.outcomes import ERROR_IN_RESULT, SUCCESS, outcome_of
 from mockdrift._core.policy import Policy
+from mockdrift._core.redaction import Redactor
+from mockdrift._core.secrets import is_stand_in
 from mockdrift._core.streams import is_named_event
 from mockdrift._core.values import Json, JsonObject, as_text, canonical, opened, parsed
 
@@ -30,6 +32,7 @@ class Forms:
         successes = [call for call in recordings if outcome_of(call, policy) == SUCCESS]
         self._usual = max(successes, key=lambda call: bool(call.result), default=None)
         self._by_key = {call.key: call for call in (*recordings, *successes)}
+        self._redacted = set(filter(is_stand_in, self._by_key))
         self._by_url = {_as_in_a_url(call.args): call.args for call in recordings}
 
     def like(self, call: Call) -> Json:
@@ -43,6 +46,8 @@ class Forms:
     def conform(self, call: Call) -> Call:
         if Lost.ARG_TYPES in call.lost:
             call = call._replace(args=self._by_url.get(_as_in_a_url(call.args), call.args))
+        if self._redacted and canonical(clean := Redactor().value(call.args)) in self._redacted:
+            call = call._replace(args=clean)
         own = self._by_key.get(call.key)
         if call.error:
             return self._conform_error(call, call.error, own)

@@ -27,6 +27,8 @@ class Judgement(NamedTuple):
     changes: list[Change]
     blind: str | None = None
     """Why the evidence could not show whether the recordings are right, if it could not."""
+    mixtures: Sequence[Change] = ()
+    """What a part of the results shows, whether or not it is among the changes."""
 
 
 def judge(
@@ -52,7 +54,9 @@ def judge(
             changes += _shape_changes(outcome, before, now, reruns, known, policy)
     changes += _declared_changes(now)
     changes = [change for change in changes if not covered(policy.ignore, change.path)]
-    return Judgement(changes, _blindness(before, now, reruns, policy))
+    mixtures = [change for change in changes if 0 < change.remains < 1]
+    changes = [c for c in changes if not (c.remains and c.severity is Severity.INFO)]
+    return Judgement(changes, _blindness(before, now, reruns, policy), mixtures)
 
 
 def _reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterator[Rerun]:
@@ -151,11 +155,15 @@ def _blindness(before: Evidence, now: Evidence, reruns: list[Rerun], policy: Pol
     if not now.count(SUCCESS):
         return f"only errors and missing records came back, {probe}"
     seen, unseen = _coverage(before.shapes[SUCCESS], now.shapes[SUCCESS])
-    return f"only empty lists came back, {probe}" if unseen and unseen >= seen else None
+    return f"only empty lists or texts came back, {probe}" if unseen and unseen >= seen else None
 
 
 def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
     """How many recorded places near the top were looked at, and how many lie in lists now empty."""
+    if new and new.kinds and not new.kinds & old.kinds:
+        return 1, 0
+    if not depth and old.formats and new and new.traits["string:empty"] == new.seen:
+        return 0, 1
     if old.items and not (new and new.items):
         return 0, len(old.items.record.fields) or 1
     if old.items and new and new.items:

@@ -26,14 +26,18 @@ def likeness(ours: Shape, theirs: Shape) -> float:
     return float(bool(shared))
 
 
+def key_words(key: str) -> set[str]:
+    return {word.casefold() for word in re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", key)}
+
+
 def similar_names(ours: str, theirs: str) -> bool:
     """Whether one key reads as another way to write the other, as `order_id` and `orderId` do."""
-    words = [
-        {w.casefold() for w in re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", k)} for k in (ours, theirs)
-    ]
+    words = key_words(ours), key_words(theirs)
     if all(words) and (words[0] <= words[1] or words[1] <= words[0]):
         return True
-    return SequenceMatcher(None, folded(ours), folded(theirs)).ratio() >= 0.8
+    ours, theirs = folded(ours), folded(theirs)
+    # With another start, as in `active` and `inactive`, it is as likely the opposite.
+    return ours[:2] == theirs[:2] and SequenceMatcher(None, ours, theirs).ratio() >= 0.8
 
 
 def inside(shape: Shape, levels: int) -> Iterator[tuple[Path, Shape]]:
@@ -59,6 +63,5 @@ def _record_likeness(ours: Record, theirs: Record) -> float:
 
 def _families(shape: Shape) -> set[str]:
     """Names, ids and prose are hard to tell apart, and count as one."""
-    names = (trait.removeprefix("string:") for trait in shape.traits if "string:" in trait)
-    families = {FORMATS[name].family for name in names} - {"blank"}
+    families = {FORMATS[name].family for name in shape.formats}
     return {"text" if family in ("word", "id", "numeric") else family for family in families}

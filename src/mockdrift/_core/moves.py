@@ -7,7 +7,7 @@ from mockdrift._core.likeness import ALIKE, likeness, similar_names
 from mockdrift._core.paths import last_key
 from mockdrift._core.places import is_close
 from mockdrift._core.shapes import Shape
-from mockdrift._core.traits import folded, is_volatile
+from mockdrift._core.traits import FORMATS, folded, is_volatile
 from mockdrift._core.values import Json, canonical
 
 # The signs of a move, the surest first.
@@ -15,8 +15,8 @@ _SAME_VALUE_AND_NAME = 0.002
 _SAME_VALUE = 0.005
 _LIKE_NAME = 0.01
 _SAME_NAME_ELSEWHERE = 0.03
-_NAME_ONLY = 0.031
-_SHAPE_ONLY = 0.3
+_NAME_ONLY = 0.2
+SHAPE_ONLY = 0.5
 _ONLY_KEY = 0.99
 
 
@@ -56,14 +56,17 @@ def _move_prior(field: Lost, place: Found) -> float:
     if field.objects.is_map or not (field.partial or _is_steady(field, place)):
         return 1.0
     alike = likeness(field.shape, place.shape) >= ALIKE
-    if named and alike:
+    times = [
+        {n for n in s.formats if FORMATS[n].family == "time"} for s in (field.shape, place.shape)
+    ]
+    if named and alike and times[0] == times[1]:
         return _LIKE_NAME if beside else _SAME_NAME_ELSEWHERE if key == field.key else _NAME_ONLY
-    if named and beside:
+    if named and (alike or beside):
         return _NAME_ONLY
     contradicted = any(is_close(p.doubt()) and _differs(p.old[field.key], v) for p, v in values)
     if contradicted or not (beside and alike):
         return 1.0
-    return _SHAPE_ONLY if len(field.objects.old.fields) > 1 else _ONLY_KEY
+    return SHAPE_ONLY if len(field.objects.old.fields) > 1 else _ONLY_KEY
 
 
 def _fills_the_gaps(field: Lost, shape: Shape) -> bool:

@@ -8,7 +8,7 @@ from mockdrift._core.calls import Call
 from mockdrift._core.paths import select
 from mockdrift._core.policy import Policy
 from mockdrift._core.traits import folded
-from mockdrift._core.values import Json, JsonObject, canonical, opened
+from mockdrift._core.values import Json, JsonObject, canonical, opened, spelt
 
 SUCCESS = "success"
 ERROR_IN_RESULT = "error in a result"
@@ -48,6 +48,18 @@ _OUTAGE_TEXT = re.compile(
 _MISHAP = re.compile(
     r"(?i)exceed|reached|limited|too |timed|refused|unavailable|again|retry|later|expired|invalid"
     r"|maintenance|gateway|error|denied|unauthori|frequency|please|throttled"
+)
+_NO_ACCESS = re.compile(
+    r"""api[ _]?key\W{1,3}(?:is\ )?(?:not\ valid|invalid|missing|required) | \bauth\ login
+      | invalid_(?:auth|token|grant|client) | not_authed | token_(?:expired|revoked)
+      | (?-i:[A-Z]+_[A-Z_]+|[Ee]nvironment\ variable).{0,40}(?:not\ set|must\ be\ set|not\ defined)
+      | (?:missing|set\ the)\ (?:\w+\ )?environment\ variable | no\ module\ named
+      | validation\ errors?\ for\ \w*Settings | unable\ to\ open\ database""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""Credentials or a setup that are lacking, whatever status comes with them."""
+_SIGN_IN = re.compile(
+    r"""(?is)\s*<(?:!doctype|html).*?(?:type=["']?password|<title>[^<]*(?:sign|log)[ -]?in)"""
 )
 _ERROR_TEXT = re.compile(
     r"""\W{0,4}(?: (?:[\w.]+\ ){0,3}[\w.]*(?:error|exception)(?:\ \d+)?[:(]
@@ -102,7 +114,10 @@ def outcome_of(call: Call, policy: Policy) -> str:
         return OUTAGE if _is_outage(call) else call.error.type
     result = opened(call.result)
     if _is_error(result, policy):
-        return OUTAGE if _OUTAGE_TEXT.search(complaint(call)[:2000]) else ERROR_IN_RESULT
+        text = complaint(call)[:2000]
+        return OUTAGE if _OUTAGE_TEXT.search(text) or _NO_ACCESS.search(text) else ERROR_IN_RESULT
+    if isinstance(result, str) and _SIGN_IN.match(result):
+        return OUTAGE
     notice = _notice(result)
     return OUTAGE if _MISHAP.search(notice) and _OUTAGE_TEXT.search(notice) else SUCCESS
 
@@ -122,24 +137,24 @@ def judged_value(call: Call) -> Json:
 def complaint(call: Call) -> str:
     """All that a call answered, as text to look for words in."""
     if call.error:
-        body = "" if call.error.body is None else _as_text(call.error.body)
+        body = "" if call.error.body is None else spelt(call.error.body)
         return f"{call.error.type}: {call.error.message} {body}"
-    return _as_text(call.result)
+    return spelt(call.result)
 
 
 def meaning_of(call: Call) -> Meaning:
     text = complaint(call)[:2000]
+    if "No such file" in text or text.startswith("FileNotFoundError"):
+        # A file that the call did not name is the tool's own, and no record.
+        named = any(spelt(value) in text for value in call.args.values())
+        return Meaning.RECORD_MISSING if named else Meaning.OTHER
     return next(meaning for meaning in Meaning if meaning.value.search(text))
-
-
-def _as_text(value: Json) -> str:
-    return value if isinstance(value, str) else canonical(value)
 
 
 def _is_outage(call: Call) -> bool:
     """A status is taken at its word. Other types may be wrappers, so their text counts too."""
     assert call.error
-    if _OUTAGE_TYPE.search(call.error.type):
+    if _OUTAGE_TYPE.search(call.error.type) or _NO_ACCESS.search(complaint(call)[:2000]):
         return True
     return not call.error.type.startswith("http_") and bool(_OUTAGE_TEXT.search(call.error.message))
 

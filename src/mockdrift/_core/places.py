@@ -50,7 +50,9 @@ class Place:
         self, rule: str, doubt: float, worst: Severity = Severity.BREAKING, **details: Any
     ) -> Iterator[Change]:
         """The change, unless chance explains it well enough."""
-        if severity := severity_of(doubt * self.unlike):
+        # A mixture that chance explains is kept as a hint: the order of the calls may not.
+        hint = Severity.INFO if details.get("remains") else None
+        if severity := severity_of(doubt * self.unlike) or hint:
             severity = max(severity, worst, RULES[rule].severity, key=lambda s: s.rank)
             yield Change(rule, details.pop("path", self.path), severity, **details)
 

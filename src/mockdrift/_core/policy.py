@@ -1,9 +1,10 @@
 """What the user has told us about judging one tool."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from mockdrift._core.paths import Path
+from mockdrift._core.paths import Path, covered, matches, plain
 from mockdrift._core.values import Json
 
 
@@ -19,3 +20,13 @@ class Policy:
     schema: Json = None
     redact: tuple[Path, ...] = ()
     keep: tuple[Path, ...] = ()
+
+    def after(self, moves: Iterable[tuple[Path, Path]]) -> "Policy":
+        """The policy with `redact` following each place that has moved to another."""
+        followed = [
+            (*plain(new), *pattern[len(plain(old)) :])
+            for old, new in moves
+            for pattern in self.redact
+            if matches(pattern[: len(plain(old))], old) or covered([pattern], old)
+        ]
+        return replace(self, redact=(*self.redact, *followed))

@@ -1,5 +1,6 @@
 """The one step that everything written or reported passes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import quote
@@ -8,12 +9,12 @@ from mockdrift._core.calls import Call, Failure
 from mockdrift._core.outcomes import judged_value
 from mockdrift._core.paths import Each, Path, covered, last_key, select
 from mockdrift._core.policy import Policy
-from mockdrift._core.secrets import is_private, is_secret_key, scrubbed, stand_in
-from mockdrift._core.traits import is_id_key
-from mockdrift._core.values import MAX_DEPTH, Json, as_text, kind_of, opened
+from mockdrift._core.secrets import is_private, is_reference, is_secret_key, scrubbed, stand_in
+from mockdrift._core.values import MAX_DEPTH, Json, JsonObject, as_text, kind_of, opened
 
-_BOXES = ("S", "SS", "N", "B", "value", "Value")
-"""Keys that only box a value, as in DynamoDB or a list of headers: the name is elsewhere."""
+_BOXES = ("S", "SS", "N", "B", "value", "Value", "key", "Key", "number")
+_LABELS = ("Type", "type", "Name", "name", "Key", "key")
+_JSON_LINE = re.compile(r"(?m)(?:^|(?<=^data: )|(?<=^data:))\{.*\}(?=\r?$)")
 _NO_POLICY = Policy()
 
 
@@ -76,12 +77,8 @@ class Redactor:
         if len(path) > 2 * MAX_DEPTH:
             return None
         if isinstance(value, dict):
-            label = value.get("name") or value.get("Name") or value.get("key") or value.get("Key")
-            boxed = label if isinstance(label, str) else name
             return {
-                self.text(key): self._walk(
-                    child, (*path, key), boxed if key in _BOXES else key, policy
-                )
+                self.text(key): self._walk(child, (*path, key), _name_of(key, value, name), policy)
                 for key, child in value.items()
             }
         if isinstance(value, list):
@@ -91,6 +88,8 @@ class Redactor:
         if (inner := opened(value)) is not value and not is_secret_key(name):
             clean = self._walk(inner, path, name, policy)
             return value if clean == inner else as_text(clean, value)
+        if isinstance(value, str) and "\n" in value:
+            value = _JSON_LINE.sub(lambda line: self._walk(line[0], path, name, policy), value)
         return self._scalar(value, name, covered(policy.redact, path))
 
     def _scalar(self, value: str | float, name: str, asked: bool) -> Json:
@@ -102,9 +101,18 @@ class Redactor:
             return (
                 type(value)(stand_in(text)) if text.replace(".", "").isdecimal() else type(value)(0)
             )
-        if not isinstance(value, str) or (text.isdecimal() and is_id_key(name)):
+        if not isinstance(value, str) or is_reference(name, text):
             return value
         return self.text(value)
+
+
+def _name_of(key: str, holder: JsonObject, outer: str) -> str:
+    """The name that says what a value is. Some keys only box one, and its name is elsewhere."""
+    if key not in _BOXES:
+        return key
+    labels = (holder.get(label) for label in _LABELS if label != key and key in ("value", "Value"))
+    names = [outer, *(label for label in labels if isinstance(label, str))]
+    return next(filter(is_secret_key, names), outer if key == "number" else names[-1])
 
 
 def values_held(values: Iterable[Json]) -> frozenset[str]:

@@ -6,10 +6,25 @@ from functools import partial
 
 from mockdrift._core.calls import Call
 from mockdrift._core.changes import Change
-from mockdrift._core.conversions import Underivable, reformatted, rescaled, respelled, retyped
+from mockdrift._core.conversions import (
+    Underivable,
+    in_scale,
+    reformatted,
+    rescaled,
+    respelled,
+    retyped,
+)
+from mockdrift._core.likeness import key_words
 from mockdrift._core.outcomes import judged_value
-from mockdrift._core.paths import Each, Path, Tag, plain, select
+from mockdrift._core.paths import Each, Path, Tag, last_key, plain, select
 from mockdrift._core.values import Json, as_text, canonical, kind_of, opened
+
+_QUALIFIERS = {
+    *("cents", "minor", "micros", "percent", "pct", "bytes", "kb", "mb", "gb", "kg", "km"),
+    *("s", "sec", "secs", "seconds", "ms", "millis", "minutes", "hours", "days"),
+    *("not", "no", "non"),
+}
+"""Words in a key that change what its value means."""
 
 
 def repaired(call: Call, change: Change, fresh: Sequence[Call], changes: Sequence[Change]) -> Call:
@@ -29,6 +44,9 @@ def _repair(value: Json, change: Change, fresh: Sequence[Json], changes: Sequenc
     def samples(place: Path) -> list[Json]:
         return [sample for result in fresh for sample in select(result, place)]
 
+    if change.rule in ("field-renamed", "wrapped"):
+        for old in filter(change.holds, select(value, path)):
+            _require_same_meaning(in_scale(old, samples(change.to)), change)
     if change.rule == "field-renamed":
         shared = next(
             n for n, step in enumerate(path) if step != change.to[n] or n == len(path) - 1
@@ -46,7 +64,7 @@ def _repair(value: Json, change: Change, fresh: Sequence[Json], changes: Sequenc
         "became-null": lambda _: None,
         "type-changed": lambda old: retyped(old, here),
         "format-changed": lambda old: reformatted(old, here),
-        "unit-changed": lambda old: rescaled(old, change.scale, here),
+        "unit-changed": lambda old: rescaled(old, change.factor, here),
         "enum-respelled": lambda old: respelled(old, here),
         "tag-changed": lambda old: _only(
             [json.loads(change.after)] * (f'"{old}"' == change.before)
@@ -59,6 +77,23 @@ def _repair(value: Json, change: Change, fresh: Sequence[Json], changes: Sequenc
     convert, holds = converters[change.rule], change.holds
     # The change is to the string where it holds of the string, and else to the JSON within.
     return _edited(value, path, lambda old: convert(old) if holds(old) else old)
+
+
+def _require_same_meaning(value: Json, change: Change) -> None:
+    """Refuse a move whose new name or place says that the value would mean something else."""
+    old, new = (key_words(last_key(path)) for path in (change.path, change.to))
+    differences = old ^ new if change.rule == "field-renamed" else new - old
+    if differences & _QUALIFIERS:
+        raise Underivable
+    if change.rule == "wrapped":
+        a_list_already = change.to[-1] is Each.ITEM and isinstance(value, str) and "," in value
+        if a_list_already or (change.is_guess and not isinstance(value, dict | list)):
+            raise Underivable
+    elif change.is_guess:
+        # Any flag fits any other, and any time that marks an event.
+        marks_events = bool(old & {"at", "on"} and new & {"at", "on"})
+        if isinstance(value, bool) or marks_events:
+            raise Underivable
 
 
 def _edited(value: Json, path: Path, edit: Callable[[Json], Json]) -> Json:

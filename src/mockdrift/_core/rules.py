@@ -67,6 +67,12 @@ RULES = {rule.id: rule for rule in (
          "The field was already nullable, or too few results say otherwise. A null that now "
          "holds a value is never drift.",
          _REFRESH),
+    Rule("became-empty", WARNING, "held something, is now empty or zero",
+         "In every one of several records that came back, a text or list is now empty, or a "
+         "number zero. Tools that fail silently look like this.",
+         "Only one record shows it, or some still hold something.",
+         "Find out whether the tool still fills it in. If it is meant not to, refresh the "
+         "recordings with `--fail-on warning`."),
     Rule("wrapped", BREAKING, "is now wrapped, at {after}",
          "What stood here is now inside a new object or list: a list became a page, a value "
          "became {\"value\": ...}, a result went into an envelope.",
@@ -88,7 +94,8 @@ RULES = {rule.id: rule for rule in (
          _REFRESH),
     Rule("unit-changed", BREAKING, _BECAME,
          "Epoch times changed their unit, or the same record's number is 100 or 1,000 times what "
-         "it was. A factor that is only close to that gives a warning.",
+         "it was; or in several records 60 or 1,024 times, or of the other sign. A factor that is "
+         "only close to a power of ten gives a warning.",
          "Numbers merely grew or shrank.",
          _REFRESH),
     Rule("enum-respelled", BREAKING, _BECAME,
@@ -102,13 +109,21 @@ RULES = {rule.id: rule for rule in (
          "Another record has another tag.",
          _REFRESH),
     Rule("value-gone", WARNING, "is never {before} any more",
-         "A field keeps to a few words over many results, and a recorded word is not among them.",
-         "There are few results, or the field has many different values.",
+         "A field keeps to a few words over many results, and a recorded word is not among them; "
+         "or several records came back, each with a new word for its old one.",
+         "There are few results, the field has many different values, or a status moved on.",
          "Find out whether the tool still returns this value. If not, record the scenario again.",
          refreshable=False),
     Rule("layout-changed", BREAKING, "had the labels {before}, now has {after}",
-         "Text that is laid out as `Label: value` lost labels that all recordings have.",
+         "Laid-out text lost labels that all recordings have: those of `Label: value` or "
+         "`key=value`, a CSV or Markdown header, XML elements, or the keys of JSON after "
+         "a heading.",
          "Only the values differ, labels were added, or the text is prose.",
+         _REFRESH),
+    Rule("columns-changed", BREAKING, "had the columns {before}, now has {after}",
+         "Rows that are lists have their types in another order, or fewer of them, for the same "
+         "arguments.",
+         "Columns were added at the end, or all columns are of one type.",
          _REFRESH),
     Rule("events-changed", BREAKING, _BECAME,
          "A stream sends its kinds of event in another order, or no longer sends one of them.",

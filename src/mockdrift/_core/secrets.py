@@ -5,7 +5,7 @@ A stand-in has the shape of its original, is the same each time, and can be told
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 _CREDENTIAL = re.compile(
@@ -17,6 +17,7 @@ _CREDENTIAL = re.compile(
         | (?:AKIA|ASIA)[A-Z0-9]{16}\b
         | (?:AIza|ya29\.)[\w-]{30,}
         | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* )
+      | (?<=hooks\.slack\.com/services/)[\w/]+ | (?<=/api/webhooks/)\d+/[\w-]+
       | (?<=[Bb]earer\ )(?=[\w.~+/-]{0,40}[\d_])[\w.~+/-]{8,}=*
       | (?<=Basic\ )(?=[a-zA-Z]{0,40}[\d+/=])[A-Za-z0-9+/]{12,}=*""",
     re.VERBOSE,
@@ -26,28 +27,39 @@ _SECRET_NAME = (
     r"|(?:api|access|private|signing|encryption|subscription|license)[_-]?key|authorization|cookie"
     r"|token|cvv|cvc|ssn"
 )
-_SECRET_KEY = re.compile(rf"(?:{_SECRET_NAME})$|^(?:pwd|pin)$", re.IGNORECASE)
+_SECRET_KEY = re.compile(
+    rf"(?:{_SECRET_NAME})(?:(?<!token)s)?$|^(?:pwd|pin|securestring)$", re.IGNORECASE
+)
+_SECRET_VARIABLE = re.compile(
+    r"(?i)token|secret|passw|credential|apikey|(?:^|_)(?:key|pat|auth|pass)(?:_|$)"
+)
 _PAGING_KEY = re.compile(r"next|page|continu|cursor|sync|idempot|request|client_?token", re.I)
-_PHONE_KEY = re.compile(r"(?:phone|mobile|fax|msisdn)(?:_?(?:number|no))?$|^tel$", re.IGNORECASE)
-_CARD_KEY = re.compile(r"(?:card|cc)(?:_?(?:number|num|no))?$|^pan$", re.IGNORECASE)
+_PHONE_KEY = re.compile(r"(?:phone|mobile|fax|msisdn)(?:_?(?:number|no))?s?$|^tel$", re.IGNORECASE)
+_CARD_KEY = re.compile(r"(?:card|cc)(?:_?(?:number|num|no))?s?$|^pan$", re.IGNORECASE)
+_REFERENCE_KEY = re.compile(
+    r"(?i:(?:^|_)ids?$|sku|invoice|tracking|order|serial|^ref)|[a-z]I[dD]s?$"
+)
 _ASSIGNED = re.compile(
     rf"""(?: (?:{_SECRET_NAME}|signature|[?&]sig|[?&]key)=
            | (?:{_SECRET_NAME})["']\s?:\s?["']
-           | (?:password|api[_ -]?key|secret):\ (?=\S{{0,40}}\d)
+           | (?:password|api[_ -]?key|secret|token):\ (?=\S{{0,40}}\d|\S{{8,80}}(?:\n|$))
+           | <(?:\w+:)?\w{{0,20}}(?:{_SECRET_NAME})>
            | ://[^\s:/@]{{0,100}}:(?=[^\s/@]{{1,200}}@) )
-        (?P<found>[^\s"'&;,@]{{4,}})""",
+        (?P<found>[^\s"'&;,@<]{{4,}})""",
     re.VERBOSE | re.IGNORECASE,
 )
 _EMAIL = re.compile(
-    r"(?<![\w.+-])[\w.+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b(?!:\w)"
+    r"(?<![\w.+-])[\w.+-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.){1,8}"
+    r"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)[A-Za-z]{2,24}\b(?!:\w)"
 )
 _PHONE = re.compile(
-    r"(?<![\w+:.-])(?:\+\d{1,3}(?:[ -]?\(?\d\)?){7,13}"
+    r"(?<![\w+.-])(?<!\d:)(?:\+\d{1,3}(?:[ -]?\(?\d\)?){7,13}"
+    r"|(?i:(?<=phone: )|(?<=mobile: )|(?<=tel: ))\(?\d(?:[ ()-]{0,2}\d){6,13}"
     r"|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})(?![\w-]|\.\d)"
 )
 _CARD = re.compile(
-    r"(?<![\w.-])(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|3[47]\d\d|6011|65\d\d)"
-    r"(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5})(?![\w-]|\.\d)"
+    r"(?<![\w./-])(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|3[47]\d\d|6011|65\d\d)"
+    r"(?:(?:[ .-]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5})(?![\w-]|\.\d)"
 )
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DIGITS = re.compile(r"[\d ()+.-]*\d[\d ()+.-]*")
@@ -56,8 +68,10 @@ _MARK = "REDACTED"
 _DOMAIN = "@redacted.invalid"
 _UUID_MARK = "00000000-dead-4000-8000-"
 _DIGIT_MARK = "99900"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?=$|[T ]\d\d:)")
+_YEAR_MARK = "1111-"
 _STAND_IN = re.compile(
-    rf"{_MARK}[0-9a-f]{{6}}|{_DOMAIN}|{_UUID_MARK}"
+    rf"{_MARK}[0-9a-f]{{6}}|{_DOMAIN}|{_UUID_MARK}|(?<![\w-]){_YEAR_MARK}\d\d-\d\d(?![\d-])"
     rf"|(?<![\w.]){'[ ().-]{0,2}'.join(_DIGIT_MARK)}(?:[ ().-]{{0,2}}\d){{5}}"
 )
 
@@ -72,13 +86,33 @@ def is_secret_key(key: str) -> bool:
     return bool(_SECRET_KEY.search(key)) and not _PAGING_KEY.search(key)
 
 
+def is_secret_variable(name: str) -> bool:
+    return bool(_SECRET_VARIABLE.search(name))
+
+
+def secret_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that are named like a credential, and hold no mere word, path or address."""
+    return {
+        name: value.strip()
+        for name, value in environment.items()
+        if is_secret_variable(name)
+        and re.fullmatch(r"(?![/~]|\w+://)(?:\S{12,}|(?=.*\d)\S{8,})", value.strip())
+    }
+
+
 def is_private(key: str, text: str) -> bool:
     """Whether the whole of a value must go because of the key that holds it."""
     if is_secret_key(key):
-        # A short "token" is a word of a text, or a coin.
-        return len(text) >= 8 or not key.lower().endswith("token")
+        # A short "token" is a word of a text or a coin, and an "authorization" may be "approved".
+        verdict = key.lower() == "authorization" and text.isalpha() and len(text) < 10
+        return not verdict and (len(text) >= 8 or not key.lower().endswith("token"))
     numbered = _PHONE_KEY.search(key) or _CARD_KEY.search(key)
     return bool(numbered and _DIGITS.fullmatch(text) and sum(map(str.isdigit, text)) >= 7)
+
+
+def is_reference(key: str, text: str) -> bool:
+    """Whether digits that could pass for a card or phone number are, by their key, an id."""
+    return bool(_DIGITS.fullmatch(text) and text[0] != "+" and _REFERENCE_KEY.search(key))
 
 
 def is_stand_in(text: str) -> bool:
@@ -95,6 +129,9 @@ def stand_in(text: str) -> str:
         return f"user-{noise[:8]}{_DOMAIN}"
     if _UUID.fullmatch(text):
         return _UUID_MARK + noise[:12]
+    if _DATE.match(text):
+        month, day = divmod(int(noise, 16) % (12 * 28), 28)
+        return f"{_YEAR_MARK}{month + 1:02}-{day + 1:02}{text[10:]}"
     if _DIGITS.fullmatch(text):
         # Ten digits at least: fewer could not be told from an ordinary number.
         padded = text + "0" * (10 - sum(map(str.isdigit, text)))

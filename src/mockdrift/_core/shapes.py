@@ -11,14 +11,16 @@ from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import NamedTuple, Self
 
+from mockdrift._core.layouts import labels_of
 from mockdrift._core.paths import Tag
 from mockdrift._core.traits import (
     EPOCH_START,
     FORMATS,
+    date_order,
     epoch_unit,
     format_of,
     is_data_key,
-    labels_of,
+    quoted_epoch_unit,
     tag_of,
 )
 from mockdrift._core.values import KINDS, MAX_DEPTH, Json, opened
@@ -54,6 +56,14 @@ class Shape:
     def kinds(self) -> set[str]:
         """The JSON types seen, null aside."""
         return {trait for trait in self.traits if ":" not in trait} - {"null"}
+
+    @property
+    def formats(self) -> dict[str, int]:
+        """The count of each format of string that says something."""
+        names = (
+            trait.removeprefix("string:") for trait in self.traits if trait.startswith("string:")
+        )
+        return {n: self.traits[f"string:{n}"] for n in names if FORMATS[n].family != "blank"}
 
     @property
     def record(self) -> "Record":
@@ -176,6 +186,11 @@ def _count_strings(shape: Shape, column: _Column, depth: int) -> None:
         shape.traits[f"string:{name}"] = part.results
         if name == "json":
             shape.inner = _shape(_Column(list(map(opened, part.values)), part.owners), depth)
+        elif name in _REFINEMENTS:
+            prefix, refine = _REFINEMENTS[name]
+            shape.traits.update(
+                {f"{prefix}:{k}": p.results for k, p in part.split(refine).items() if k}
+            )
         elif FORMATS[name].family == "word":
             words = Counter(word for word, _ in set(zip(*part, strict=True)))
             shape.words = _vocabulary(shape.words, words)
@@ -221,6 +236,7 @@ def _record(column: _Column, depth: int) -> Record:
     return record
 
 
+_REFINEMENTS = {"year_last": ("first", date_order), "numeric": ("quoted", quoted_epoch_unit)}
 _COUNTERS = {
     "number": _count_numbers,
     "string": _count_strings,

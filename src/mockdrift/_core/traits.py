@@ -57,6 +57,7 @@ FORMATS = {
         Format(
             "money", "money", "an amount with its currency", r"-?[$€£¥] ?[\d.,]+|[\d.,]+ [A-Z]{3}"
         ),
+        Format("version", "id", "a version", r"v?\d+(?:\.\d+){2,}\S*"),
         Format("boolean", "boolean", "a boolean in quotes", r"true|false"),
         Format("url", "url", "a URL", r"[a-z][a-z0-9+]{1,15}://\S*"),
         Format("email", "email", "an e-mail address", r"[\w.+-]{1,64}@[\w.-]+"),
@@ -102,13 +103,9 @@ _MILESTONE_KEY = re.compile(
 _DATA_KEY = re.compile(
     r"""^[\d.:+-]+$ | \d{4} | (?i:[0-9a-f]{8}-[0-9a-f]{4}-)
       | ^[A-Za-z]{1,12}[-\#]\d{2,}$ | ^[A-Z]{1,4}[-_]?\d+$
-      | ^(?=(?:\D*\d){3})\w{12,}$ | ^[~.]{0,2}/ | :// | ^[\w.+-]+@[\w-]+\. | ^.{65}""",
+      | ^(?=(?:\D*\d){3})\w{12,}$ | ^[~.]{0,2}/ | ://
+      | ^[\w-]+(?:\.[\w-]+)+/ | ^[\w.+-]+@[\w-]+\. | ^.{65}""",
     re.VERBOSE | re.DOTALL,
-)
-_LABEL = re.compile(
-    r"(?:^|(?<=[,;|] ))[ \t]{0,3}(?:[-*] )?"
-    r"\**([^\W\d_][^\W\d]*(?:[ -][^\W\d]+){0,2})\**:\**(?=\s)",
-    re.MULTILINE,
 )
 
 
@@ -135,22 +132,22 @@ def epoch_unit(number: float) -> str | None:
 
 def is_volatile(text: str) -> bool:
     """Whether a string is a time or a UUID, which may well differ from one call to the next."""
-    is_epoch = text.isdecimal() and len(text) < 20 and epoch_unit(int(text))
-    return bool(is_epoch) or FORMATS[format_of(text)].family in ("time", "uuid")
+    return bool(quoted_epoch_unit(text)) or FORMATS[format_of(text)].family in ("time", "uuid")
+
+
+def date_order(text: str) -> str | None:
+    """For a date with the year last: which part comes first, if its numbers tell."""
+    first, second = map(int, re.split(r"[/.-]", text)[:2])
+    return "day" if first > 12 else "month" if second > 12 else None
+
+
+def quoted_epoch_unit(text: str) -> str | None:
+    return epoch_unit(int(text)) if text.isdecimal() and len(text) < 20 else None
 
 
 def folded(word: str) -> str:
     """A word or key less its case and separators."""
     return re.sub(r"[\W_]+", "", word).casefold()
-
-
-def labels_of(text: str) -> frozenset[str]:
-    """The labels of text that is laid out as `Label: value` from its start; none for prose."""
-    if text.count(":", 0, 2000) < 2:
-        return frozenset()
-    found = list(_LABEL.finditer(text, 0, 2000))
-    labels = frozenset(match[1] for match in found)
-    return labels if len(labels) > 1 and text.count("\n", 0, found[0].start()) < 3 else frozenset()
 
 
 @lru_cache(maxsize=2**12)
@@ -161,6 +158,10 @@ def is_data_key(key: str) -> bool:
 
 def is_id_key(key: str) -> bool:
     return bool(_ID_KEY.search(key))
+
+
+def is_state_key(key: str) -> bool:
+    return key.lower().endswith(("status", "state", "phase"))
 
 
 def is_time_key(key: str) -> bool:

@@ -23,7 +23,7 @@ class Request(NamedTuple):
 class Transport(Protocol):
     """One service. Deadlines are the caller's: cancelling a call must end what it started."""
 
-    async def open(self) -> None:
+    async def open(self, tape: Tape) -> None:
         """Get ready. Called before every call, so that a cancelled one can be recovered from."""
         return
 

@@ -15,6 +15,8 @@ from mockdrift._transports.base import Request, Transport
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable, too_large
 
+_PLACEHOLDER = re.compile(rf"\{{\{{[\w-]+\}}\}}|(?<!\$){PLACEHOLDER.pattern}")
+"""`{name}`; or `{{name}}`, which stands for that text in single braces."""
 _OPTION = re.compile(r"-(?![\d.]+$)")
 
 
@@ -63,9 +65,9 @@ def command_line(template: Sequence[str], args: JsonObject) -> list[str]:
     """The template with the arguments in place. An argument never becomes an option."""
     argv: list[str] = []
     for word in template:
-        if missing := [name for name in PLACEHOLDER.findall(word) if name not in args]:
+        if missing := [name for name in _PLACEHOLDER.findall(word) if name and name not in args]:
             raise Unreachable(f"the command needs the argument '{missing[0]}', which a call lacks")
-        filled = PLACEHOLDER.sub(lambda match: spelt(args[match[1]]), word)
+        filled = _PLACEHOLDER.sub(lambda m: spelt(args[m[1]]) if m[1] else m[0][1:-1], word)
         if word.startswith("{") and _OPTION.match(filled) and "--" not in argv:
             raise Unreachable(f'the value of {word} would be read as an option; put "--" before it')
         argv.append(filled)

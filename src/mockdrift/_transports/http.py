@@ -12,10 +12,9 @@ from mockdrift._core.streams import decode_body, is_stream
 from mockdrift._core.values import MAX_BYTES, JsonObject, spelt
 from mockdrift._transports.base import Request, Target, Transport
 from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
-from mockdrift._transports.tape import Tape
+from mockdrift._transports.tape import OFFLINE_URL, Tape
 from mockdrift._transports.unreachable import Unreachable, outage_of_status, too_large
 
-OFFLINE_URL = "http://offline.invalid"
 _MAX_REDIRECTS = 5
 
 

@@ -1,6 +1,7 @@
 """HTTP requests and answers as fixtures hold them. Serves httpx and its fork, httpx2, alike."""
 
 import json
+import re
 from types import ModuleType
 from typing import Any
 from urllib.parse import parse_qsl
@@ -9,9 +10,10 @@ from mockdrift._core.secrets import is_secret_key
 from mockdrift._core.values import Json, JsonObject, opened
 from mockdrift._transports.tape import Tape
 
-_UNKEPT = (
-    *("content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"),
-    *("date", "server", "age", "expires", "via", "set-cookie"),
+# Those of the wire, and those that differ each time and would make every save a diff.
+_UNKEPT = re.compile(
+    r"^(?:content-length|connection|keep-alive|date|server|age|expires|via|nel|alt-svc|report-to)$"
+    r"|encoding|request-?id|correlation|trace|cf-ray|rate-?limit|timing|runtime|-time$|cache|x-amz"
 )
 
 
@@ -32,7 +34,7 @@ def response_to_json(response: Any, content: bytes) -> JsonObject:
     headers = {
         name: value
         for name, value in sorted(response.headers.items())
-        if name not in _UNKEPT and not is_secret_key(name)
+        if not _UNKEPT.search(name) and not is_secret_key(name)
     }
     body = _body(content)
     return {"status": response.status_code, "headers": headers, _form(body): body}

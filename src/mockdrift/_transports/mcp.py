@@ -26,7 +26,7 @@ class Mcp(Transport):
         self._tools: dict[str, JsonObject] = {}
         self._opening = asyncio.Lock()
 
-    async def open(self) -> None:
+    async def open(self, tape: Tape) -> None:
         async with self._opening:
             if not self._connect or (self._connection and self._connection.is_open):
                 return
@@ -42,7 +42,8 @@ class Mcp(Transport):
             tool = self._tools.get(str(target))
             if tool is None:
                 return {"listed": False}
-            hint = tool.get("annotations", {}).get("readOnlyHint")
+            hints = tool.get("annotations", {})
+            hint = hints.get("readOnlyHint", False if hints.get("destructiveHint") else None)
             return {"readOnlyHint": hint, "inputSchema": tool.get("inputSchema")}
 
         tool = await tape.through({"mcp": "tools/list", "name": target}, listed)
@@ -60,7 +61,10 @@ class Mcp(Transport):
             failure = Failure(f"jsonrpc_{error['code']}", error["message"], error.get("data"))
             return Call(request.tool, request.args, error=failure)
         if has_failed(answer["result"]):
-            return Call(request.tool, request.args, error=failure_of_envelope(answer["result"]))
+            failure = failure_of_envelope(answer["result"])
+            if failure.message == f"Error executing tool {request.target}":
+                tape.excuse = "the server does not say why it failed, so it may be an outage"
+            return Call(request.tool, request.args, error=failure)
         return Call(request.tool, request.args, answer["result"])
 
     async def close(self) -> None:

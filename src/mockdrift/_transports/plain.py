@@ -46,13 +46,7 @@ def _simpler(value: Any, like: Json) -> Any:
     if isinstance(value, dt.timedelta):
         return str(value) if isinstance(like, str) else value.total_seconds()
     if hasattr(value, "model_dump"):
-        named, aliased = (value.model_dump(mode="json", by_alias=alias) for alias in (False, True))
-        wanted = like.keys() if isinstance(like, dict) and isinstance(named, dict) else set()
-        return (
-            aliased
-            if wanted and len(wanted & aliased.keys()) > len(wanted & named.keys())
-            else named
-        )
+        return _dumped(value, like)
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     # A stream, an array of numpy's, and the Binary and conditions of boto3's DynamoDB.
@@ -65,6 +59,25 @@ def _simpler(value: Any, like: Json) -> Any:
     if hasattr(value, "__dict__") and str(value) == repr(value):
         return {name: child for name, child in vars(value).items() if not name.startswith("_")}
     return str(value)
+
+
+def _dumped(model: Any, like: Json) -> Any:
+    """A pydantic model, by the names or the aliases that `like` has."""
+    named, aliased = (model.model_dump(by_alias=alias) for alias in (False, True))
+    wanted = like.keys() if isinstance(like, dict) and isinstance(named, dict) else set()
+    by_alias = bool(wanted) and len(wanted & aliased.keys()) > len(wanted & named.keys())
+    spelt = model.model_dump(mode="json", by_alias=by_alias)
+    return spelt if like is None else _unspelt(spelt, aliased if by_alias else named)
+
+
+def _unspelt(spelt: Json, raw: Any) -> Any:
+    """A model's own JSON, but for times and decimals, which may be recorded in other ways."""
+    if isinstance(spelt, dict) and isinstance(raw, dict):
+        return {key: _unspelt(child, raw.get(key)) for key, child in spelt.items()}
+    if isinstance(spelt, list) and isinstance(raw, list) and len(spelt) == len(raw):
+        return list(map(_unspelt, spelt, raw))
+    usual = isinstance(spelt, str) and (isinstance(raw, Decimal) or "datetime" in format_of(spelt))
+    return raw if usual and isinstance(raw, Decimal | dt.datetime) else spelt
 
 
 def _moment(value: dt.datetime, like: Json) -> Json:

@@ -9,9 +9,10 @@ from asyncio.subprocess import PIPE, Process
 from pathlib import Path
 
 from mockdrift._core.calls import Call, failure_from_json
+from mockdrift._core.declared_changes import Description
 from mockdrift._core.values import JsonObject
 from mockdrift._transports import processes
-from mockdrift._transports.base import Request, Transport
+from mockdrift._transports.base import Request, Target, Transport
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable, too_large
 from mockdrift.errors import ConfigError
@@ -24,30 +25,41 @@ _OFFLINE_ENV = {
 
 
 class Python(Transport):
-    def __init__(self, dispatch: str, root: Path, offline: bool) -> None:
-        self._dispatch, self._root, self._offline = dispatch, root, offline
+    def __init__(self, dispatch: str, root: Path) -> None:
+        self._dispatch, self._root = dispatch, root
         self._worker: Process | None = None
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (`close` closes it)
+        self._at_import: list[JsonObject] = []
 
-    async def open(self) -> None:
+    async def open(self, tape: Tape) -> None:
         if self._worker:
             return
         argv = [sys.executable, "-P", "-m", "mockdrift._transports.python_worker"]
-        env = (
-            {"AWS_DEFAULT_REGION": "us-east-1", **os.environ, **_OFFLINE_ENV}
-            if self._offline
-            else {}
-        )
+        env = {}
+        if tape.offline:
+            env = {
+                "AWS_DEFAULT_REGION": "us-east-1",
+                **os.environ,
+                **tape.variables(),
+                **_OFFLINE_ENV,
+            }
         self._worker = await processes.start(
             argv, self._root, env, stdin=PIPE, stdout=PIPE, stderr=self._log
         )
         try:
-            reply = await self._ask({"dispatch": self._dispatch, "offline": self._offline})
+            reply = await self._ask(
+                {"dispatch": self._dispatch, "saved": tape.saved, "keeps": tape.keeps}
+            )
         except Unreachable:
             await self._stop()
             raise
         if "problem" in reply:
             raise ConfigError(reply["problem"], place="dispatch")
+        self._at_import = reply["noted"]
+
+    async def describe(self, target: Target, tape: Tape) -> Description:
+        tape.noted += self._at_import
+        return Description()
 
     async def call(self, request: Request, tape: Tape) -> Call:
         reply = await self._ask(
@@ -60,6 +72,7 @@ class Python(Transport):
             }
         )
         tape.noted += reply["noted"]
+        tape.excuse = reply["excuse"]
         error = failure_from_json(reply["error"]) if "error" in reply else None
         return Call(request.tool, request.args, reply.get("result"), error)
 

@@ -6,15 +6,19 @@ it answers httpx and botocore from the tape, and refuses every other connection.
 
 import importlib
 import importlib.util
+import os
 import socket
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http.client import HTTPConnection
 from types import ModuleType
 from typing import Any
 
 from botocore.client import BaseClient
 
+from mockdrift._core.secrets import is_secret_variable
 from mockdrift._transports import aws_exchanges
 from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
 from mockdrift._transports.tape import Tape
@@ -23,18 +27,27 @@ from mockdrift._transports.unreachable import Unreachable, outage_of_status
 _NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
 
 
+class UnsetVariable(KeyError):
+    """`os.environ` has no such name."""
+
+
 class Taps:
     """Installs itself for the life of the process."""
 
-    def __init__(self, *, offline: bool) -> None:
-        self._tape = Tape([] if offline else None)
+    def __init__(self, tape: Tape) -> None:
+        self._tape = tape
+        self.excuse: str | None = None
+        """A credential that the project's code has looked for in vain."""
         self._outages: dict[str, Unreachable | None] = {}
         """The last word on each thing that was asked, so that a tool's own retry counts."""
         for name in filter(importlib.util.find_spec, ("httpx", "httpx2")):
             self._tap_http(importlib.import_module(name))
         self._tap_aws()
-        if offline:
+        self._tap_environment()
+        if tape.offline:
             sys.addaudithook(self._refuse)
+        else:
+            self._tap_sockets()
 
     def begin(self, tape: Tape) -> Tape:
         self._tape, self._outages = tape, {}
@@ -47,6 +60,8 @@ class Taps:
         for cause in _causes(error):
             if isinstance(cause, Unreachable):
                 return cause
+            if isinstance(cause, UnsetVariable):
+                return Unreachable(f"the environment variable {cause.args[0]} is not set")
             if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
                 return Unreachable(f"{type(cause).__name__}: {cause}", retry=True)
             # urllib's errors are their own response; those of requests and the SDKs carry one.
@@ -124,6 +139,51 @@ class Taps:
                 return aws_exchanges.taped_call(make_call, client, operation, params, self._tape)
 
         BaseClient._make_api_call = call
+
+    def _tap_sockets(self) -> None:
+        """requests, urllib and most other clients: their answers are not kept, but outages seen."""
+        connect, get_response = socket.socket.connect, HTTPConnection.getresponse
+
+        def connecting(sock: socket.socket, address: Any) -> None:
+            if not isinstance(address, tuple) or sock.gettimeout() == 0:
+                return connect(sock, address)
+            # By port alone: a host has several addresses, and one that works is enough.
+            with self._asking(f"a connection on port {address[1]}", OSError):
+                return connect(sock, address)
+
+        def responding(connection: HTTPConnection) -> Any:
+            what = f"a request to {connection.host}:{connection.port}"
+            with self._asking(what, OSError):
+                response = get_response(connection)
+            self._outages[what] = outage_of_status(response.status, dict(response.headers))
+            return response
+
+        socket.socket.connect = connecting  # type: ignore[assignment, method-assign]
+        HTTPConnection.getresponse = responding  # type: ignore[assignment, method-assign]
+
+    def _tap_environment(self) -> None:
+        environment = type(os.environ)
+        read, root = environment.__getitem__, os.getcwd()  # noqa: PTH109
+
+        def reading(variables: Any, name: Any) -> Any:
+            frames = (
+                frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1))
+            )
+            reader = next((file for file in frames if not file.startswith("<frozen")), "")
+            ours = (
+                isinstance(name, str) and reader.startswith(root) and "site-packages" not in reader
+            )
+            try:
+                value = read(variables, name)
+            except KeyError:
+                if ours and is_secret_variable(name):
+                    self.excuse = f"it failed, and the environment variable {name} is not set"
+                raise UnsetVariable(name) from None
+            if ours:
+                self._tape.note_variable(name, value)
+            return value
+
+        environment.__getitem__ = reading  # type: ignore[method-assign]
 
     def _refuse(self, event: str, args: tuple[Any, ...]) -> None:
         if event in _NETWORK_EVENTS:

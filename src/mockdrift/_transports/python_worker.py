@@ -30,19 +30,22 @@ def main() -> None:
 
 def _serve(messages: Iterator[JsonObject]) -> Iterator[JsonObject]:
     setup = next(messages)
-    taps = Taps(offline=setup["offline"])
+    at_import = Tape(setup["saved"], setup["keeps"])
+    taps = Taps(at_import)
     sys.path[:0] = [str(Path.cwd()), str(Path.cwd() / "src")]
     try:
         dispatch = pkgutil.resolve_name(setup["dispatch"])
         inspect.signature(dispatch).bind("name", {})
     except (Exception, SystemExit) as error:
-        outage = taps.outage(error) or (isinstance(error, KeyError) and _broken_setup(error))
+        outage = taps.outage(error) or (taps.excuse and Unreachable(taps.excuse))
         problem = f"cannot use {setup['dispatch']} as call_tool(name, args): {_described(error)}"
         yield _unreachable(outage) if outage else {"problem": problem}
         return
-    yield {}
+    yield {"noted": at_import.noted}
     with asyncio.Runner() as runner:  # One loop, since tools keep clients that are bound to it.
         for message in messages:
+            if at_import.saved:  # A token that another tool fetched, say, is cached in here.
+                message["saved"] += at_import.saved
             yield _call(dispatch, message, taps, runner)
 
 
@@ -59,24 +62,15 @@ def _call(
     except (Exception, SystemExit) as error:
         failure = error
         reply = {"error": Failure(type(error).__name__, str(error)).to_json()}
-    outage = taps.outage(failure) or _broken_setup(failure)
-    return _unreachable(outage) if outage else {**reply, "noted": tape.noted}
+    outage = taps.outage(failure)
+    if isinstance(failure, ImportError):  # This machine's fault, and none of the tool's.
+        outage = Unreachable(_described(failure))
+    return _unreachable(outage) if outage else {**reply, "noted": tape.noted, "excuse": taps.excuse}
 
 
 async def _awaited(value: Any) -> Any:
     value = await value if inspect.isawaitable(value) else value
     return [item async for item in value] if isinstance(value, AsyncIterator) else value
-
-
-def _broken_setup(error: BaseException | None) -> Unreachable | None:
-    """A failure that is this machine's, and says nothing of the tool."""
-    if isinstance(error, ImportError):
-        return Unreachable(_described(error))
-    if isinstance(error, KeyError):
-        raised_in = traceback.extract_tb(error.__traceback__)[-1].filename
-        if raised_in in ("<frozen os>", os.__file__):
-            return Unreachable(f"the environment variable {error.args[0]} is not set")
-    return None
 
 
 def _described(error: BaseException) -> str:

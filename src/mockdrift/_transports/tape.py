@@ -1,12 +1,17 @@
 """The raw exchanges beneath one call: noted during a live check, and played back offline."""
 
+import json
+import os
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from mockdrift._core.redaction import Redactor
-from mockdrift._core.secrets import is_secret_key
+from mockdrift._core.secrets import is_secret_key, is_secret_variable, secret_variables
 from mockdrift._core.values import Json, JsonObject, canonical, preview
 from mockdrift._transports.unreachable import Unreachable
+
+OFFLINE_URL = "http://offline.invalid"
 
 
 @dataclass
@@ -16,6 +21,8 @@ class Tape:
     keeps: bool = False
     """Whether to note live exchanges."""
     noted: list[JsonObject] = field(default_factory=list)
+    excuse: str | None = None
+    """Why a failure of this call, where a success was recorded, would say nothing of the tool."""
     _played: set[int] = field(default_factory=set)
 
     @property
@@ -25,6 +32,21 @@ class Tape:
     def note(self, request: JsonObject, response: JsonObject) -> None:
         if self.keeps:
             self.noted.append({"request": _identity(request), "response": response})
+            for name, secret in secret_variables(os.environ).items():
+                if secret in canonical(request):
+                    self.note_variable(name, secret)
+
+    def note_variable(self, name: str, value: str) -> None:
+        """Keep something harmless for a credential or an address, so that offline needs neither."""
+        address = re.fullmatch(r"https?://[^/?#]+([^?#]*).*", value)
+        if address or is_secret_variable(name):
+            standing = OFFLINE_URL + address[1] if address else _placeholder(name)
+            entry = {"request": {"env": name}, "response": {"text": standing}}
+            self.noted += [entry] * (self.keeps and entry not in self.noted)
+
+    def variables(self) -> dict[str, str]:
+        noted = (entry for entry in self.saved or () if "env" in entry["request"])
+        return {entry["request"]["env"]: entry["response"].get("text", "") for entry in noted}
 
     def play(self, request: JsonObject) -> JsonObject:
         """The saved answer. Equal requests get their answers in turn, and then the last again."""
@@ -52,8 +74,15 @@ class Tape:
 
 def _identity(request: JsonObject) -> JsonObject:
     """A request less its credentials, which differ between a live run and an offline one."""
-    identity: JsonObject = Redactor().value(_without_secrets(request))
+    text = json.dumps(_without_secrets(request))
+    for name, secret in secret_variables(os.environ).items():
+        text = text.replace(json.dumps(secret)[1:-1], _placeholder(name))
+    identity: JsonObject = Redactor().value(json.loads(text))
     return identity
+
+
+def _placeholder(name: str) -> str:
+    return f"offline-{name}"
 
 
 def _without_secrets(value: Json) -> Json:

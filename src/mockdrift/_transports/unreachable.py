@@ -27,7 +27,7 @@ def outage_of_status(status: int, headers: Mapping[str, str]) -> Unreachable | N
     if status in (401, 403, 407):
         return Unreachable(f"the credentials were refused (HTTP {status})")
     cause = "throttled" if status == 429 else "the server failed"
-    wait = _seconds(headers.get("retry-after", ""))
+    wait = _seconds(headers.get("retry-after") or headers.get("Retry-After", ""))
     return Unreachable(f"{cause} (HTTP {status})", retry=True, wait=wait)
 
 

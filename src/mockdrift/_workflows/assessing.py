@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from mockdrift._core.calls import Call
-from mockdrift._core.changes import Change
+from mockdrift._core.changes import Change, moves_in
+from mockdrift._core.contracts import breaches
 from mockdrift._core.evidence import Evidence
 from mockdrift._core.findings import Finding, Reporter
 from mockdrift._core.judge import judge
 from mockdrift._core.report import Gap, Status
 from mockdrift._core.scenarios import Recording
 from mockdrift._workflows.project import Project
+
+_ALSO_VARIETY = ("field-added", "field-removed", "field-optional", "became-null")
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Observation:
     gap: Gap | None = None
     changes: list[Change] = field(default_factory=list)
     """Those that needed no call to find."""
+    uncalled: set[str] = field(default_factory=set)
+    """The scenarios with a call that could not be made, though others of the tool could."""
     latest: list[Call] = field(default_factory=list)
     """The last few calls, oldest first."""
 
@@ -35,9 +40,18 @@ def judged(
         return seen.changes, seen.gap
     contract = project.contracts.load(tool)
     policy = project.config.tool(tool).policy
-    changes, blind = judge(
-        calls, seen.evidence, policy, contract.traced.shapes if contract else None
-    )
+    traced = contract.traced.shapes if contract else None
+    changes, blind, _ = judge(calls, seen.evidence, policy, traced)
+    if contract and contract.recordings < len(calls):
+        # A refresh left some behind. Beside the others, their old shape would pass for variety.
+        with project.contracts.using(tool):
+            behind = [call for call in calls if any(breaches(contract, [call], policy))]
+        found = {(change.rule, change.path) for change in changes}
+        changes += [
+            change
+            for change in judge(behind, seen.evidence, policy, traced).changes
+            if (change.rule, change.path) not in found and change.rule not in _ALSO_VARIETY
+        ]
     return [*seen.changes, *changes], seen.gap or (Gap(Status.UNVERIFIED, blind) if blind else None)
 
 
@@ -53,5 +67,5 @@ def findings_of(
         return []
     fresh = seen.evidence.newest if seen.evidence else {}
     waivers = [waiver for waiver in project.config.waivers if today <= waiver.until]
-    policy = project.config.tool(tool).policy
+    policy = project.config.tool(tool).policy.after(moves_in(changes))
     return Reporter(tool, recordings, fresh, policy, project.redactor, waivers).findings(changes)

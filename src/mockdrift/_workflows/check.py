@@ -49,13 +49,22 @@ def report(
         contract = project.contracts.load(tool)
         judged_on = [recording.call.to_json() for recording in project.chosen.get(tool, recordings)]
         files = digest([judged_on, contract and contract.document])
-        tools.append(ToolStatus(tool, tool_status(own, gap, fail_on), gap and gap.reason, files))
+        status = tool_status(own, gap, fail_on)
+        # That a stale tool's answers showed little else is no news.
+        reason = gap.reason if gap and (seen.gap or status is not Status.STALE) else None
+        tools.append(ToolStatus(tool, status, reason, files))
     scenarios = scenario_statuses(project.scenarios, findings, gaps, fail_on)
+    uncalled = sorted({path for seen in observations.values() for path in seen.uncalled})
+    scenarios |= {path: Status.SKIPPED for path in uncalled if scenarios[path] is Status.CURRENT}
     scenarios |= dict.fromkeys(scenarios.keys() - project.chosen_scenarios, Status.SKIPPED)
     notes = [
         f"The waiver for {waiver.tool} ran out on {waiver.until}."
         for waiver in project.config.waivers
         if waiver.until < started_at.date()
+    ]
+    notes += [
+        f"{path} has a call with redacted arguments, or one that needs a skipped write."
+        for path in uncalled
     ]
     if not project.recordings:
         notes.append(f"No recorded calls in {shown(project.config.scenarios)}.")

@@ -38,6 +38,7 @@ class Job:
     args: JsonObject
     order: tuple[int, str, int]
     """Scenario by scenario, and probes last."""
+    recordings: list[Recording] = field(default_factory=list)
     answer: Call | None = None
     exchanges: list[JsonObject] = field(default_factory=list)
     trouble: str | None = None
@@ -71,7 +72,8 @@ def jobs_of(tool: Tool, recordings: list[Recording], now: datetime) -> list[Job]
     """
     jobs: dict[str, Job] = {}
     turns = Counter[str]()
-    for scenario, position, call in recordings:
+    for recording in recordings:
+        scenario, position, call = recording
         if outcome_of(call, tool.policy) == OUTAGE:
             continue
         name = digest(call.args)
@@ -79,7 +81,9 @@ def jobs_of(tool: Tool, recordings: list[Recording], now: datetime) -> list[Job]
             name += f" in {scenario}"
             turns[name] += 1
             name += f" #{turns[name]}" * (turns[name] > 1)
-        jobs.setdefault(name, Job(name, call.args, (0, scenario, position)))
+        jobs.setdefault(name, Job(name, call.args, (0, scenario, position))).recordings.append(
+            recording
+        )
     for position, probe in enumerate(tool.probes):
         name = f"{digest(repr(probe))} probe"
         jobs[name] = Job(name, filled(probe, now), (1, tool.name, position))

@@ -3,23 +3,28 @@
 import asyncio
 import signal
 from contextlib import AsyncExitStack
+from difflib import get_close_matches
 
 from mockdrift._config.binding import connect
-from mockdrift._config.model import table_of
+from mockdrift._config.model import Service, table_of
 from mockdrift._core.evidence import evidence_of
 from mockdrift._core.forms import Forms
 from mockdrift._core.outcomes import judged_value
 from mockdrift._core.report import Gap, Status
+from mockdrift._core.traits import folded
+from mockdrift._core.values import JsonObject
 from mockdrift._store.fixtures import Fixtures, Saved
 from mockdrift._workflows.assessing import Observation
 from mockdrift._workflows.calling import together
 from mockdrift._workflows.jobs import DESCRIPTION, Live, Subject, jobs_of
 from mockdrift._workflows.project import Project
 from mockdrift._workflows.sessions import Session
+from mockdrift.errors import ConfigError
 
 
 def observe(project: Project, how: Live) -> dict[str, Observation]:
     """Call each tool to check with its recorded arguments and its probes."""
+    _refuse_misspelt_writes(project)
     fixtures = Fixtures(project.config.fixtures)
     subjects = []
     for tool in map(project.config.tool, project.to_check):
@@ -27,12 +32,14 @@ def observe(project: Project, how: Live) -> dict[str, Observation]:
         subject = Subject(tool, Forms(project.calls(tool.name), tool.policy), fixture)
         subjects.append(subject)
         if not tool.service:
-            advice = f'add `service = "..."` under {table_of(tool.name)} in {project.config.file}'
+            advice = (
+                f"give `service` and `call` under {table_of(tool.name)} in {project.config.file}"
+            )
             subject.seen.gap = Gap(Status.UNVERIFIED, f"no service serves it; {advice}")
     try:
-        asyncio.run(_call_all(project, subjects, how))
+        asyncio.run(_call_all(project, subjects, fixtures, how))
     except asyncio.CancelledError:
-        raise KeyboardInterrupt from None  # SIGTERM, now that every child process has ended.
+        raise KeyboardInterrupt from None  # A signal, now that every child process has ended.
     for subject in subjects:
         _conclude(project, subject)
         if how.save and (subject.answered or subject.description):
@@ -40,15 +47,20 @@ def observe(project: Project, how: Live) -> dict[str, Observation]:
     return {subject.tool.name: subject.seen for subject in subjects}
 
 
-async def _call_all(project: Project, subjects: list[Subject], how: Live) -> None:
+async def _call_all(
+    project: Project, subjects: list[Subject], fixtures: Fixtures, how: Live
+) -> None:
     task = asyncio.current_task()
     assert task
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is not signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
     async with AsyncExitStack() as stack:
         sessions, writing = [], asyncio.Lock()
         for service in project.config.services.values():
             own = [subject for subject in subjects if subject.tool.service is service]
-            session = Session(project, service, own, how, writing)
+            shared = _exchanges(project, service, fixtures) if how.offline else None
+            session = Session(project, service, own, how, writing, shared)
             if session.is_needed():
                 tools = [subject.tool for subject in own]
                 transport = connect(project.config, service, tools, offline=how.offline)
@@ -61,6 +73,29 @@ async def _call_all(project: Project, subjects: list[Subject], how: Live) -> Non
             await together(session.call(transport, writes) for session, transport in sessions)
 
 
+def _refuse_misspelt_writes(project: Project) -> None:
+    """`effect = "write"` under a wrong name protects nothing."""
+    unnamed = {
+        folded(name): name for name in project.recordings if name not in project.config.tools
+    }
+    for name, tool in project.config.tools.items():
+        near = get_close_matches(folded(name), unnamed, n=1, cutoff=0.9)
+        if near and name not in project.recordings and (tool.effect == "write" or tool.unchecked):
+            raise ConfigError(
+                "no scenario uses this tool",
+                file=project.config.file,
+                place=f"tools.{name}",
+                next_step=f"Did you mean '{unnamed[near[0]]}'? If not, give that one a table too.",
+            )
+
+
+def _exchanges(project: Project, service: Service, fixtures: Fixtures) -> list[JsonObject]:
+    """What a service's tools have saved, for those that share state."""
+    tools = [name for name in project.recordings if project.config.tool(name).service is service]
+    calls = (call for name in tools if service.in_order for call in fixtures.load(name).values())
+    return [exchange for call in calls for exchange in call.exchanges]
+
+
 def _conclude(project: Project, subject: Subject) -> None:
     seen = subject.seen
     seen.latest = [job.answer for job in subject.jobs if job.answer]
@@ -70,6 +105,8 @@ def _conclude(project: Project, subject: Subject) -> None:
     if troubles := [job.trouble for job in subject.jobs if job.trouble]:
         share = f" ({len(troubles)} of {len(subject.jobs)} calls)" if subject.answered else ""
         seen.gap = Gap(Status.UNVERIFIED, troubles[0] + share)
+    elif subject.jobs and not seen.latest:
+        seen.gap = Gap(Status.SKIPPED, "it needs an earlier write; call that with --allow-writes")
 
 
 def _save(project: Project, subject: Subject, fixtures: Fixtures, how: Live) -> None:
@@ -82,6 +119,8 @@ def _save(project: Project, subject: Subject, fixtures: Fixtures, how: Live) -> 
     for job in subject.jobs:
         if job.answer and not job.trouble:
             redactor = project.redactor.following(judged_value(job.answer), tool.policy)
+            for body in (exchange["response"].get("json") for exchange in job.exchanges):
+                redactor = redactor.following(body, tool.policy)
             calls[job.id] = Saved(redactor.value(job.args), redactor.value(job.exchanges))
     if any(call.exchanges for call in calls.values()) or subject.fixture:
         fixtures.save(tool.name, calls)

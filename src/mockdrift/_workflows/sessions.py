@@ -9,9 +9,9 @@ from mockdrift._config.effects import effect_of, effect_of_name
 from mockdrift._config.model import Service, table_of
 from mockdrift._core.calls import Call
 from mockdrift._core.declared_changes import Description, declared_changes
-from mockdrift._core.outcomes import OUTAGE, complaint, outcome_of
+from mockdrift._core.outcomes import OUTAGE, SUCCESS, complaint, outcome_of
 from mockdrift._core.report import Gap, Status
-from mockdrift._core.values import MAX_DEPTH, too_deep
+from mockdrift._core.values import MAX_DEPTH, JsonObject, too_deep
 from mockdrift._transports.base import Request, Transport
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable
@@ -43,6 +43,8 @@ class Session:
     how: Live
     writing: asyncio.Lock
     """Shared by all sessions: writes run one at a time."""
+    shared: list[JsonObject] | None = None
+    """Offline, the saved exchanges of all the service's tools."""
 
     def is_needed(self) -> bool:
         """Settle what the configuration alone can. A service that nothing needs is not touched."""
@@ -101,9 +103,26 @@ class Session:
             return Gap(Status.UNVERIFIED, f"not called, as nothing says that it {doing}; {advice}")
         return _WRITES if subject.writes and not self.how.allow_writes else None
 
+    def _lacks_a_write(self, job: Job) -> bool:
+        """Whether a call that may depend on earlier ones comes after one that was not made."""
+        if not self.service.in_order or job.is_probe:
+            return False
+        _, path, position = job.order
+        [scenario] = [scenario for scenario in self.project.scenarios if scenario.path == path]
+        called = {subject.tool.name for subject in self.subjects if subject.jobs}
+        earlier = (self.project.config.tool(call.tool) for call in scenario.calls[:position])
+        return any(
+            t.name not in called and effect_of(t, None) != "read" and t.service is self.service
+            for t in earlier
+        )
+
     async def _open(self, transport: Transport) -> None:
         try:
-            await within(max(self.service.timeout, _START_UP), transport.open(), "it did not start")
+            await within(
+                max(self.service.timeout, _START_UP),
+                transport.open(Tape(self.shared, self.how.save)),
+                "it did not start",
+            )
         except ConfigError as error:
             error.file = self.project.config.file
             error.place = f"services.{self.service.name}.{error.place}"
@@ -125,6 +144,8 @@ class Session:
             return gap
         jobs = jobs_of(tool, recordings, self.how.now)
         subject.jobs = [job for job in jobs if not holds_stand_in(job)]
+        unsent = (job for job in jobs if holds_stand_in(job))
+        subject.seen.uncalled = {r.scenario for job in unsent for r in job.recordings}
         if subject.jobs:
             return None
         cause = "its recorded arguments are redacted" if jobs else "every recording is of an outage"
@@ -160,6 +181,13 @@ class Session:
         if too_deep(call.to_json(), 2):
             raise Unreachable(f"the answer is nested deeper than the limit of {MAX_DEPTH} levels")
         job.answer, job.exchanges = subject.forms.conform(call), tape.noted
-        if outcome_of(job.answer, tool.policy) == OUTAGE:
+        outcome = outcome_of(job.answer, tool.policy)
+        recorded = {outcome_of(recording.call, tool.policy) for recording in job.recordings}
+        if outcome not in (SUCCESS, *recorded) and (tape.excuse or self._lacks_a_write(job)):
+            job.answer = None
+            if tape.excuse:
+                raise Unreachable(tape.excuse)
+            subject.seen.uncalled.add(job.recordings[0].scenario)
+        elif outcome == OUTAGE:
             words = complaint(self.project.redactor.call(job.answer, tool.policy))
             raise Unreachable(f"it answered with an outage: {words}", retry=True)

@@ -1,24 +1,30 @@
 """Observing tools through production traces."""
 
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from mockdrift._config.model import Config
 from mockdrift._core.calls import Call
+from mockdrift._core.changes import Change
 from mockdrift._core.evidence import Evidence, evidence_of
+from mockdrift._core.findings import concerns
 from mockdrift._core.forms import Forms
 from mockdrift._core.judge import judge
+from mockdrift._core.outcomes import judged_value, outcome_of
+from mockdrift._core.paths import select
+from mockdrift._core.policy import Policy
 from mockdrift._core.report import Gap, Passed, Status
+from mockdrift._core.rules import Severity
 from mockdrift._traces import Run, Skipped, read_calls, read_runs
 from mockdrift._workflows.assessing import Observation
 from mockdrift._workflows.project import Progress, Project
 
 _BATCH = 5000
 _LATEST = 200
-_BY_CHANCE = 0.001
+_BY_CHANCE = 0.0001
 
 
 @dataclass
@@ -106,19 +112,26 @@ def summarise(
 def _keep_the_present(project: Project, tool: str, seen: Observation, newest_wins: bool) -> int:
     """Narrow the evidence to the last calls if they are of one shape; return how many they are."""
     recorded, policy = project.calls(tool), project.config.tool(tool).policy
-    keys = [call.key for call in recorded]
+    mixtures = judge(recorded, seen.evidence, policy).mixtures if seen.evidence else ()
+    sizes = []
+    for change in mixtures:
+        run, is_old, size = _closing_run(replace(change, calls=None), seen.latest, policy)
+        chance = (change.remains if is_old else 1 - change.remains) ** run
+        if chance < _BY_CHANCE or (newest_wins and run and change.severity is Severity.BREAKING):
+            sizes.append(size)
+    if sizes:
+        seen.latest = seen.latest[-min(sizes) :]
+        seen.evidence = evidence_of(seen.latest, policy, (call.key for call in recorded))
+    return min(sizes, default=0)
 
-    def mixtures(evidence: Evidence) -> list[float]:
-        return [c.remains for c in judge(recorded, evidence, policy).changes if 0 < c.remains < 1]
 
-    if not seen.evidence or not (shares := mixtures(seen.evidence)):
-        return 0
-    sizes = range(1, len(seen.latest) + 1)
-    size = bisect(
-        sizes, False, key=lambda n: bool(mixtures(evidence_of(seen.latest[-n:], policy, keys)))
-    )
-    if not size or (not newest_wins and max(max(shares), 1 - min(shares)) ** size > _BY_CHANCE):
-        return 0
-    seen.latest = seen.latest[-size:]
-    seen.evidence = evidence_of(seen.latest, policy, keys)
-    return size
+def _closing_run(change: Change, latest: list[Call], policy: Policy) -> tuple[int, bool, int]:
+    """How many of the last calls agree on a change, whether on the old shape, and the span."""
+    sides = [
+        (age, concerns(change, call, policy))
+        for age, call in enumerate(reversed(latest))
+        if outcome_of(call, policy) == change.outcome
+        if list(select(judged_value(call), change.path[:-1]))
+    ]
+    run = list(takewhile(lambda side: side[1] == sides[0][1], sides))
+    return (len(run), run[0][1], run[-1][0] + 1) if run else (0, False, 0)

@@ -1,0 +1,43 @@
+"""The labels of text that a program laid out: the part of it that code relies on."""
+
+import re
+
+from mockdrift._core.traits import is_data_key
+
+_START = 2000
+_LABEL = re.compile(
+    r"(?:^|(?<=[,;|] ))[ \t]{0,3}(?:[-*] )?"
+    r"\**([^\W\d_][^\W\d]*(?:[ -][^\W\d]+){0,2})\**:\**(?=\s)",
+    re.MULTILINE,
+)
+_NAME = r"[A-Za-z_][\w .-]{0,40}"
+# How text of each layout starts, and its labels within what that matched.
+_LAYOUTS = [
+    (re.compile(start), re.compile(label))
+    for start, label in (
+        (r'(?s)[^{\n]{0,200}\n?[^{\n]{0,200}\s*\{\s*".*', r'"([\w-]+)":'),  # JSON after a heading
+        (r"(?s)\s*<[?\w].*>\s*[^<]*", r"<([A-Za-z][\w:.-]*)[\s>/]"),  # XML
+        (r"(?:[^|\n]*\n){0,4}\|.*\|(?=\s*\n\|[ :]*-)", r"(?<=\|) *([^|\n]*[^|\s])"),  # Markdown
+        (rf'"?{_NAME}"?(?:[,\t;]"?{_NAME}"?)+(?=\r?\n[^\n]*[,\t;])', _NAME),  # CSV
+        (r"(?s)[\w.-]+=.*", r"(?:^|[\s,;&])([A-Za-z_][\w.-]*)="),  # key=value
+    )
+]
+
+
+def labels_of(text: str) -> frozenset[str]:
+    """The labels of text that is laid out from its start; none for prose."""
+    text = text[:_START]
+    labels: frozenset[str] = frozenset()
+    for start, label in _LAYOUTS:
+        if match := start.match(text):
+            return frozenset(name for name in label.findall(match[0]) if not is_data_key(name))
+    if text.count(":") > 1 and (found := list(_LABEL.finditer(text))):
+        at_the_top = text.count("\n", 0, found[0].start()) < 3
+        labels = frozenset(match[1] for match in found if at_the_top)
+    return labels if len(labels) > 1 else frozenset()
+
+
+def words_of(text: str) -> set[str]:
+    """The words of a text, less its labels."""
+    labels = {word for label in labels_of(text) for word in label.casefold().split()}
+    return set(re.findall(r"\w+", text[:_START].casefold())) - labels
