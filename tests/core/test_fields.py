@@ -313,3 +313,10 @@ def test_counters_that_crept_on_do_not_make_it_another_record():
 
 def test_keys_under_a_domain_are_data():
     assert paired([order(notes={"a.example/at": "x", "b": 1})], [order(notes={"b": 1})]) == []
+
+
+def test_a_value_in_quotes_is_drift_even_in_another_variant():
+    assert unpaired([IMAGE | {"id": 1}], [TEXT | {"id": "2"}]) == [
+        ("type-changed", "$.id", "breaking")
+    ]
+    assert unpaired([IMAGE | {"id": 1}], [TEXT | {"id": [2]}]) == []

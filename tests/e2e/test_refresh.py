@@ -218,3 +218,13 @@ def test_a_field_is_not_dropped_once_a_neighbour_has_shown_its_heirs(project):
 
     assert project.run("refresh", "--from-traces", trace).code == 1
     assert project.recorded("b") == [order(1, owner="Ann Lee")]
+
+
+def test_an_amount_is_scaled_once_even_while_its_witness_stays_stale(project):
+    project.scenario("a", call("order", order(11), id=11))
+    project.scenario("b", call("order", order(12), id=12))
+    trace = project.trace(call("order", order(11) | {"total": 1150}, id=11))
+
+    for _ in range(2):
+        project.run("refresh", "--from-traces", trace, "--scenario", "b")
+        assert project.recorded("b")[0]["total"] == 1250

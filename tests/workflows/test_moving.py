@@ -6,8 +6,9 @@ from datetime import date
 import pytest
 
 from mockdrift._config.loading import load_config
+from mockdrift._workflows.mending import Refresh
 from mockdrift._workflows.project import Project
-from mockdrift._workflows.refresh import Refresh, refresh
+from mockdrift._workflows.refresh import refresh
 from mockdrift._workflows.traces import Traces, observe
 from tests.support.project import call
 

@@ -100,7 +100,8 @@ def refresh(
     Exits 0 if nothing stale is left (with --dry-run: if nothing is stale), else 1; and 3 if
     nothing could be verified.
     """
-    from mockdrift._workflows.refresh import Refresh, refresh
+    from mockdrift._workflows.mending import Refresh
+    from mockdrift._workflows.refresh import refresh
 
     if live == bool(paths):
         raise click.UsageError("Choose one of --from-traces and --live.")

@@ -5,6 +5,7 @@ than guess.
 """
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -61,7 +62,15 @@ def rescaled(value: float | str, factor: Fraction | None, samples: Sequence[Json
     exact = Fraction(str(value)) * factor
     if isinstance(value, str):
         return str(int(exact))
-    whole = all(isinstance(sample, int) for sample in samples if sample is not None)
+    numbers = [sample for sample in samples if kind_of(sample) == "number" and sample]
+    whole = all(isinstance(number, int) for number in numbers)
+
+    def distance(candidate: float) -> float:
+        ratios = (candidate / number for number in numbers)
+        return min((abs(math.log(ratio)) for ratio in ratios if ratio > 0), default=math.inf)
+
+    if isinstance(value, int) == whole and distance(value) < distance(float(exact)):
+        raise Underivable  # It may be in the new unit already.
     return int(exact) if whole else float(exact)
 
 

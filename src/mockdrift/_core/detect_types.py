@@ -28,6 +28,7 @@ _RESTATEMENTS = (
     {"number:seconds", "string:datetime"},
     {"number:milliseconds", "string:datetime"},
 )
+_RESTATEMENT_PRIOR = 0.0003
 _UNION_PRIOR = 0.3
 _STRAY_SHARE = 0.01
 """A type that fewer results show than this, or just one, is an odd record and no rollout."""
@@ -44,13 +45,15 @@ def type_changes(place: Place) -> Iterator[Change]:
         worst = Severity.BREAKING
         if not old & new:
             doubt = SURE if len(old) == 1 else _UNION_PRIOR * vanished(before, now.total)
+            doubt *= SURE if _is_restatement(place, kind) else 1
         elif kind not in new and not place.pooled:
             doubt = SURE if any(map(_restated, witnesses)) else KNOWN_TO_VARY
             doubt *= vanished(before, now.total)
         elif len(old) == 1 < len(new) and not any(new <= known.kinds for known in place.known):
             strays = place.now(sum(place.new.traits[k] for k in new - old), _valued(place.new))
             strays = strays._replace(hits=min(strays.hits, strays.total))
-            doubt = _union_prior(place, kind) * appeared(before.total, strays)
+            prior = _RESTATEMENT_PRIOR if _is_restatement(place, kind) else _UNION_PRIOR
+            doubt = prior * appeared(before.total, strays)
             few = strays.ratio < _STRAY_SHARE or strays.hits == 1 < strays.total - 1
             worst = Severity.WARNING if few and not any(map(_restated, witnesses)) else worst
         else:
@@ -118,11 +121,10 @@ def _restated(pair: Pair) -> bool:
     return text == canonical(other) or opened(text) == other
 
 
-def _union_prior(place: Place, kind: str) -> float:
+def _is_restatement(place: Place, kind: str) -> bool:
     def throughout(shape: Shape, kinds: set[str]) -> set[str]:
         counts = shape.traits
         return {t for t in counts if (k := t.split(":")[0]) in kinds and counts[t] >= counts[k]}
 
     old, new = throughout(place.old, {kind}), throughout(place.new, place.new.kinds - {kind})
-    restated = any({ours, theirs} in _RESTATEMENTS for ours in old for theirs in new)
-    return 3 * SURE if restated else _UNION_PRIOR
+    return any({ours, theirs} in _RESTATEMENTS for ours in old for theirs in new)

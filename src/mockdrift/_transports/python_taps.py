@@ -6,10 +6,8 @@ it answers httpx and botocore from the tape, and refuses every other connection.
 
 import importlib
 import importlib.util
-import os
 import socket
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -21,14 +19,11 @@ from botocore.client import BaseClient
 from mockdrift._core.secrets import is_secret_variable
 from mockdrift._transports import aws_exchanges
 from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
+from mockdrift._transports.python_environment import UnsetVariable, watch_environment
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable, outage_of_status
 
 _NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
-
-
-class UnsetVariable(KeyError):
-    """`os.environ` has no such name."""
 
 
 class Taps:
@@ -43,7 +38,7 @@ class Taps:
         for name in filter(importlib.util.find_spec, ("httpx", "httpx2")):
             self._tap_http(importlib.import_module(name))
         self._tap_aws()
-        self._tap_environment()
+        watch_environment(self._variable_read)
         if tape.offline:
             sys.addaudithook(self._refuse)
         else:
@@ -161,29 +156,11 @@ class Taps:
         socket.socket.connect = connecting  # type: ignore[assignment, method-assign]
         HTTPConnection.getresponse = responding  # type: ignore[assignment, method-assign]
 
-    def _tap_environment(self) -> None:
-        environment = type(os.environ)
-        read, root = environment.__getitem__, os.getcwd()  # noqa: PTH109
-
-        def reading(variables: Any, name: Any) -> Any:
-            frames = (
-                frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1))
-            )
-            reader = next((file for file in frames if not file.startswith("<frozen")), "")
-            ours = (
-                isinstance(name, str) and reader.startswith(root) and "site-packages" not in reader
-            )
-            try:
-                value = read(variables, name)
-            except KeyError:
-                if ours and is_secret_variable(name):
-                    self.excuse = f"it failed, and the environment variable {name} is not set"
-                raise UnsetVariable(name) from None
-            if ours:
-                self._tape.note_variable(name, value)
-            return value
-
-        environment.__getitem__ = reading  # type: ignore[method-assign]
+    def _variable_read(self, name: str, value: str | None) -> None:
+        if value is not None:
+            self._tape.note_variable(name, value)
+        elif is_secret_variable(name):
+            self.excuse = f"it failed, and the environment variable {name} is not set"
 
     def _refuse(self, event: str, args: tuple[Any, ...]) -> None:
         if event in _NETWORK_EVENTS:

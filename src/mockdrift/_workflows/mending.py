@@ -1,0 +1,161 @@
+"""Bringing one tool's stale recordings up to date, in memory."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from mockdrift._core.calls import Call
+from mockdrift._core.changes import Change, moves_in
+from mockdrift._core.contracts import Traced
+from mockdrift._core.conversions import Underivable
+from mockdrift._core.findings import Finding, concerns, waiver_of
+from mockdrift._core.outcomes import outcome_of
+from mockdrift._core.paths import Path, render
+from mockdrift._core.repairs import repaired
+from mockdrift._core.replacing import can_replace, is_same
+from mockdrift._core.report import Gap
+from mockdrift._core.results import Rewrite
+from mockdrift._core.rules import RULES, Severity
+from mockdrift._core.scenarios import Recording
+from mockdrift._store.files import laid_out
+from mockdrift._workflows.assessing import Observation, findings_of, judged
+from mockdrift._workflows.infer import contract_of
+from mockdrift._workflows.project import Project
+
+_ROUNDS = 8
+"""A change may hide another, as a new envelope hides a renaming within; each round peels one."""
+_TAKEN, _MOVED = "took the fresh result", "kept its values, in the new shape"
+
+
+@dataclass(frozen=True)
+class Refresh:
+    """How to refresh."""
+
+    today: date
+    fail_on: Severity = Severity.BREAKING
+    dry_run: bool = False
+    redact: bool = True
+    from_traces: bool = False
+
+
+class Mending:
+    """One tool's recordings, as they are mended."""
+
+    def __init__(self, project: Project, name: str, seen: Observation, how: Refresh) -> None:
+        self._project, self.name, self._seen, self._how = project, name, seen, how
+        self._policy = project.config.tool(name).policy
+        self._recordings = list(project.recordings[name])
+        self._changes: list[Change] = []
+        self._all_changes: list[Change] = []
+        """Those of every round."""
+        self._scaled: set[tuple[int, str, Path]] = set()
+        """A number does not show its unit, so it must be remembered which have been converted."""
+        self.guesses: set[str] = set()
+        self._unmended: dict[int, list[Change]] = {}
+        """Once others have moved on, the judge would take these for variety; they stay stale."""
+        self.how_mended: dict[int, str] = {}
+        self.gap: Gap | None = None
+
+    def mend(self) -> list[Rewrite]:
+        original = list(self._recordings)
+        for _ in range(_ROUNDS):
+            self._judge()
+            before = self._recordings
+            self._recordings = list(map(self._mended, range(len(before)), before))
+            if all(is_same(a.call, b.call) for a, b in zip(before, self._recordings, strict=True)):
+                break
+        return [
+            Rewrite(*original[n], self._recordings[n].call, how)
+            for n, how in self.how_mended.items()
+        ]
+
+    def left(self) -> list[Finding]:
+        numbers = [n for n in self._unmended if self._is_chosen(self._recordings[n])]
+        changes = [change for number in numbers for change in self._unmended[number]]
+        stale = [self._recordings[number] for number in numbers]
+        return findings_of(self._project, self.name, self._seen, changes, stale, self._how.today)
+
+    def contract(self) -> str | None:
+        """The contract of the new shape alone, if any recording has moved to it."""
+        calls = [r.call for n, r in enumerate(self._recordings) if n not in self._unmended]
+        if not self.how_mended:
+            return None
+        traced = Traced()
+        if (
+            self._how.from_traces
+            and self._seen.evidence
+            and not any(c.remains for c in self._changes)
+        ):
+            traced = traced.plus(self._seen.evidence.shapes, self._policy)
+        contract = contract_of(self._project, self.name, calls, traced)
+        return laid_out(contract.document) if calls or traced.shapes else None
+
+    def _judge(self) -> None:
+        calls = [recording.call for recording in self._recordings]
+        self._changes, self.gap = judged(self._project, self.name, self._seen, calls)
+        self._all_changes += self._changes
+
+    def _held(self, call: Call) -> list[Change]:
+        """The changes that make a recording stale."""
+        waivers = [w for w in self._project.config.waivers if self._how.today <= w.until]
+        return [
+            change
+            for change in self._changes
+            if change.severity.rank <= self._how.fail_on.rank
+            if not waiver_of(change, self.name, waivers) and concerns(change, call, self._policy)
+        ]
+
+    def _mended(self, number: int, recording: Recording) -> Recording:
+        call = mended = recording.call
+        held = [c for c in self._held(call) if (number, c.rule, c.path) not in self._scaled]
+        places = {(change.rule, change.path) for change in held}
+        held += [c for c in self._unmended.pop(number, ()) if (c.rule, c.path) not in places]
+        may_change = self._is_chosen(recording) and self.how_mended.get(number) != _TAKEN
+        if held and may_change and all(RULES[change.rule].refreshable for change in held):
+            fresh = self._own_fresh(recording)
+            same_end = fresh and outcome_of(fresh, self._policy) == outcome_of(call, self._policy)
+            # Another outcome is taken only where that is the change.
+            if fresh and (same_end or any(change.holds is None for change in held)):
+                mended, held, how = self._redacted(fresh), [], _TAKEN
+            else:
+                (mended, held), how = self._moved(number, call, held), _MOVED
+            if not is_same(mended, call):
+                self.how_mended[number] = how
+        if held:
+            self._unmended[number] = held
+        return recording._replace(call=mended)
+
+    def _moved(self, number: int, call: Call, held: list[Change]) -> tuple[Call, list[Change]]:
+        """The recording with the changes that can be derived, and those that cannot."""
+        rest = []
+        # The deepest first, so that no path is used after something above it has moved.
+        for change in sorted(held, key=lambda c: (c.rule == "tag-changed", -len(c.path))):
+            alike = [c for c in self._seen.latest if outcome_of(c, self._policy) == change.outcome]
+            try:
+                call = repaired(call, change, alike, self._all_changes)
+                if change.factor:
+                    self._scaled.add((number, change.rule, change.path))
+                if change.is_guess and change.rule == "field-renamed":
+                    self.guesses.add(f"{render(change.path)} {change.message}")
+            except Underivable:
+                rest.append(change)
+        return call, rest
+
+    def _is_chosen(self, recording: Recording) -> bool:
+        return recording.scenario in self._project.chosen_scenarios
+
+    def _own_fresh(self, recording: Recording) -> Call | None:
+        key = recording.call.key
+        fresh = self._seen.evidence.newest.get(key) if self._seen.evidence else None
+        repeats = [
+            r.call
+            for r in self._recordings
+            if (r.scenario, r.call.key) == (recording.scenario, key)
+        ]
+        return (
+            fresh if fresh and can_replace(fresh, recording.call, repeats, self._policy) else None
+        )
+
+    def _redacted(self, fresh: Call) -> Call:
+        policy = self._policy.after(moves_in(self._all_changes))
+        call = Call(self.name, fresh.args, fresh.result, fresh.error)
+        return self._project.redactor.call(call, policy, args=False) if self._how.redact else call
