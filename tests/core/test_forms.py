@@ -116,3 +116,11 @@ def test_arguments_pair_with_their_stand_ins():
     forms = Forms([Call("t", Redactor().value(args), A)], DEFAULT)
 
     assert forms.conform(Call("t", args, B)).args == Redactor().value(args) != args
+
+
+def test_a_whole_number_is_the_same_argument_with_a_point_or_without():
+    assert (
+        Call("t", {"n": [12.0, 1.05], "s": "1.0"}).key
+        == Call("t", {"n": [12, 1.05], "s": "1.0"}).key
+    )
+    assert Call("t", {"s": "1.0"}).key != Call("t", {"s": "1"}).key

@@ -1,5 +1,6 @@
 """A call to a tool and what came back: the unit that scenarios, traces and transports share."""
 
+import json
 from datetime import UTC, datetime
 from enum import Flag, auto
 from typing import NamedTuple
@@ -57,7 +58,11 @@ class Call(NamedTuple):
     @property
     def key(self) -> str:
         """Equal for calls of one tool that ask the same thing."""
-        return "?" if Lost.ARGS in self.lost else canonical(self.args)
+        if Lost.ARGS in self.lost:
+            return "?"
+        key = canonical(self.args)
+        # JavaScript writes 12.0 as 12.
+        return canonical(json.loads(key, parse_float=_whole_if_it_is)) if ".0" in key else key
 
     def to_json(self) -> JsonObject:
         """The call as scenarios and JSON Lines traces spell it."""
@@ -68,6 +73,10 @@ class Call(NamedTuple):
         if self.at is not None:
             call["at"] = datetime.fromtimestamp(self.at, UTC).isoformat().replace("+00:00", "Z")
         return call
+
+
+def _whole_if_it_is(text: str) -> float:
+    return int(text[:-2]) if text.endswith(".0") else float(text)
 
 
 def failure_from_json(error: JsonObject) -> Failure:
