@@ -8,7 +8,11 @@ from hypothesis import settings
 from tests.support.project import Workspace
 from tests.support.servers import Api
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# mutmut runs the tests thousands of times.
+EXAMPLES = 10 if "MUTANT_UNDER_TEST" in os.environ else 100
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=EXAMPLES
+)
 settings.load_profile("seeded")
 
 

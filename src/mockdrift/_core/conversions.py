@@ -139,12 +139,17 @@ def _read(text: str, layout: str) -> datetime | None:
 
 def _layout(samples: Sequence[str]) -> str:
     """The one layout that reads all samples. 01/02/2027 alone does not say which is the month."""
-    fitting = list(_LAYOUTS)
+    # Compiling a layout is slow, and its punctuation rules most of them out.
+    fitting = [layout for layout in _LAYOUTS if samples and _marks(layout) == _marks(samples[0])]
     for sample in list(dict.fromkeys(samples))[:_ENOUGH_SAMPLES]:
         fitting = [layout for layout in fitting if _read(sample, layout)]
     if len(fitting) != 1:
         raise Underivable
     return fitting[0]
+
+
+def _marks(text: str) -> str:
+    return re.sub(r"[^-/.:,+]", "", text)
 
 
 def _moment(text: str, *, needs_clock: bool) -> datetime:
