@@ -3,7 +3,7 @@
 import pytest
 
 from mockdrift._core.calls import Failure
-from mockdrift._core.contracts import Traced, breaches, learn
+from mockdrift._core.contracts import Contract, Traced, breaches, learn
 from mockdrift._core.evidence import evidence_of
 from mockdrift._core.paths import parse, render
 from mockdrift._core.policy import Policy
@@ -71,3 +71,31 @@ def test_no_value_of_a_trace_is_in_a_contract():
     text = str(learn("tool", [], learnt, DEFAULT).document)
 
     assert [word for word in ("lovelace", "48213", "ada@", "Wind") if word in text] == []
+
+
+def test_a_contract_gives_the_schema_of_the_arguments():
+    document = learn("tool", calls([1]), Traced(), DEFAULT).document
+
+    assert document["x-args"]["properties"] == {"n": {"type": "integer"}}
+
+
+def test_each_new_batch_of_traces_adds_to_those_before():
+    traced = Traced()
+    for result in ({"a": 1}, {"b": 1}):
+        traced = traced.plus(evidence_of(calls([result]), DEFAULT).shapes, DEFAULT)
+
+    kept = Contract.from_json(learn("tool", [], traced, DEFAULT).document).traced
+
+    assert (kept.shapes["success"].seen, set(kept.shapes["success"].record.fields)) == (
+        2,
+        {"a", "b"},
+    )
+
+
+def test_recordings_after_a_staged_outage_are_held_against_the_users_schema_too():
+    policy = Policy(schema={"anyOf": [{"type": "string"}, {"properties": {"n": {"minimum": 5}}}]})
+    recorded = calls([Failure("http_503"), {"n": 1}])
+
+    [change] = breaches(learn("tool", recorded, Traced(), policy), recorded, policy)
+
+    assert (change.rule, change.path, change.recording) == ("schema-violated", ("n",), recorded[1])

@@ -320,3 +320,51 @@ def test_a_value_in_quotes_is_drift_even_in_another_variant():
         ("type-changed", "$.id", "breaking")
     ]
     assert unpaired([IMAGE | {"id": 1}], [TEXT | {"id": [2]}]) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "other", "rule"),
+    [(True, False, "field-removed"), (7, 8, "field-renamed"), ("x", "y", "field-renamed")],
+)
+def test_only_a_particular_value_shows_which_new_field_is_the_heir(value, other, rule):
+    fresh = order(b=value, c=value if value is True else other, d={"e": value is True})
+
+    assert paired([order(a=value)], [fresh]) == [(rule, "$.a", "breaking")]
+
+
+def test_a_new_field_of_another_name_in_another_object_is_no_heir():
+    before, now = (
+        order(to={"city": "Oslo"}),
+        order(to={"city": "Oslo", "fee": 10.25}, without=["total"]),
+    )
+
+    assert paired([before], [now]) == GONE
+
+
+def test_a_rollout_says_that_it_is_in_a_part_of_the_results():
+    now = [*orders(5, 50, gift=True), *renamed(orders(5, 60), "total", "Total")]
+
+    [finding] = findings(calls(orders(3)), calls(now, 50))
+
+    assert finding.message == "is now $.Total in a part of the results"
+
+
+def test_a_map_of_mixed_values_may_hold_any_type():
+    assert paired([order(by={"1041": 1, "1042": "a"})], [order(by={"2210": [1]})]) == []
+
+
+def test_a_named_map_has_its_values_judged():
+    policy = Policy(maps=(parse("$.stock"),))
+
+    assert paired([order(stock={"a": 3})], [order(stock={"b": "3"})], policy) == [
+        ("type-changed", "$.stock.*", "breaking")
+    ]
+
+
+def test_one_variant_that_changes_a_type_leaves_the_other_current():
+    def blocks(size):
+        return [[{"type": "text", "size": 1}], [{"type": "image", "size": size}]]
+
+    [finding] = findings(calls(blocks(2)), calls(blocks("2")))
+
+    assert (finding.rule, finding.scenarios) == ("type-changed", ("1",))

@@ -48,6 +48,20 @@ def conformed(recorded, fresh, **details):
         ),
         (A | {"ResponseMetadata": {"x": 1}}, B, B | {"ResponseMetadata": {"x": 1}}),
         (42, "42", "42"),
+        (A, envelope('{"a": 2}', structuredContent={"result": B}), B),
+        ("One.", envelope("Two.", "Three."), "Two.\nThree."),
+        (["x"], envelope("y"), ["y"]),
+        (["x"], {"content": [{"type": "image"}]}, [{"type": "image"}]),
+        (envelope("[1]"), [2, 3], envelope("[2, 3]")),
+        (envelope('{"a": 1}', structuredContent=A), "Two.", envelope("Two.")),
+        (envelope("One.", structuredContent=A), B, envelope("One.", structuredContent=B)),
+        (envelope("One."), envelope("No.", isError=True), envelope("No.", isError=True)),
+        (envelope("No.", is_error=True), envelope("One."), envelope("One.", is_error=False)),
+        (
+            {"content": [{"type": "text", "text": "One.", "annotations": None}]},
+            envelope("Two."),
+            {"content": [{"type": "text", "text": "Two.", "annotations": None}]},
+        ),
     ],
 )
 def test_a_fresh_result_takes_the_recordings_form(recorded, fresh, expected):
@@ -124,3 +138,39 @@ def test_a_whole_number_is_the_same_argument_with_a_point_or_without():
         == Call("t", {"n": [12, 1.05], "s": "1.0"}).key
     )
     assert Call("t", {"s": "1.0"}).key != Call("t", {"s": "1"}).key
+
+
+def test_an_error_is_handed_back_as_the_recording_has_it_but_an_outage_is_not():
+    forms = Forms([Call("t", {}, '{"error":"No"}')], DEFAULT)
+    missing, down = (Failure(kind, "", {"error": "Nope"}) for kind in ("http_404", "http_503"))
+
+    assert forms.conform(Call("t", {}, error=missing)) == Call("t", {}, '{"error":"Nope"}')
+    assert forms.conform(Call("t", {}, error=down)).error == down
+
+
+def test_an_errors_body_is_kept_only_as_far_as_the_recording_has_one():
+    def body(recorded):
+        forms = Forms([Call("t", {}, error=Failure("tool_error", "", recorded))], DEFAULT)
+        return forms.conform(Call("t", {}, envelope("No.", isError=True))).error.body
+
+    assert body(None) is None
+    assert body(envelope("Nope.", is_error=True)) == envelope("No.", is_error=True)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "text", "is_error"),
+    [
+        ({"result": "Hello"}, "Hi", False),
+        ({"result": envelope("Hello")}, "Hi", False),
+        ({"result": A}, "Hi", True),
+        ({"result": A}, "2", False),
+        ({"result": "Error: no"}, "Error: nope", False),
+        ({"error": Failure("KeyError")}, "Unknown", True),
+        ({"error": Failure("KeyError")}, '{"error": "no"}', True),
+        ({"error": Failure("KeyError")}, '{"a": 1}', False),
+    ],
+)
+def test_which_text_is_an_error_where_none_is_marked(recorded, text, is_error):
+    forms = Forms([Call("t", {}, **recorded)], DEFAULT)
+
+    assert bool(forms.conform(Call("t", {}, text, lost=Lost.ERROR_MARK)).error) is is_error

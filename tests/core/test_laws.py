@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from mockdrift._core.calls import Failure
 from mockdrift._core.contracts import Contract, Traced, breaches, learn
 from mockdrift._core.evidence import Evidence, evidence_of
 from mockdrift._core.outcomes import OUTAGE, outcome_of
@@ -85,3 +86,16 @@ def test_a_findings_path_pasted_into_ignore_silences_it(before, now, first):
 @given(st.lists(st.text() | st.sampled_from([Each.ITEM, Each.VALUE]), max_size=4).map(tuple))
 def test_a_path_reads_back_as_it_was_written(path):
     assert parse(render(path)) == path
+
+
+def test_evidence_of_errors_outages_and_violations_merges_too():
+    policy = Policy(schema={"type": "string"})
+    answers = [1, 2, "Error: timed out", "Error: timed out", Failure("http_409"), Failure("E")]
+    timed = [call._replace(args={}, at=min(n, 1)) for n, call in enumerate(calls(answers))]
+    whole = evidence_of(timed, policy, ["{}"])
+
+    for ordered in (timed, timed[::-1]):
+        parts = [evidence_of([call], policy, ["{}"]) for call in ordered]
+        assert reduce(Evidence.merge, parts, Evidence()) == whole
+    assert (whole.outages, whole.outages_in_results, whole.violations.total()) == (2, 2, 2)
+    assert whole.newest == {"{}": timed[1]}

@@ -282,3 +282,67 @@ def test_a_repeat_that_is_refused_does_not_undo_the_success_before_it():
     done, again = Call("tool", {}, order()), Call("tool", {}, error=Failure("http_409"))
 
     assert findings([done], [done, again]) == []
+
+
+def test_a_call_that_fails_now_makes_only_its_own_recording_stale_and_says_why():
+    [finding] = findings(calls(orders(2)), calls([order(), Failure("http_409", "Closed")]))
+
+    assert (finding.scenarios, finding.message) == (
+        ("1",),
+        "succeeded, now fails with http_409 (Closed)",
+    )
+
+
+def test_calls_that_flip_both_ways_show_other_data():
+    for error in (Failure("http_423"), "Error: locked"):
+        assert {severity for *_, severity in paired([order(), error], [error, order()])} == {
+            "warning"
+        }
+
+
+def test_a_refusal_with_a_status_is_breaking_even_on_other_data_and_one_in_prose_is_not():
+    assert paired(orders(2), [order(7), Failure("http_422")])[0][2] == "breaking"
+    assert paired(orders(2), [order(7), "Validation error: n"])[0][2] == "warning"
+
+
+def test_one_traced_call_is_enough_to_show_a_retired_route_and_not_a_refusal():
+    assert unpaired(orders(1), [Failure("http_410")]) == [("tool-gone", "$", "breaking")]
+    assert unpaired(orders(1), [Failure("http_422")]) == []
+
+
+def test_a_404_with_another_body_than_the_recorded_one_is_not_the_tools():
+    other = Failure("http_404", "No match", {"reason": "No match"})
+
+    assert ("tool-gone", "$", "breaking") in paired([order(), MISSING], [other] * 2)
+    assert paired([order(), MISSING], [MISSING] * 2) == [("record-missing", "$", "warning")]
+
+
+def test_a_tool_that_is_not_listed_and_a_member_that_is_not_modelled():
+    model = {"properties": {"a": {}}, "additionalProperties": False}
+
+    def found(**declared):
+        changes = declared_changes(
+            [Call("t", {}, {"a": 1, "b": 2})], Description(**declared), DEFAULT
+        )
+        return [(change.rule, change.path, change.severity) for change in changes]
+
+    assert found(exists=False) == [("tool-gone", (), "breaking")]
+    assert found(output_model=model) == [("model-mismatch", ("b",), "breaking")]
+
+
+def test_a_changed_success_does_not_make_a_recorded_error_stale():
+    recorded = calls([{"error": None, "n": 1}, {"error": "No such n"}, {"error": None, "n": 2}])
+
+    found = findings(recorded, calls([{"n": 1}, {"error": "No such n"}, {"n": 2}]))
+
+    assert [(finding.path, finding.scenarios) for finding in found] == [("$.error", ("0", "2"))]
+
+
+def test_an_error_that_came_without_its_body_has_lost_nothing():
+    assert paired([MISSING], [MISSING._replace(body=None)]) == []
+
+
+def test_what_an_error_means_may_stand_in_its_body_alone():
+    error = Failure("http_400", "Bad request", {"code": "order_not_found"})
+
+    assert paired([order()], [error]) == [("record-missing", "$", "warning")]

@@ -5,10 +5,12 @@ from datetime import date
 
 import pytest
 
+from mockdrift._core.calls import Call, Failure
 from mockdrift._core.paths import parse
 from mockdrift._core.policy import Policy
 from mockdrift._core.redaction import Redactor, values_held
-from mockdrift._core.secrets import is_stand_in
+from mockdrift._core.secrets import is_stand_in, secret_variables
+from mockdrift._core.shapes import shape_of
 from mockdrift._core.values import canonical
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -70,6 +72,7 @@ def test_a_secret_becomes_a_stable_stand_in_that_can_be_told(value, secret):
         {"repo": "git@example.org:a/b.git", "text": "The bearer of basic knowledge"},
         {"logo": "logo@2x.png", "sku": "123-456-7890", "tracking_number": "4111111111111111"},
         {"authorization": "approved", "url": "/orders/4111111111111111"},
+        {"note": "4111111111111112", "text": '{ "a" :1 }', "api_key": ""},
         {"authorization": {"id": "auth_1", "amount": 5}},
     ],
 )
@@ -110,3 +113,55 @@ def test_redact_follows_its_value_through_the_result_and_keep_is_its_opposite():
 
     assert "Ada" not in canonical(clean)
     assert (clean["who"]["age"] == 36, clean["n"], clean["help"]) == (False, 36, "a@b.org")
+
+
+def test_the_text_around_a_secret_stays():
+    clean = Redactor(frozenset(["open/sesame"])).text("/a?token=abcd1234&q=open%2Fsesame&n=1")
+
+    assert re.fullmatch(r"/a\?token=REDACTED\w+&q=REDACTED\w+&n=1", clean)
+
+
+def test_a_known_address_stays_inside_a_new_text():
+    redactor = Redactor(known=values_held(["Ask ada@example.org"]))
+
+    assert redactor.text("Write to ada@example.org") == "Write to ada@example.org"
+
+
+def test_a_call_is_redacted_in_its_arguments_its_error_and_its_result():
+    policy, who = Policy(redact=(parse("$.who"),)), {"who": "Ada King"}
+    failed = Call("t", {"to": "a@b.org"}, error=Failure("E", "No a@b.org", {"to": "a@b.org"}))
+    mail = Redactor().text("a@b.org")
+
+    assert Redactor().call(failed, policy) == Call(
+        "t", {"to": mail}, error=Failure("E", f"No {mail}", {"to": mail})
+    )
+    assert Redactor().call(failed, policy, args=False).args == failed.args
+    clean = Redactor().call(Call("t", who, who), policy)
+    assert clean.args == clean.result != who
+
+
+def test_redact_follows_a_place_that_moved_and_what_is_inside_it():
+    policy = Policy(redact=(parse("$.a.name"), parse("$.b")))
+
+    moved = policy.after([(("a",), ("data", "a")), (("b", "x"), ("y",)), (("c",), ("d",))])
+
+    assert moved.redact[2:] == (parse("$.data.a.name"), parse("$.y"))
+
+
+def test_a_variable_is_secret_by_its_name_and_its_value_together():
+    key = "a1b2c3d4e5"
+    variables = {
+        "API_KEY": key,
+        "BUILD": key,
+        "DB_PASSWORD": "postgres",
+        "AUTH_SOCK": "/tmp/a1/b2/c3",
+    }
+
+    assert secret_variables(variables) == {"API_KEY": key}
+
+
+def test_a_credential_as_a_key_or_a_tag_is_kept_out_of_the_counts():
+    lettered = "sk-" + "live-abcdefghijklmnop"
+
+    assert lettered not in repr(shape_of([{lettered: 1, "type": lettered}]).variants.keys())
+    assert list(shape_of([{lettered: 1}]).record.fields) == []

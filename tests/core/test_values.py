@@ -2,6 +2,7 @@
 
 import pytest
 
+from mockdrift._core.shapes import shape_of
 from tests.support.judging import calls, findings, order, orders, paired, unpaired
 
 UUID = "3f2b8c1e-9d4a-4b6f-8a7c-5e1d2c3b4a59"
@@ -283,3 +284,19 @@ def test_rows_that_are_lists_keep_their_columns(row, expected):
     assert [f for f in found if "breaking" in f] == [
         ("columns-changed", "$.rows[*]", "breaking")
     ] * expected
+
+
+def test_every_recording_in_the_old_style_is_stale_and_one_in_the_new_is_not():
+    before = [order(0, v="shipped"), order(1, v="packing"), order(2, v="a b")]
+
+    [finding] = findings(calls(before), calls([order(0, v="SHIPPED")]))
+
+    assert (finding.rule, finding.scenarios) == ("enum-respelled", ("0", "1"))
+
+
+def test_one_time_format_for_another_is_breaking_at_once_unless_traces_showed_both():
+    day, moment = {"v": "2027-01-04"}, {"v": "2027-01-04T06:00:00Z"}
+
+    assert unpaired([day], [moment]) == [("format-changed", "$.v", "breaking")]
+    assert unpaired([day], [moment], traced={"success": shape_of([day, moment])}) == []
+    assert unpaired([day], [moment], traced={"success": shape_of([moment])}) != []

@@ -45,6 +45,24 @@ def refreshed(project, recorded, *traced):
         ("2027-01-04", "25/03/2027", "04/01/2027"),
         ("in_transit", "ON-HOLD", "IN-TRANSIT"),
         ("in_transit", "OnHold", "InTransit"),
+        ("25/03/2027", "2027-03-01", "2027-03-25"),
+        ("03/14/2027", "25/03/2027", "14/03/2027"),
+        ("1799042400", "1800000000000", "1799042400000"),
+        ("a b", ["c d"], ["a b"]),
+        (
+            {"n": 1, "to": {"city": "a", "z": 1}},
+            {"n": 2, "city": "b", "to": {"z": 2}},
+            {"n": 1, "to": {"z": 1}, "city": "a"},
+        ),
+        (
+            {"n": 1, "old": "a", "in": {"k": 1}},
+            {"n": 2, "in": {"k": 1, "new": "b"}},
+            {"n": 1, "in": {"k": 1}},
+        ),
+        ({"rows": [{"n": 1, "at": 1}, {"n": 2, "at": 2}]}, {"at": 2, "rows": [{"n": 3}]}, STALE),
+        (2, True, STALE),
+        (True, 2, STALE),
+        ("2027-01-04", 1_800_000_000, STALE),
         ("a b", None, None),
         ("a b", {"value": "c d", "n": 1}, {"value": "a b"}),
         ([{"n": 1}], {"items": [{"n": "2"}], "next": None}, {"items": [{"n": "1"}]}),
@@ -139,3 +157,16 @@ def test_a_result_that_is_empty_today_does_not_replace_a_full_one(project):
     result = refreshed(project, call("t", own, q="a"), call("t", fresh, q="a"))
 
     assert result == ({"total_hits": 2, "hits": [{"n": 1}]}, [])
+
+
+def test_an_errors_body_moves_too(project):
+    def failed(body, **args):
+        return {
+            "tool": "t",
+            "args": args,
+            "error": {"type": "http_400", "message": "No", "body": body},
+        }
+
+    error, _ = refreshed(project, failed({"code": 4}, id=1), failed({"code": "7"}, id=2))
+
+    assert error["body"] == {"code": "4"}

@@ -16,7 +16,7 @@ from mockdrift._core.envelopes import (
     is_envelope,
     may_be_an_item,
 )
-from mockdrift._core.outcomes import ERROR_IN_RESULT, SUCCESS, outcome_of
+from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.policy import Policy
 from mockdrift._core.redaction import Redactor
 from mockdrift._core.secrets import is_stand_in
@@ -63,8 +63,10 @@ class Forms:
         return call if result is call.result else call._replace(result=result)
 
     def _conform_error(self, call: Call, error: Failure, own: Call | None) -> Call:
+        if outcome_of(call, self._policy) == OUTAGE:
+            return call
         if own and not own.error and outcome_of(own, self._policy) == ERROR_IN_RESULT:
-            # The agent's own tool hands errors back as results; an outage must stay one.
+            # The agent's own tool hands errors back as results.
             answer = error.body if isinstance(opened(own.result), dict) else None
             handed = call._replace(error=None, result=answer)
             handed = handed._replace(result=_in_form(handed, own.result))
