@@ -16,9 +16,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def clean_environment(monkeypatch):
+@pytest.fixture(autouse=True, scope="session")
+def clean_environment():
     """Nothing of the developer's accounts, proxies or terminal reaches a test."""
+    monkeypatch = pytest.MonkeyPatch()
     for name in list(os.environ):
         if name.upper().startswith(("AWS_", "OTEL_")) or name.upper().endswith(
             ("_PROXY", "_COLOR")
@@ -29,11 +30,15 @@ def clean_environment(monkeypatch):
         "AWS_SECRET_ACCESS_KEY": "testing",
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
+        # A test that names no server of its own must not reach AWS.
+        "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     }.items():
         monkeypatch.setenv(name, value)
+    yield
+    monkeypatch.undo()
 
 
 @pytest.fixture
