@@ -8,18 +8,18 @@ from pathlib import Path
 import click
 
 from mockdrift._cli import options
+from mockdrift._cli.calling import from_calling
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
-from mockdrift._cli.sources import from_calling, from_traces
+from mockdrift._cli.tracing import from_traces, workers
 from mockdrift._config.loading import load_config
 from mockdrift._core.report import Source, Verdict
 from mockdrift._core.rules import Severity
-from mockdrift._reports import json_report, text
+from mockdrift._reports.formats import FORMATS, render
 from mockdrift._store.files import write
 from mockdrift._workflows.check import against_contracts, report
 from mockdrift._workflows.project import Project
 
-_FORMATS = {"text": text.render, "json": json_report.render}
 _EXITS = {Verdict.CLEAN: Exit.CLEAN, Verdict.DRIFT: Exit.DRIFT, Verdict.UNVERIFIED: Exit.UNVERIFIED}
 
 
@@ -28,8 +28,8 @@ def _outputs(
 ) -> list[tuple[str, Path]]:
     pairs = [entry.partition("=")[::2] for entry in given]
     for name, file in pairs:
-        if name not in _FORMATS or not file:
-            raise click.BadParameter(f"write FORMAT=FILE, where FORMAT is {' or '.join(_FORMATS)}")
+        if name not in FORMATS or not file:
+            raise click.BadParameter(f"write FORMAT=FILE, where FORMAT is {' or '.join(FORMATS)}")
     return [(name, Path(file)) for name, file in pairs]
 
 
@@ -46,11 +46,12 @@ def _outputs(
 @click.option("--save-offline", is_flag=True, help="Keep the raw live answers in fixtures/.")
 @options.allow_writes
 @options.since
+@workers
 @options.tools
 @options.scenarios
 @options.fail_on
 @click.option(
-    "--format", "style", type=click.Choice(list(_FORMATS)), default="text", show_default=True
+    "--format", "style", type=click.Choice(list(FORMATS)), default="text", show_default=True
 )
 @click.option(
     "--output",
@@ -122,7 +123,7 @@ def check(
     }
     repair += [str(word) for flag, value in given.items() if value for word in (flag, value)]
     outcome = replace(outcome, repair=shlex.join(repair))
-    show(_FORMATS[style](outcome))
+    show(render(style, outcome))
     for name, path in outputs:
-        write(path, click.unstyle(_FORMATS[name](outcome)))
-    return _EXITS[outcome.verdict]
+        write(path, click.unstyle(render(name, outcome)))
+    return _EXITS[outcome.outcome]

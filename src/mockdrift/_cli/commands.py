@@ -11,7 +11,8 @@ from mockdrift._cli.check import check
 from mockdrift._cli.demo import demo
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
-from mockdrift._cli.sources import reading
+from mockdrift._cli.schedule import schedule
+from mockdrift._cli.tracing import reading
 from mockdrift._cli.writing import infer, init, record, refresh
 from mockdrift._config.loading import load_config
 from mockdrift._core.rules import RULES
@@ -51,7 +52,7 @@ def calls(paths: tuple[str, ...], since: float | None, config_path: Path | None)
 
 
 @click.group(
-    commands=[demo, init, infer, check, refresh, record, calls, explain],
+    commands=[demo, init, infer, check, refresh, record, schedule, calls, explain],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="mockdrift", prog_name="mockdrift")

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from mockdrift._cli import options
+from mockdrift._cli.calling import from_calling
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
-from mockdrift._cli.sources import from_calling, from_traces, reading
+from mockdrift._cli.tracing import from_traces, reading, summarised, workers
 from mockdrift._config.loading import find_config, load_config
 from mockdrift._core.rules import Severity
 from mockdrift._reports import writes
@@ -37,6 +38,7 @@ def init() -> None:
 @click.command()
 @options.from_traces
 @options.since
+@workers
 @click.option(
     "--accept", is_flag=True, help="Also write the contracts that change in a breaking way."
 )
@@ -50,12 +52,10 @@ def infer(
     breaking way, and leaves that contract as it is.
     """
     from mockdrift._workflows.infer import infer
-    from mockdrift._workflows.traces import summarise
 
     options.only_with(paths, "--from-traces", {"--since": since})
     project = Project(load_config(config_path))
-    with reading(paths, since) as traces:
-        seen = summarise(project, traces.calls(project.config), None) if paths else {}
+    seen, traces = summarised(project, paths, since)
     outcomes = infer(
         project, {tool: o.evidence for tool, o in seen.items() if o.evidence}, accept=accept
     )
@@ -76,6 +76,7 @@ def infer(
 @options.no_redact
 @options.allow_writes
 @options.since
+@workers
 @options.tools
 @options.scenarios
 @options.fail_on

@@ -27,6 +27,8 @@ class Lost(Flag):
     """A failure looks like any other result."""
     ERROR_DETAIL = auto()
     """A failure's type and body are the tracer's account of it, not the tool's own."""
+    CONTEXT = auto()
+    """The context is that of a like recording; the result may be another customer's."""
 
 
 class Failure(NamedTuple):
@@ -54,10 +56,17 @@ class Call(NamedTuple):
     lost: Lost = Lost.NOTHING
     streamed: bool = False
     """The result is a list of events."""
+    context: JsonObject | None = None
+    """What the tool got besides its arguments, such as the signed-in customer."""
 
     @property
     def key(self) -> str:
-        """Equal for calls of one tool that ask the same thing."""
+        """Equal for calls of one tool that ask the same thing in the same context."""
+        return self.args_key + canonical(self.context) if self.context else self.args_key
+
+    @property
+    def args_key(self) -> str:
+        """Equal for equal arguments."""
         if Lost.ARGS in self.lost:
             return "?"
         key = canonical(self.args)
@@ -68,6 +77,8 @@ class Call(NamedTuple):
         """The call as scenarios and JSON Lines traces spell it."""
         answer = {"error": self.error.to_json()} if self.error else {"result": self.result}
         call = {"tool": self.tool, "args": self.args, **answer}
+        if self.context:
+            call["context"] = self.context
         if self.run is not None:
             call["run"] = self.run
         if self.at is not None:

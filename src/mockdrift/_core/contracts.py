@@ -139,7 +139,7 @@ def _arguments(recordings: Sequence[Call]) -> JsonObject:
     from genson import SchemaBuilder
 
     builder = SchemaBuilder(schema_uri=None)
-    for text in sorted({call.key for call in recordings}):
+    for text in sorted({call.args_key for call in recordings}):
         builder.add_object(json.loads(text))
     schema: JsonObject = builder.to_schema()
     return schema

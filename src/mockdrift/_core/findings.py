@@ -38,6 +38,10 @@ class Finding:
     scenarios: tuple[str, ...]
     evidence: JsonObject = field(default_factory=dict)
     waiver: Waiver | None = None
+    known: bool = False
+    """The baseline has it too, so it does not alert again."""
+    lines: Mapping[str, int] = field(default_factory=dict)
+    """The line of the recording that holds it, by scenario."""
 
     @property
     def fingerprint(self) -> str:

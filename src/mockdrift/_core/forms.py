@@ -6,6 +6,7 @@ them a team recorded is its own habit, and a difference in it is never drift.
 
 from collections.abc import Sequence
 
+from mockdrift._core.agreement import agreement
 from mockdrift._core.calls import UNKNOWN_ERROR, Call, Failure, Lost
 from mockdrift._core.envelopes import (
     content_of,
@@ -16,7 +17,7 @@ from mockdrift._core.envelopes import (
     is_envelope,
     may_be_an_item,
 )
-from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
+from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, judged_value, outcome_of
 from mockdrift._core.policy import Policy
 from mockdrift._core.redaction import Redactor
 from mockdrift._core.secrets import is_stand_in
@@ -31,24 +32,50 @@ class Forms:
         self._policy = policy
         successes = [call for call in recordings if outcome_of(call, policy) == SUCCESS]
         self._usual = max(successes, key=lambda call: bool(call.result), default=None)
-        self._by_key = {call.key: call for call in (*recordings, *successes)}
-        self._redacted = set(filter(is_stand_in, self._by_key))
+        self._by_args = {call.args_key: call for call in (*recordings, *successes)}
+        self._redacted = set(filter(is_stand_in, self._by_args))
         self._by_url = {_as_in_a_url(call.args): call.args for call in recordings}
+        self._has_contexts = any(call.context for call in recordings)
+        self._alike: dict[str, list[Call]] = {}
+        for call in recordings:
+            self._alike.setdefault(call.args_key, []).append(call)
 
     def like(self, call: Call) -> Json:
         """The recorded result that a fresh one for this call should resemble."""
-        own = self._by_key.get(call.key)
+        own = self._by_args.get(call.args_key)
         usual = self._usual.result if self._usual else None
         if not own or own.error:
             return usual
         return usual if not own.result and type(own.result) is type(usual) else own.result
 
     def conform(self, call: Call) -> Call:
+        call = self._conform_answer(call)
+        if self._has_contexts:
+            return call if call.context else self._placed(call)
+        return call._replace(context=None) if call.context else call
+
+    def _placed(self, call: Call) -> Call:
+        """Traces seldom keep the context. The likest recording's lets a call be judged beside it.
+
+        One that ended otherwise is no guide: another customer may well be refused the same order.
+        """
+        outcome, value = outcome_of(call, self._policy), judged_value(call)
+        rivals = self._alike.get(call.args_key, ())
+        likest = min(
+            (rival for rival in rivals if outcome_of(rival, self._policy) == outcome),
+            key=lambda rival: agreement(judged_value(rival), value).differing(),
+            default=None,
+        )
+        if likest is None or not all(rival.context for rival in rivals):
+            return call
+        return call._replace(context=likest.context, lost=call.lost | Lost.CONTEXT)
+
+    def _conform_answer(self, call: Call) -> Call:
         if Lost.ARG_TYPES in call.lost:
             call = call._replace(args=self._by_url.get(_as_in_a_url(call.args), call.args))
         if self._redacted and canonical(clean := Redactor().value(call.args)) in self._redacted:
             call = call._replace(args=clean)
-        own = self._by_key.get(call.key)
+        own = self._by_args.get(call.args_key)
         if call.error:
             return self._conform_error(call, call.error, own)
         if is_envelope(call.result) and has_failed(call.result):

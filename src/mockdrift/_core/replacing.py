@@ -13,6 +13,8 @@ from mockdrift._core.values import canonical, opened
 
 def can_replace(fresh: Call, recorded: Call, repeats: Sequence[Call], policy: Policy) -> bool:
     """`repeats` are the scenario's calls with these arguments, the recorded one among them."""
+    if Lost.CONTEXT in fresh.lost:
+        return False
     if _is_page(fresh) and not _is_page(recorded):
         return False  # A proxy's or a web app's, and no answer of the tool's.
     if fresh.error and recorded.error:

@@ -1,11 +1,11 @@
 """The outcome of a check: findings, and the status of each tool and scenario."""
 
 import shlex
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mockdrift._core.findings import Finding
 from mockdrift._core.rules import RULES, Severity
@@ -19,6 +19,8 @@ class Source(StrEnum):
     LIVE = "live"
     OFFLINE = "offline"
     TRACES = "traces"
+    GATE = "gate"
+    """The newest live or trace evidence of each tool."""
 
 
 class Status(StrEnum):
@@ -47,6 +49,30 @@ class ToolStatus(NamedTuple):
     reason: str | None
     hash: str
     """Covers the recordings and the contract that it was judged on."""
+    seen_at: datetime | None = None
+    """When its newest traced call was made."""
+
+
+class Impact(NamedTuple):
+    """How the agent does on a stale scenario, given the fresh results."""
+
+    outcome: Literal["passes", "fails"] | None
+    """None if that could not be found out."""
+    reason: str | None = None
+
+
+class PassRate(NamedTuple):
+    """Of the scenario suite, now and in the last release."""
+
+    passed: int
+    total: int
+    release: str | None = None
+    release_passed: int = 0
+    release_total: int = 0
+
+    @property
+    def is_lower(self) -> bool:
+        return self.passed * self.release_total < self.release_passed * self.total
 
 
 class Passed(NamedTuple):
@@ -70,6 +96,16 @@ class Report:
     notes: Sequence[str] = ()
     repair: str | None = None
     """The command that refreshes from the same source."""
+    uses: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The tools of each scenario."""
+    impacts: Mapping[str, Impact] = field(default_factory=dict)
+    """By scenario."""
+    run_id: str | None = None
+    leftovers: Sequence[str] = ()
+    """What writing tools made and no cleanup removed, in words."""
+    pass_rate: PassRate | None = None
+    past: Sequence["Report"] = ()
+    """Earlier live and trace checks, oldest first."""
 
     def can_repair(self, finding: Finding) -> bool:
         return bool(self.repair) and finding.fails(self.fail_on) and RULES[finding.rule].refreshable
@@ -81,11 +117,28 @@ class Report:
 
     @property
     def verdict(self) -> Verdict:
-        statuses = {tool.status for tool in self.tools}
-        if Status.STALE in statuses:
+        return self._verdict(any(tool.status is Status.STALE for tool in self.tools))
+
+    @property
+    def news(self) -> list[Finding]:
+        """The findings that fail the run: all that make a scenario stale, less the baseline's."""
+        return [f for f in self.findings if f.fails(self.fail_on) and not f.known]
+
+    @property
+    def outcome(self) -> Verdict:
+        """The verdict with known findings set aside, which the exit code follows."""
+        return self._verdict(bool(self.news))
+
+    def _verdict(self, drifts: bool) -> Verdict:
+        if drifts or (self.pass_rate and self.pass_rate.is_lower):
             return Verdict.DRIFT
-        checked = Status.CURRENT in statuses and Status.UNVERIFIED not in statuses
-        return Verdict.CLEAN if checked else Verdict.UNVERIFIED
+        # Beside drift, a reason says that some calls met an outage.
+        unsure = self.leftovers or any(
+            tool.status is Status.UNVERIFIED or (tool.status is Status.STALE and tool.reason)
+            for tool in self.tools
+        )
+        checked = any(tool.status in (Status.CURRENT, Status.STALE) for tool in self.tools)
+        return Verdict.CLEAN if checked and not unsure else Verdict.UNVERIFIED
 
 
 def tool_status(findings: Iterable[Finding], gap: Gap | None, fail_on: Severity) -> Status:

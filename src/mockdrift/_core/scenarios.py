@@ -1,16 +1,30 @@
 """A scenario: one input to the agent, and the calls that were recorded for it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mockdrift._core.calls import Call
+from mockdrift._core.values import Json, JsonObject
+
+
+class Expected(NamedTuple):
+    """What the agent must do. What is left out is not checked."""
+
+    tool_sequence: Sequence[str] | None = None
+    max_steps: int | None = None
+    must_not_call: Sequence[str] = ()
+    must_mention: Sequence[str] = ()
 
 
 class Scenario(NamedTuple):
     path: str
     """As reports name it: relative to the project's root."""
     calls: tuple[Call, ...]
-    must_mention: tuple[str, ...] = ()
+    expected: Expected = Expected()
+    input: Json = None
+    seed: Json = 0
+    tags: Sequence[str] = ()
+    context: JsonObject | None = None
 
 
 class Recording(NamedTuple):

@@ -1,12 +1,12 @@
 """The text report of a check."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mockdrift._core.findings import Finding
-from mockdrift._core.report import Passed, Report, Source, Status, ToolStatus, Verdict
+from mockdrift._core.report import Passed, PassRate, Report, Status, ToolStatus, Verdict
 from mockdrift._core.rules import Severity
 from mockdrift._core.values import shortened
+from mockdrift._reports import sentences
 from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
 
 _MARKS = {
@@ -16,12 +16,8 @@ _MARKS = {
     Status.CURRENT: ("✓", "green"),
 }
 _COLOURS = {Severity.BREAKING: "red", Severity.WARNING: "yellow", Severity.INFO: "blue"}
-_AGAINST = {
-    Source.CONTRACTS: "their contracts",
-    Source.LIVE: "the live tools",
-    Source.OFFLINE: "the saved answers",
-    Source.TRACES: "the traces",
-}
+_VERDICTS = {Verdict.CLEAN: "green", Verdict.DRIFT: "red", Verdict.UNVERIFIED: "yellow"}
+_IMPACTS = {"passes": "green", "fails": "red", None: "yellow"}
 _MARGIN = " " * 14
 _VALUE_WIDTH = 36
 _LISTED = 3
@@ -34,7 +30,6 @@ def render(report: Report) -> str:
     tools = sorted(report.tools, key=lambda tool: -list(Status).index(tool.status))
     tools = [tool for tool in tools if tool.reason != "filtered out"]
     width = max((len(inert(tool.name)) for tool in tools), default=0)
-    stale = [path for path, status in report.scenarios.items() if status is Status.STALE]
     return paragraphs(
         (
             tool_line(tool.name, tool.status, tool.reason, width)
@@ -42,8 +37,9 @@ def render(report: Report) -> str:
             if tool.name not in findings
         ),
         *(_tool(tool, findings[tool.name]) for tool in tools if tool.name in findings),
-        [styled("Stale scenarios", bold=True), *(f"  {inert(path)}" for path in stale)]
-        * bool(stale),
+        _stale_scenarios(report),
+        [_pass_rate(report.pass_rate)] if report.pass_rate else [],
+        (styled(f"Left behind: {words}", "red") for words in report.leftovers),
         remarks(report.skipped_records, report.notes),
         _summary(report),
     )
@@ -59,9 +55,8 @@ def tool_line(name: str, status: Status, reason: str | None, width: int = 0) -> 
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
-    label, colour = (
-        ("waived", None) if finding.waiver else (finding.severity, _COLOURS[finding.severity])
-    )
+    excuse = "waived" if finding.waiver else "known" if finding.known else None
+    label, colour = (excuse, None) if excuse else (finding.severity, _COLOURS[finding.severity])
     place = "" if finding.path == "$" else styled(finding.path, "cyan") + " "
     rule = dim(f"[{finding.rule}]")
     yield f"    {styled(label.ljust(8), colour)}  {place}{inert(finding.message)}  {rule}"
@@ -99,27 +94,24 @@ def _tool(tool: ToolStatus, findings: list[Finding]) -> Iterator[str]:
         yield _MARGIN + dim(f"and {counted(len(additions) - _LISTED, 'more new field')}")
 
 
-def _summary(report: Report) -> Iterator[str]:
-    def tally(statuses: list[Status], noun: str) -> str:
-        counts = Counter(statuses)
-        parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-        return f"{counted(len(statuses), noun)}{f': {parts}' if parts else ''}"
+def _stale_scenarios(report: Report) -> Iterator[str]:
+    stale = [path for path, status in report.scenarios.items() if status is Status.STALE]
+    if stale:
+        yield styled("Stale scenarios", bold=True)
+    for path in stale:
+        impact = report.impacts.get(path)
+        words = impact and styled(sentences.impact_words(impact), _IMPACTS[impact.outcome])
+        yield f"  {inert(path)}  {words or ''}".rstrip()
 
-    against = _AGAINST[report.source] + (f" in {report.env}" if report.env else "")
-    checked = any(tool.status is not Status.SKIPPED for tool in report.tools)
-    what = "not every tool was" if checked else "nothing was"
-    yield {
-        Verdict.CLEAN: styled(f"Clean: the recordings match {against}.", "green", bold=True),
-        Verdict.DRIFT: styled(f"Drift: the recordings do not match {against}.", "red", bold=True),
-        Verdict.UNVERIFIED: styled(
-            f"Could not verify: {what} checked against {against}.",
-            "yellow",
-            bold=True,
-        ),
-    }[report.verdict]
-    statuses = [tool.status for tool in report.tools]
-    yield f"{tally(statuses, 'tool')}. {tally(list(report.scenarios.values()), 'scenario')}."
-    failing = [finding for finding in report.findings if finding.fails(report.fail_on)]
-    commands = (report.repair if report.can_repair(f) else report.next_command(f) for f in failing)
-    for command in filter(None, dict.fromkeys(commands)):
+
+def _pass_rate(rate: PassRate) -> str:
+    mark, colour = _MARKS[Status.STALE if rate.is_lower else Status.CURRENT]
+    words = inert(sentences.pass_rate_words(rate))
+    return f"{styled(mark, colour)} {styled('Pass rate', bold=True)}  {words}"
+
+
+def _summary(report: Report) -> Iterator[str]:
+    yield styled(sentences.headline(report), _VERDICTS[report.outcome], bold=True)
+    yield sentences.tallies(report)
+    for command in sentences.next_commands(report):
         yield f"Next: {styled(command, bold=True)}"

@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 
 from mockdrift._core.calls import Call, failure_from_json
-from mockdrift._core.scenarios import Scenario
+from mockdrift._core.scenarios import Expected, Scenario
 from mockdrift._core.values import JsonObject
 from mockdrift._store.files import read_json, read_text, shown
 from mockdrift._store.formats import require_version, validate
@@ -16,6 +17,7 @@ from mockdrift.errors import InputError
 
 VERSION = 1
 
+_TEXTS = {"type": "array", "items": {"type": "string"}}
 _CALL = {
     "type": "object",
     "required": ["tool"],
@@ -39,32 +41,69 @@ _SCENARIO = {
     "required": ["tool_calls"],
     "properties": {
         "tool_calls": {"type": "array", "items": _CALL},
+        "expected": {"type": "object", "properties": {"must_mention": _TEXTS}},
+    },
+}
+_RUNNABLE = {
+    "required": ["input"],
+    "properties": {
+        "tags": _TEXTS,
+        "context": {"type": ["object", "null"]},
         "expected": {
-            "type": "object",
-            "properties": {"must_mention": {"type": "array", "items": {"type": "string"}}},
+            "properties": {
+                "tool_sequence": {**_TEXTS, "type": ["array", "null"]},
+                "max_steps": {"type": ["integer", "null"]},
+                "must_not_call": _TEXTS,
+            }
         },
     },
 }
 
 
 def load_scenarios(folder: Path, root: Path) -> list[Scenario]:
+    return [_load(path, root, _SCENARIO) for path in scenario_files(folder)]
+
+
+def scenario_files(folder: Path) -> list[Path]:
     """Every scenario below a folder, by name. Hidden files, such as editors leave, are none."""
     paths = []
     for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
         visible = (name for name in names if not name.startswith("."))
         paths += [Path(parent, name) for name in visible if name.lower().endswith(".json")]
-    return [_load(path, os.path.relpath(path, root)) for path in sorted(paths)]
+    return sorted(paths)
 
 
 def scenario_of(document: JsonObject, name: str) -> Scenario:
+    context = document.get("context") if isinstance(document.get("context"), dict) else None
     calls = (
         Call(call["tool"], call.get("args", {}), error=failure_from_json(call["error"]))
         if call.get("error")
         else Call(call["tool"], call.get("args", {}), call["result"])
         for call in document["tool_calls"]
     )
-    return Scenario(name, tuple(calls), tuple(document.get("expected", {}).get("must_mention", ())))
+    expected = document.get("expected", {})
+    return Scenario(
+        name,
+        tuple(call._replace(context=context or None) for call in calls),
+        Expected(**{key: expected[key] for key in Expected._fields if key in expected}),
+        document.get("input"),
+        document.get("seed", 0),
+        document.get("tags", ()),
+        context,
+    )
+
+
+def load_runnable(path: Path, root: Path) -> Scenario:
+    """A scenario to run. Only then do its other keys matter; a misspelt one would check nothing."""
+    scenario = _load(path, root, _SCENARIO, _RUNNABLE)
+    for key in read_json(path).get("expected", {}).keys() - set(Expected._fields):
+        if near := get_close_matches(key, Expected._fields, n=1, cutoff=0.85):
+            hint = f"Did you mean '{near[0]}'?"
+            raise InputError(
+                "unknown key", file=shown(path), place=f"expected.{key}", next_step=hint
+            )
+    return scenario
 
 
 def with_calls(path: Path, calls: Mapping[int, Call]) -> Content:
@@ -85,12 +124,13 @@ def with_calls(path: Path, calls: Mapping[int, Call]) -> Content:
     return Content(edited(text, document), encoding)
 
 
-def _load(path: Path, name: str) -> Scenario:
+def _load(path: Path, root: Path, *schemas: JsonObject) -> Scenario:
     document = read_json(path)
     if isinstance(document, dict):
         require_version(document.get("drift_version", VERSION), VERSION, path)
-    validate(document, _SCENARIO, path)
-    return scenario_of(document, name)
+    for schema in schemas:
+        validate(document, schema, path)
+    return scenario_of(document, os.path.relpath(path, root))
 
 
 def _unreadable(error: OSError) -> None:

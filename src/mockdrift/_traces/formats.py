@@ -40,6 +40,7 @@ def read_call(record: JsonObject) -> Call:
         error or None,
         None if run is None else str(run),
         seconds(record["at"]) if "at" in record else None,
+        context=context if isinstance(context := record.get("context"), dict) else None,
     )
 
 

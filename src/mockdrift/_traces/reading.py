@@ -76,11 +76,11 @@ def _sound(
             if options.with_words and _is_id(item.run):
                 yield file, item
             continue
-        tool, args, result, error, run, at, _, _ = item
+        tool, args, result, error, run, at, _, _, context = item
         try:
             if not (tool and type(tool) is str and type(args) is dict and _is_id(run)):
                 raise TypeError
-            check_depth(args, result, error and error.body)
+            check_depth(args, result, error and error.body, context)
         except UNREADABLE as problem:
             skipped.add_error(problem, place)
         else:

@@ -1,7 +1,7 @@
 """`drift check`: hold the recordings against contracts, live tools, fixtures or traces."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 
 from mockdrift._core.contracts import breaches
 from mockdrift._core.findings import Finding
@@ -15,7 +15,7 @@ from mockdrift._core.report import (
     tool_status,
 )
 from mockdrift._core.rules import Severity
-from mockdrift._core.values import digest, shortened
+from mockdrift._core.values import shortened
 from mockdrift._store.files import shown
 from mockdrift._workflows.assessing import Observation, findings_of, judged
 from mockdrift._workflows.project import Project
@@ -37,7 +37,7 @@ def report(
 ) -> Report:
     findings: list[Finding] = []
     tools, gaps = [], {}
-    for tool, recordings in project.recordings.items():
+    for tool in project.recordings:
         seen = observations.get(tool) or Observation(gap=left_out(project, tool))
         changes, gap = judged(project, tool, seen, project.calls(tool))
         own = findings_of(
@@ -46,13 +46,12 @@ def report(
         findings += own
         if gap:
             gaps[tool] = gap = worded(project, gap)
-        contract = project.contracts.load(tool)
-        judged_on = [recording.call.to_json() for recording in project.chosen.get(tool, recordings)]
-        files = digest([judged_on, contract and contract.document])
         status = tool_status(own, gap, fail_on)
         # That a stale tool's answers showed little else is no news.
         reason = gap.reason if gap and (seen.gap or status is not Status.STALE) else None
-        tools.append(ToolStatus(tool, status, reason, files))
+        times = [call.at for call in seen.latest if call.at is not None]
+        seen_at = datetime.fromtimestamp(max(times), UTC) if times else None
+        tools.append(ToolStatus(tool, status, reason, project.hash_of(tool), seen_at))
     scenarios = scenario_statuses(project.scenarios, findings, gaps, fail_on)
     uncalled = sorted({path for seen in observations.values() for path in seen.uncalled})
     scenarios |= {path: Status.SKIPPED for path in uncalled if scenarios[path] is Status.CURRENT}
@@ -69,7 +68,15 @@ def report(
     if not project.recordings:
         notes.append(f"No recorded calls in {shown(project.config.scenarios)}.")
     return Report(
-        source, project.config.env, started_at, fail_on, findings, tools, scenarios, notes=notes
+        source,
+        project.config.env,
+        started_at,
+        fail_on,
+        findings,
+        tools,
+        scenarios,
+        notes=notes,
+        uses=project.uses,
     )
 
 

@@ -157,5 +157,5 @@ class Mending:
 
     def _redacted(self, fresh: Call) -> Call:
         policy = self._policy.after(moves_in(self._all_changes))
-        call = Call(self.name, fresh.args, fresh.result, fresh.error)
+        call = Call(self.name, fresh.args, fresh.result, fresh.error, context=fresh.context)
         return self._project.redactor.call(call, policy, args=False) if self._how.redact else call

@@ -12,6 +12,7 @@ from mockdrift._config.variables import secret_values
 from mockdrift._core.calls import Call
 from mockdrift._core.redaction import Redactor, values_held
 from mockdrift._core.scenarios import recordings_by_tool
+from mockdrift._core.values import digest
 from mockdrift._store.contracts import Contracts
 from mockdrift._store.formats import suggestion
 from mockdrift._store.scenarios import load_scenarios
@@ -48,6 +49,19 @@ class Project:
     def calls(self, tool: str) -> list[Call]:
         """All of a tool's recordings, filtered out or not: they all show what is optional."""
         return [recording.call for recording in self.recordings.get(tool, ())]
+
+    @property
+    def uses(self) -> dict[str, list[str]]:
+        """The tools of each scenario."""
+        return {s.path: list(dict.fromkeys(call.tool for call in s.calls)) for s in self.scenarios}
+
+    def hash_of(self, tool: str) -> str:
+        """A digest of the recordings and the contract that a tool is judged on."""
+        recordings, contract = (
+            self.chosen.get(tool, self.recordings[tool]),
+            self.contracts.load(tool),
+        )
+        return digest([[r.call.to_json() for r in recordings], contract and contract.document])
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -49,7 +49,7 @@ def _lost_phrases(project: Project, rewrites: list[Rewrite]) -> Iterator[str]:
         new = {r.position: r.new for r in rewrites if r.scenario == scenario.path}
         before = _text(scenario.calls) if new else ""
         after = _text([new.get(position, call) for position, call in enumerate(scenario.calls)])
-        for phrase in scenario.must_mention:
+        for phrase in scenario.expected.must_mention:
             if phrase.casefold() in before and phrase.casefold() not in after:
                 yield f'{scenario.path}: must_mention "{phrase}" is no longer in its recordings.'
 

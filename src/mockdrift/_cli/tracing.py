@@ -1,9 +1,8 @@
-"""Observing tools, with a progress bar. What a source needs is imported only when it is chosen."""
+"""Reading traces, with a progress bar. The readers are imported only when they are needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mockdrift._cli.progress import progress_bar
 from mockdrift._workflows.assessing import Observation
@@ -11,6 +10,13 @@ from mockdrift._workflows.project import Project
 
 if TYPE_CHECKING:
     from mockdrift._workflows.traces import Traces
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def workers(command: _Command) -> _Command:
+    """Marks the commands that summarise traces."""
+    return command
 
 
 @contextmanager
@@ -30,16 +36,11 @@ def from_traces(
         return observe(project, traces, newest_wins=newest_wins), traces
 
 
-def from_calling(
-    project: Project,
-    now: datetime,
-    *,
-    allow_writes: bool,
-    offline: bool = False,
-    save: bool = False,
-) -> dict[str, Observation]:
-    from mockdrift._workflows.jobs import Live
-    from mockdrift._workflows.live import observe
+def summarised(
+    project: Project, paths: Sequence[str], since: float | None
+) -> tuple[dict[str, Observation], "Traces"]:
+    """What the traces show of every tool, recorded or not."""
+    from mockdrift._workflows.traces import summarise
 
-    with progress_bar("Calling tools") as progress:
-        return observe(project, Live(now, offline, save, allow_writes, progress))
+    with reading(paths, since) as traces:
+        return summarise(project, traces.calls(project.config), None) if paths else {}, traces

@@ -1,0 +1,9 @@
+"""`drift schedule`."""
+
+import click
+
+
+@click.command()
+def schedule() -> None:
+    """Print the CI jobs."""
+    raise NotImplementedError

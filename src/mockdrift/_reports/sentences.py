@@ -1,0 +1,68 @@
+"""What every format says of a report, as plain text. Each format escapes it in its own way."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from mockdrift._core.report import Impact, PassRate, Report, Source, Status, Verdict
+from mockdrift._reports.terminal import counted
+
+_AGAINST = {
+    Source.CONTRACTS: "their contracts",
+    Source.LIVE: "the live tools",
+    Source.OFFLINE: "the saved answers",
+    Source.TRACES: "the traces",
+}
+_GATE = {
+    Verdict.CLEAN: "The gate passes: the evidence is clean, recent and about today's files.",
+    Verdict.DRIFT: "The gate blocks: the recordings have drifted.",
+    Verdict.UNVERIFIED: "The gate blocks: evidence is missing, old or about other files.",
+}
+
+
+def headline(report: Report) -> str:
+    stale = any(tool.status is Status.STALE for tool in report.tools)
+    if report.source is Source.GATE:
+        lower = report.verdict is Verdict.DRIFT and not stale
+        return "The gate blocks: fewer scenarios pass." if lower else _GATE[report.verdict]
+    against = _AGAINST[report.source] + (f" in {report.env}" if report.env else "")
+    if report.outcome is Verdict.DRIFT:
+        return f"Drift: the recordings do not match {against}."
+    if report.outcome is Verdict.CLEAN and stale:
+        return f"Nothing new: the recordings differ from {against} as the baseline says."
+    if report.outcome is Verdict.CLEAN:
+        return f"Clean: the recordings match {against}."
+    if report.leftovers:
+        return "Could not clean up: what the writing tools made is still there."
+    checked = any(tool.status is not Status.SKIPPED for tool in report.tools)
+    what = "not every tool" if checked else "nothing"
+    return f"Could not verify: {what} was checked against {against}."
+
+
+def tallies(report: Report) -> str:
+    tools = _tally((tool.status for tool in report.tools), "tool")
+    return f"{tools}. {_tally(report.scenarios.values(), 'scenario')}."
+
+
+def next_commands(report: Report) -> list[str]:
+    failing = (finding for finding in report.findings if finding.fails(report.fail_on))
+    commands = (report.repair if report.can_repair(f) else report.next_command(f) for f in failing)
+    return list(filter(None, dict.fromkeys(commands)))
+
+
+def impact_words(impact: Impact) -> str:
+    words = f"the agent {impact.outcome}" if impact.outcome else "impact unknown"
+    return f"{words}: {impact.reason}" if impact.reason else words
+
+
+def pass_rate_words(rate: PassRate) -> str:
+    now = f"{rate.passed} of {counted(rate.total, 'scenario')} passed"
+    if rate.release is None:
+        return f"{now}; no release is marked to compare with"
+    relation = "a lower rate than" if rate.is_lower else "no lower a rate than"
+    return f"{now}, {relation} the {rate.release_passed} of {rate.release_total} of {rate.release}"
+
+
+def _tally(statuses: Iterable[Status], noun: str) -> str:
+    counts = Counter(statuses)
+    parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+    return f"{counted(counts.total(), noun)}{f': {parts}' if parts else ''}"
