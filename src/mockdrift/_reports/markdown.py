@@ -1,0 +1,106 @@
+"""Markdown that fits the body of a pull request, or a comment on one.
+
+Backslashes do not stop GitHub from making mentions, references and links. Only code is safe from
+that, so all but the plainest words are set as code.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import count, groupby
+
+from mockdrift._core.findings import Finding
+from mockdrift._core.report import Report
+from mockdrift._reports import sentences
+from mockdrift._reports.formats import (
+    Row,
+    State,
+    change_words,
+    finding_state,
+    fitted,
+    grounds,
+    label,
+    plain,
+    run_rows,
+    run_state,
+    scenario_rows,
+    sides,
+    some,
+    tool_rows,
+    worst_first,
+)
+
+_MARKS = {
+    State.STALE: "❌",
+    State.UNVERIFIED: "❓",
+    State.WARNING: "⚠️",
+    State.KNOWN: "📌",
+    State.INFO: "💬",
+    State.SKIPPED: "⏭️",
+    State.CURRENT: "✅",
+}
+_SIGNS = {"before": "-", "after": "+"}
+# Seven hexadecimal digits may name a commit.
+_PLAIN_WORD = re.compile(r"(?![0-9a-fA-F]{7})([A-Za-z]+('s)?|[0-9]+)[,.:;]?")
+# The findings and four lists leave some 5,000 of GitHub's 65,536 characters for other text.
+_ROOM_FOR_FINDINGS = 34_000
+_ROOM_FOR_A_LIST = 6_000
+
+
+def render(report: Report) -> str:
+    findings = [_finding(report, finding) for finding in worst_first(report)]
+    tools = (row for row in tool_rows(report) if row.words)
+    scenarios = (row for row in scenario_rows(report) if row.state.rank <= State.KNOWN.rank)
+    facts = (f"{_MARKS[r.state]} **{r.name}:** {_prose(r.words or '')}" for r in run_rows(report))
+    blocks = [
+        f"## {_MARKS[run_state(report)]} {_prose(sentences.headline(report))}",
+        sentences.tallies(report),
+        *_bullets(facts),
+        *_section("Findings", fitted(findings, _ROOM_FOR_FINDINGS)),
+        *_section("Tools", _bullets(map(_row, tools))),
+        *_section("Scenarios", _bullets(map(_row, scenarios))),
+        *_section("Next", _bullets(map(_code, sentences.next_commands(report)))),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _section(title: str, blocks: Sequence[str]) -> list[str]:
+    return [f"### {title}", *blocks] if blocks else []
+
+
+def _bullets(items: Iterable[str]) -> list[str]:
+    lines = fitted([f"- {item}" for item in items], _ROOM_FOR_A_LIST)
+    return ["\n".join(lines)] if lines else []
+
+
+def _row(row: Row) -> str:
+    words = f": {_prose(row.words)}" if row.words else ""
+    return f"{_MARKS[row.state]} {_code(row.name)} {row.state}{words}"
+
+
+def _finding(report: Report, finding: Finding) -> str:
+    mark = _MARKS[finding_state(report, finding)]
+    diff = [f"{_SIGNS[side]} {plain(value)}" for side, value in sides(finding).items()]
+    holders = some([_code(path) for path in finding.scenarios])
+    lines = [
+        f"#### {mark} {_code(finding.tool)}: {_prose(change_words(finding))}",
+        *(["```diff", *diff, "```"] if diff else []),
+        f"- Rule: {_code(finding.rule)} ({label(finding)})",
+        *(f"- {title}: {_prose(words)}" for title, words in grounds(finding)),
+        *([f"- Held by: {holders}"] if holders else []),
+        f"- Next: {_code(report.next_command(finding))}",
+    ]
+    return "\n".join(lines)
+
+
+def _prose(text: str) -> str:
+    runs = groupby(plain(text).split(), key=lambda word: bool(_PLAIN_WORD.fullmatch(word)))
+    return " ".join(" ".join(run) if is_plain else _code(" ".join(run)) for is_plain, run in runs)
+
+
+def _code(text: str) -> str:
+    """A code span, between the shortest run of backticks that the text does not hold."""
+    text = plain(text) or " "
+    taken = set(map(len, re.findall("`+", text)))
+    fence = "`" * next(length for length in count(1) if length not in taken)
+    padding = " " if taken else ""
+    return f"{fence}{padding}{text}{padding}{fence}"

@@ -1,0 +1,52 @@
+"""The body of a Slack-style webhook, about the findings that are new."""
+
+import json
+import re
+from dataclasses import replace
+from html import escape
+
+from mockdrift._core.findings import Finding
+from mockdrift._core.report import Report
+from mockdrift._core.values import shortened
+from mockdrift._reports import sentences
+from mockdrift._reports.formats import change_words, fitted, plain, sides, some
+from mockdrift._reports.terminal import counted
+
+# With the headline, they stay under the 4,000 characters that Slack advises for a message.
+_ROOM_FOR_FINDINGS = 2_400
+_ROOM_FOR_COMMANDS = 700
+_LONGEST_LINE = 300
+# Slack links addresses even in code, and its likes ping on a bare @here.
+_JOINTS = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d])")
+
+
+def render(report: Report) -> str:
+    findings = [_finding(finding) for finding in report.news]
+    commands = sentences.next_commands(replace(report, findings=report.news))
+    headline = _escaped(shortened(sentences.headline(report), 120))
+    lines = [
+        f"*{headline}* {counted(len(findings), 'new finding')}.",
+        *fitted(findings, _ROOM_FOR_FINDINGS),
+        *fitted([f"Next: `{_escaped(command)}`" for command in commands], _ROOM_FOR_COMMANDS),
+    ]
+    return json.dumps({"text": "\n".join(lines)}) + "\n"
+
+
+def _finding(finding: Finding) -> str:
+    names = [path.rpartition("/")[2] for path in finding.scenarios]
+    lines = [
+        f"{finding.tool}: {change_words(finding)} [{finding.rule}]",
+        *(f"{side.title()}: {value}" for side, value in sides(finding).items()),
+        f"Held by: {some(names)}",
+    ]
+    return "\n".join(["```", *map(_defused, lines), "```"])
+
+
+def _defused(line: str) -> str:
+    """With a zero-width space in whatever could be taken for a mention or an address."""
+    return _escaped(_JOINTS.sub("\u200b", shortened(line, _LONGEST_LINE)))
+
+
+def _escaped(text: str) -> str:
+    """Slack has no escape for a backtick, which would end the code."""
+    return escape(plain(text), quote=False).replace("`", "'")
