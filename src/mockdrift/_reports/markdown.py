@@ -14,7 +14,6 @@ from mockdrift._reports import sentences
 from mockdrift._reports.formats import (
     Row,
     State,
-    change_words,
     finding_state,
     fitted,
     grounds,
@@ -40,7 +39,7 @@ _MARKS = {
 }
 _SIGNS = {"before": "-", "after": "+"}
 # Seven hexadecimal digits may name a commit.
-_PLAIN_WORD = re.compile(r"(?![0-9a-fA-F]{7})([A-Za-z]+('s)?|[0-9]+)[,.:;]?")
+_PLAIN_WORD = re.compile(r"(?ai)(?!.*[\da-f]{7})([a-z]+(['-][a-z]+)*|\d+([,.-]\d+)*)[,.:;]?")
 # The findings and four lists leave some 5,000 of GitHub's 65,536 characters for other text.
 _ROOM_FOR_FINDINGS = 34_000
 _ROOM_FOR_A_LIST = 6_000
@@ -82,7 +81,7 @@ def _finding(report: Report, finding: Finding) -> str:
     diff = [f"{_SIGNS[side]} {plain(value)}" for side, value in sides(finding).items()]
     holders = some([_code(path) for path in finding.scenarios])
     lines = [
-        f"#### {mark} {_code(finding.tool)}: {_prose(change_words(finding))}",
+        f"#### {mark} {_code(finding.tool)}: {_code(finding.path)} {_prose(finding.message)}",
         *(["```diff", *diff, "```"] if diff else []),
         f"- Rule: {_code(finding.rule)} ({label(finding)})",
         *(f"- {title}: {_prose(words)}" for title, words in grounds(finding)),

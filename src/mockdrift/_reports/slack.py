@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from html import escape
+from pathlib import PurePosixPath
 
 from mockdrift._core.findings import Finding
 from mockdrift._core.report import Report
@@ -15,7 +16,7 @@ from mockdrift._reports.terminal import counted
 # With the headline, they stay under the 4,000 characters that Slack advises for a message.
 _ROOM_FOR_FINDINGS = 2_400
 _ROOM_FOR_COMMANDS = 700
-_LONGEST_LINE = 300
+_ROOM_FOR_A_LINE = 500
 # Slack links addresses even in code, and its likes ping on a bare @here.
 _JOINTS = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d])")
 
@@ -33,7 +34,7 @@ def render(report: Report) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    names = [path.rpartition("/")[2] for path in finding.scenarios]
+    names = [PurePosixPath(path).stem for path in finding.scenarios]
     lines = [
         f"{finding.tool}: {change_words(finding)} [{finding.rule}]",
         *(f"{side.title()}: {value}" for side, value in sides(finding).items()),
@@ -44,7 +45,9 @@ def _finding(finding: Finding) -> str:
 
 def _defused(line: str) -> str:
     """With a zero-width space in whatever could be taken for a mention or an address."""
-    return _escaped(_JOINTS.sub("\u200b", shortened(line, _LONGEST_LINE)))
+    whole = _JOINTS.sub("\u200b", _escaped(line))
+    start = whole.encode()[:_ROOM_FOR_A_LINE].decode(errors="ignore")
+    return whole if start == whole else f"{start}…"
 
 
 def _escaped(text: str) -> str:
