@@ -23,6 +23,7 @@ FORMATS = {
     "junit": "junit",
     "markdown": "markdown",
     "github": "github",
+    "html": "html",
 }
 _LONGEST_TEXT = 500
 _LONGEST_PATH = 200

@@ -1,0 +1,76 @@
+"""One HTML page that runs no script and asks for nothing else."""
+
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup, escape
+
+from mockdrift._core.report import Report
+from mockdrift._core.rules import RULES
+from mockdrift._reports import formats, sentences
+from mockdrift._reports.formats import State, plain
+from mockdrift._reports.html_grid import grid
+
+_MARKS = {
+    State.STALE: "✕",
+    State.UNVERIFIED: "?",
+    State.WARNING: "!",
+    State.KNOWN: "≈",
+    State.INFO: "i",
+    State.SKIPPED: "\N{EN DASH}",
+    State.CURRENT: "✓",
+}
+_RUNS_SHOWN = 12
+
+
+def render(report: Report) -> str:
+    environment = Environment(
+        autoescape=True,
+        finalize=_printed,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    style = _read("html.css")
+    return environment.from_string(_read("html.jinja")).render(
+        report=report,
+        runs=[*report.past, report][-_RUNS_SHOWN:],
+        grid=grid(report),
+        style=Markup(style),
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        marks=_MARKS,
+        rules=RULES,
+        formats=formats,
+        sentences=sentences,
+        marked=_marked,
+    )
+
+
+def _read(name: str) -> str:
+    return files("mockdrift._reports").joinpath(name).read_text(encoding="utf-8")
+
+
+def _printed(value: object) -> str:
+    """Every expression of the template passes here, and is then escaped unless it is Markup."""
+    return value if isinstance(value, Markup) else plain(str(value))
+
+
+def _marked(text: str, other: str) -> Markup:
+    """The text, with a mark on each part that the other lacks."""
+    ours, theirs = _tokens(text), _tokens(other)
+    changes = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    parts = ((kind, "".join(ours[start:end])) for kind, start, end, *_ in changes if start < end)
+    return Markup().join(
+        escape(part) if kind == "equal" else Markup("<mark>{}</mark>").format(part)
+        for kind, part in parts
+    )
+
+
+def _tokens(text: str) -> Sequence[str]:
+    return re.findall(r"[\w.]+|\W", plain(text))
