@@ -1,0 +1,50 @@
+"""Changes to other libraries and to the environment, undone without undoing anyone else's."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+
+class Patches:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._undone = False
+        self._methods: dict[tuple[type, str], tuple[object, object]] = {}
+        self._variables: dict[str, tuple[str | None, str]] = {}
+
+    def wrap(self, owner: type, name: str, around: Callable[..., Any]) -> None:
+        """Send a method's calls to `around(original, *args, **kwargs)`, unless it is wrapped."""
+        with self._lock:
+            if self._undone or (owner, name) in self._methods:
+                return
+            original = getattr(owner, name)
+
+            @wraps(original)
+            def wrapper(*args: Any, **kwargs: Any) -> Any:
+                if self._undone:
+                    return original(*args, **kwargs)
+                return around(original, *args, **kwargs)
+
+            self._methods[owner, name] = (original, wrapper)
+            setattr(owner, name, wrapper)
+
+    def default(self, name: str, value: str) -> None:
+        """Set a variable that is unset, or empty as a secret is in a fork's pull request."""
+        if not (original := os.environ.get(name)):
+            self._variables[name] = (original, value)
+            os.environ[name] = value
+
+    def undo(self) -> None:
+        """Put back what is still ours. A wrapper beneath a later patch stays, and does nothing."""
+        with self._lock:
+            self._undone = True
+        for (owner, name), (method, wrapper) in self._methods.items():
+            if vars(owner).get(name) is wrapper:
+                setattr(owner, name, method)
+        for name, (original, value) in self._variables.items():
+            if os.environ.get(name) == value:
+                del os.environ[name]
+                if original is not None:
+                    os.environ[name] = original

@@ -1,0 +1,91 @@
+"""Which script answers a request, and the patches that are in place while any script might."""
+
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from mockdrift.testing._aws import tap_aws
+from mockdrift.testing._errors import ModelError, RequestRefusedError
+from mockdrift.testing._http import tap_http
+from mockdrift.testing._patches import Patches
+from mockdrift.testing._script import Script
+from mockdrift.testing._values import ModelReply, ModelRequest
+
+
+@dataclass(eq=False)
+class _Block:
+    """One `with` block."""
+
+    script: Script
+    problem: Exception | None = None
+    """The first thing that went wrong beneath an SDK and was not in the script."""
+
+
+_entered: ContextVar[tuple[_Block, ...]] = ContextVar("mockdrift_models", default=())
+"""The blocks around the running code, innermost last. Some may have ended since."""
+
+
+class Switchboard:
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._open: list[_Block] = []
+        self._patches = Patches()
+
+    def connect(self, script: Script) -> None:
+        block = _Block(script)
+        with self._lock:
+            if not self._open:
+                self._patches = self._tapped()
+            self._open.append(block)
+            _entered.set((*self._around(), block))
+
+    def disconnect(self, script: Script) -> Exception | None:
+        """End the script's innermost block, and hand over its problem."""
+        with self._lock:
+            # An async fixture may leave a block in another context than it entered it in.
+            block = [b for b in (*self._open, *self._around()) if b.script is script][-1]
+            self._open.remove(block)
+            _entered.set(self._around())
+            if not self._open:
+                self._patches.undo()
+            return block.problem
+
+    def answer(self, read: Callable[[], ModelRequest]) -> ModelReply:
+        """Answer from the caller's script. What `read` raises counts as that script's problem."""
+        with self._lock:
+            blocks = self._around()[-1:] or tuple(self._open)
+        try:
+            return _only_script(blocks).answer(read())
+        except ModelError:
+            raise
+        except Exception as problem:
+            for block in blocks:
+                block.problem = block.problem or problem
+            raise
+
+    def _around(self) -> tuple[_Block, ...]:
+        return tuple(block for block in _entered.get() if block in self._open)
+
+    def _tapped(self) -> Patches:
+        patches = Patches()
+        try:
+            tap_http(patches, self.answer)
+            tap_aws(patches, self.answer)
+        except BaseException:
+            patches.undo()
+            raise
+        return patches
+
+
+def _only_script(blocks: tuple[_Block, ...]) -> Script:
+    scripts = {block.script for block in blocks}
+    if len(scripts) != 1:
+        raise RequestRefusedError(
+            f"{len(scripts)} scripted models are active, and this thread is inside none of them",
+            next_step="Enter the model in the thread, or start it with copy_context().run.",
+        )
+    return scripts.pop()
+
+
+SWITCHBOARD = Switchboard()
