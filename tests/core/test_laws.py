@@ -9,11 +9,12 @@ from jsonschema import Draft202012Validator
 
 from mockdrift._core.calls import Failure
 from mockdrift._core.contracts import Contract, Traced, breaches, learn
+from mockdrift._core.counting import shape_of
 from mockdrift._core.evidence import Evidence, evidence_of
 from mockdrift._core.outcomes import OUTAGE, outcome_of
 from mockdrift._core.paths import Each, parse, render
 from mockdrift._core.policy import Policy
-from mockdrift._core.shapes import MAX_FIELDS, MAX_VARIANTS, MAX_WORDS, Shape, shape_of
+from mockdrift._core.shapes import MAX_FIELDS, MAX_VARIANTS, MAX_WORDS, Shape
 from tests.support.judging import DEFAULT, calls, findings
 from tests.support.strategies import RESULTS
 

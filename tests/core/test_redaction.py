@@ -6,11 +6,11 @@ from datetime import date
 import pytest
 
 from mockdrift._core.calls import Call, Failure
+from mockdrift._core.counting import shape_of
 from mockdrift._core.paths import parse
 from mockdrift._core.policy import Policy
 from mockdrift._core.redaction import Redactor, values_held
 from mockdrift._core.secrets import is_stand_in, secret_variables
-from mockdrift._core.shapes import shape_of
 from mockdrift._core.values import canonical
 
 # Put together here, so that no scanner takes this file for a leak.

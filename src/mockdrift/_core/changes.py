@@ -12,6 +12,10 @@ from mockdrift._core.rules import RULES, Severity
 from mockdrift._core.values import Json
 
 
+def _always(_: Json) -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class Change:
     rule: str
@@ -22,8 +26,11 @@ class Change:
     after: str = ""
     evidence: str = ""
     """The grounds, in plain words."""
-    holds: Callable[[Json], bool] | None = lambda _: True
-    """Whether a recorded value at `path` is of the sort that changed; None if none is needed."""
+    holds: Callable[[Json], bool] | None = _always
+    """Whether a recorded value at `path` is of the sort that changed; None if none is needed.
+
+    A change that `remains` in part is sent to the readers of traces, so this is no lambda there.
+    """
     calls: frozenset[str] | None = None
     """The keys of the only arguments that it concerns, if it does not concern all."""
     outcome: str | None = SUCCESS

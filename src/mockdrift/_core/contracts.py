@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from mockdrift._core.calls import Call
 from mockdrift._core.changes import Change, about_recording
+from mockdrift._core.counting import shape_of
 from mockdrift._core.declared import Violation, violations
 from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, judged_value, outcome_of
 from mockdrift._core.paths import covered
 from mockdrift._core.policy import Policy
 from mockdrift._core.schemas import outline, schema_of, shape_from_json, shape_to_json, tidied
-from mockdrift._core.shapes import Shape, shape_of
-from mockdrift._core.values import JsonObject, digest, opened
+from mockdrift._core.shapes import Shape
+from mockdrift._core.values import JsonObject, canonical, digest, opened
 
 VERSION = 1
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -139,7 +140,7 @@ def _arguments(recordings: Sequence[Call]) -> JsonObject:
     from genson import SchemaBuilder
 
     builder = SchemaBuilder(schema_uri=None)
-    for text in sorted({call.args_key for call in recordings}):
+    for text in sorted({canonical(json.loads(call.args_key)) for call in recordings}):
         builder.add_object(json.loads(text))
     schema: JsonObject = builder.to_schema()
     return schema

@@ -3,18 +3,19 @@
 jsonschema's own messages quote the value, which may be a secret. Ours name the path and the rule.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
-
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-from referencing import Registry, Resource
-from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mockdrift._core.paths import Each, Path
 from mockdrift._core.traits import is_data_key
 from mockdrift._core.values import Json, canonical, kind_of, parsed
+
+# jsonschema takes longer to import than all of mockdrift, and most runs validate nothing.
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 
 class Violation(NamedTuple):
@@ -24,6 +25,8 @@ class Violation(NamedTuple):
 
 def violations(schema: Json, values: Iterable[Json]) -> Iterator[Violation]:
     """What is wrong with each value, once per place and problem. No `$ref` is ever fetched."""
+    from referencing import Registry
+
     validator = _reading_json_text(_draft(schema))(schema, registry=Registry())
     for value in values:
         errors = validator.iter_errors(value)
@@ -32,6 +35,8 @@ def violations(schema: Json, values: Iterable[Json]) -> Iterator[Violation]:
 
 def schema_problem(schema: Json) -> str | None:
     """Why a schema cannot be used, if it cannot."""
+    from jsonschema import SchemaError
+
     if not isinstance(schema, dict | bool):
         return "a JSON Schema is an object"
     try:
@@ -42,12 +47,15 @@ def schema_problem(schema: Json) -> str | None:
 
 
 def _draft(schema: Json) -> Any:
+    from jsonschema import Draft202012Validator, validators
+
     return validators.validator_for(schema, Draft202012Validator)
 
 
 @cache
 def _reading_json_text(draft: Any) -> Any:
     """The validator of a draft, made to apply `contentSchema`, which is otherwise only a remark."""
+    from jsonschema import validators
 
     def content(validator: Any, inner: Json, value: Json, _: Json) -> Iterator[ValidationError]:
         if isinstance(value, str):
@@ -57,6 +65,10 @@ def _reading_json_text(draft: Any) -> Any:
 
 
 def _dangling(schema: Json) -> Iterator[str]:
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
     root = Resource.from_contents(schema, default_specification=DRAFT202012)
     pending = [(root, Registry[Json]().resolver_with_root(root))]
     for resource, resolver in pending:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 
 from mockdrift._core.chance import SURE, vanished
 from mockdrift._core.changes import Change
@@ -44,10 +45,14 @@ def _epoch(place: Place) -> Iterator[Change]:
         before=f"a time in {was}",
         after=f"a time in {unit}",
         evidence=grounds(before, now, what=was),
-        holds=lambda value: _epoch_of(value) == was,
+        holds=partial(_is_time_in, was),
         factor=Fraction(EPOCHS[unit], EPOCHS[was]),
         remains=now.ratio,
     )
+
+
+def _is_time_in(unit: str, value: Json) -> bool:
+    return _epoch_of(value) == unit
 
 
 def _same_record_scaled(place: Place) -> Iterator[Change]:

@@ -1,6 +1,7 @@
 """Changes in how the strings at one place are written: their format and their layout."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from mockdrift._core.chance import SURE, appeared, vanished
 from mockdrift._core.changes import Change
@@ -69,7 +70,7 @@ def format_changes(place: Place) -> Iterator[Change]:
         before=described(old),
         after=described(foreign),
         evidence=grounds(before, now, pairs, described(old)),
-        holds=lambda value: is_written(value, old.keys()),
+        holds=partial(is_written, formats=tuple(old)),
         remains=now.ratio,
     )
 
@@ -86,11 +87,13 @@ def date_order_changes(place: Place) -> Iterator[Change]:
                 before=f"a date with the {was} first",
                 after=f"a date with the {now} first",
                 evidence=grounds(before, after, what=f"plainly the {was} first"),
-                holds=lambda value, now=now: (
-                    is_written(value, ["year_last"]) and date_order(value) != now
-                ),
+                holds=partial(_is_not_led_by, now),
                 remains=after.ratio,
             )
+
+
+def _is_not_led_by(part: str, value: Json) -> bool:
+    return is_written(value, ["year_last"]) and date_order(value) != part
 
 
 def layout_changes(place: Place) -> Iterator[Change]:

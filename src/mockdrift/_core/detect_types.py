@@ -1,6 +1,8 @@
 """Changes in the JSON type at one place, null included."""
 
 from collections.abc import Iterator
+from functools import partial
+from operator import is_not
 from typing import Any
 
 from mockdrift._core.agreement import Pair
@@ -9,7 +11,7 @@ from mockdrift._core.changes import Change
 from mockdrift._core.places import Place, grounds, is_close
 from mockdrift._core.rules import Severity
 from mockdrift._core.shapes import Shape
-from mockdrift._core.values import canonical, kind_of, opened
+from mockdrift._core.values import Json, canonical, kind_of, opened
 
 _DESCRIBED = {
     "boolean": "a boolean",
@@ -66,9 +68,17 @@ def type_changes(place: Place) -> Iterator[Change]:
             before=describe(place.old, {kind}),
             after=describe(place.new, new - {kind}),
             evidence=grounds(before, now, pairs, _DESCRIBED[kind]),
-            holds=lambda value, kind=kind: kind_of(value) == kind,
+            holds=partial(_is_of, kind),
             remains=now.ratio,
         )
+
+
+def _is_of(kind: str, value: Json) -> bool:
+    return kind_of(value) == kind
+
+
+def _is_empty(value: Json) -> bool:
+    return value is not None and not value
 
 
 def null_changes(place: Place) -> Iterator[Change]:
@@ -82,7 +92,7 @@ def null_changes(place: Place) -> Iterator[Change]:
     details: dict[str, Any] = {
         "before": describe(old, old.kinds),
         "evidence": grounds(before, now, pairs, "a value"),
-        "holds": lambda value: value is not None,
+        "holds": partial(is_not, None),
         "remains": now.ratio,
     }
     prior = KNOWN_TO_VARY if nullable else place.null_prior
@@ -92,7 +102,7 @@ def null_changes(place: Place) -> Iterator[Change]:
     elif respelt := [p for p in witnesses if not p.old and is_close(place.vouched([p]))]:
         # Nothing was there before either: the data is the same, and its spelling is not.
         calls = frozenset(pair.call for pair in respelt)
-        details |= {"holds": lambda value: value is not None and not value}
+        details |= {"holds": _is_empty}
         yield from place.change("became-null", prior * pairs / 10, calls=calls, **details)
     elif not nullable and not place.pooled:
         doubt = appeared(before.total, place.now(new.traits["null"], new.seen)) * pairs

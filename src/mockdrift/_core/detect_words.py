@@ -1,7 +1,6 @@
 """Changes in the vocabulary of the strings at one place: enums and tags."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
@@ -11,7 +10,7 @@ from mockdrift._core.detect_strings import described, is_written
 from mockdrift._core.paths import last_key
 from mockdrift._core.places import Place, grounds, is_close
 from mockdrift._core.rules import Severity
-from mockdrift._core.shapes import Shape
+from mockdrift._core.shapes import Counts, Shape
 from mockdrift._core.traits import (
     FORMATS,
     folded,
@@ -40,7 +39,7 @@ def is_respelling(old: str, new: str) -> bool:
 
 
 def _respelled(place: Place) -> Iterator[Change]:
-    old, new = place.old.words or Counter(), place.new.words or Counter()
+    old, new = place.old.words or Counts(), place.new.words or Counts()
     spellings = {
         word: other
         for word in sorted(old)
@@ -80,7 +79,7 @@ def _recased(place: Place) -> Iterator[Change]:
     if {_case(name) for name in old} & {_case(name) for name in new} or not place.new.words:
         return
     before, now = place.before(place.old.seen, place.old.seen), place.now(0, place.new.seen)
-    repeats = len(place.new.words) * 2 <= place.new.words.total()
+    repeats = len(place.new.words) * 2 <= sum(place.new.words.values())
     yield from place.change(
         "enum-respelled",
         (_CASE_PRIOR if repeats else 1.0) * vanished(before, now.total),
@@ -96,7 +95,7 @@ def _retagged(place: Place) -> Iterator[Change]:
     in_error = place.path[:1] == ("error",)
     if not (is_tag_key(key) or (in_error and folded(key).endswith("code"))):
         return
-    old, new = place.old.words or Counter(), place.new.words
+    old, new = place.old.words or Counts(), place.new.words
     witnesses = [
         pair
         for pair in place.pairs

@@ -1,12 +1,14 @@
 """What is kept of a tool's calls: counts per outcome, and the calls that pair with recordings."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from mockdrift._core.calls import Call
+from mockdrift._core.counting import shape_of
 from mockdrift._core.declared import Violation, violations
 from mockdrift._core.outcomes import (
     OUTAGE,
@@ -18,7 +20,7 @@ from mockdrift._core.outcomes import (
     outcome_of,
 )
 from mockdrift._core.policy import Policy
-from mockdrift._core.shapes import Shape, shape_of
+from mockdrift._core.shapes import Shape
 from mockdrift._core.values import canonical, opened
 
 _REPEAT = re.compile(r"(?i)^http_409|already|conflict|duplicate|ConditionalCheckFailed")
@@ -38,6 +40,8 @@ class Evidence:
     outages_in_results: int = 0
     violations: Counter[Violation] = field(default_factory=Counter)
     """Breaches of the user's own schema."""
+    judged: tuple[object, Any] | None = field(default=None, compare=False, repr=False)
+    """The question that `judge` was last asked of this evidence, and its answer."""
 
     @property
     def calls(self) -> int:
@@ -49,6 +53,7 @@ class Evidence:
 
     def merge(self, other: "Evidence") -> Self:
         """Add other evidence. Order matters only among calls with no time: the later wins."""
+        self.judged = None
         for outcome, shape in other.shapes.items():
             self.shapes.setdefault(outcome, Shape()).merge(shape)
         for key, call in other.newest.items():
@@ -60,13 +65,15 @@ class Evidence:
         return self
 
     def _keep_if_newer(self, key: str, call: Call) -> None:
-        rival = self.newest.get(key)
-        if rival and _is_refused_repeat(call) != _is_refused_repeat(rival):
-            self.newest[key] = rival if _is_refused_repeat(call) else call
-        elif rival is None or call.at is None or rival.at is None or call.at > rival.at:
-            self.newest[key] = call
-        elif call.at == rival.at:
+        rival = self.newest.get(key, call)
+        self.newest[key] = max(call, rival, key=_rank)
+        if call.at is not None and rival is not call and _rank(call) == _rank(rival):
             self.newest[key] = max(call, rival, key=lambda tied: canonical(tied.to_json()))
+
+
+def _rank(call: Call) -> tuple[bool, float]:
+    """A call with no time is older than any with one, so that merges can be grouped freely."""
+    return not _is_refused_repeat(call), -math.inf if call.at is None else call.at
 
 
 def _is_refused_repeat(call: Call) -> bool:
@@ -87,8 +94,8 @@ def evidence_of(calls: Sequence[Call], policy: Policy, recorded: Iterable[str] =
         values[outcome].append(judged_value(call))
         if outcome != SUCCESS:
             evidence.meanings[meaning_of(call)] += 1
-        if wanted and call.key in wanted:
-            evidence._keep_if_newer(call.key, call)
+        if wanted and (key := call.key) in wanted:
+            evidence._keep_if_newer(key, call)
     evidence.shapes = {outcome: shape_of(batch) for outcome, batch in values.items()}
     if policy.schema is not None:
         evidence.violations.update(violations(policy.schema, map(opened, values[SUCCESS])))

@@ -42,7 +42,9 @@ class Forms:
 
     def like(self, call: Call) -> Json:
         """The recorded result that a fresh one for this call should resemble."""
-        own = self._by_args.get(call.args_key)
+        return self._like(self._by_args.get(call.args_key))
+
+    def _like(self, own: Call | None) -> Json:
         usual = self._usual.result if self._usual else None
         if not own or own.error:
             return usual
@@ -73,8 +75,9 @@ class Forms:
     def _conform_answer(self, call: Call) -> Call:
         if Lost.ARG_TYPES in call.lost:
             call = call._replace(args=self._by_url.get(_as_in_a_url(call.args), call.args))
-        if self._redacted and canonical(clean := Redactor().value(call.args)) in self._redacted:
-            call = call._replace(args=clean)
+        if self._redacted:
+            clean = call._replace(args=Redactor().value(call.args))
+            call = clean if clean.args_key in self._redacted else call
         own = self._by_args.get(call.args_key)
         if call.error:
             return self._conform_error(call, call.error, own)
@@ -86,7 +89,7 @@ class Forms:
                 own.error.type if own and own.error else UNKNOWN_ERROR, str(call.result)
             )
             return call._replace(result=None, error=error, lost=call.lost | Lost.ERROR_DETAIL)
-        result = _in_form(call, self.like(call))
+        result = _in_form(call, self._like(own))
         return call if result is call.result else call._replace(result=result)
 
     def _conform_error(self, call: Call, error: Failure, own: Call | None) -> Call:

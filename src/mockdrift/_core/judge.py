@@ -8,6 +8,7 @@ from mockdrift._core.agreement import Pair, agreement
 from mockdrift._core.calls import Call, Lost
 from mockdrift._core.changes import Change
 from mockdrift._core.compare import compare
+from mockdrift._core.counting import shape_of
 from mockdrift._core.detect_outcomes import Rerun, outcome_changes
 from mockdrift._core.evidence import Evidence, evidence_of
 from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, judged_value, outcome_of
@@ -15,7 +16,7 @@ from mockdrift._core.paths import covered
 from mockdrift._core.places import Place
 from mockdrift._core.policy import Policy
 from mockdrift._core.rules import Severity
-from mockdrift._core.shapes import Shape, shape_of
+from mockdrift._core.shapes import Shape
 from mockdrift._core.values import canonical
 
 _PROSE_RULES = ("layout-changed", "format-changed", "value-gone")
@@ -42,7 +43,17 @@ def judge(
     `traced` is what the contract learnt from earlier traces: it shows what is optional.
     """
     distinct = {canonical(call._replace(run=None, at=None).to_json()): call for call in recordings}
-    recordings = [distinct[text] for text in sorted(distinct)]
+    question = (sorted(distinct), policy, traced or {})
+    if now.judged is None or now.judged[0] != question:
+        recordings = [distinct[text] for text in question[0]]
+        now.judged = question, _judge(recordings, now, policy, question[2])
+    judgement: Judgement = now.judged[1]
+    return judgement._replace(changes=list(judgement.changes))
+
+
+def _judge(
+    recordings: Sequence[Call], now: Evidence, policy: Policy, traced: Mapping[str, Shape]
+) -> Judgement:
     before = evidence_of(recordings, replace(policy, schema=None))
     reruns = list(_reruns(recordings, now, policy))
     changes = list(outcome_changes(reruns, before, now))
@@ -50,7 +61,7 @@ def judge(
         changes += [change for rerun in reruns for change in _pair_changes(rerun, policy)]
     else:
         for outcome in sorted(before.shapes.keys() & now.shapes.keys()):
-            known = tuple(filter(None, [(traced or {}).get(outcome)]))
+            known = tuple(filter(None, [traced.get(outcome)]))
             changes += _shape_changes(outcome, before, now, reruns, known, policy)
     changes += _declared_changes(now)
     changes = [change for change in changes if not covered(policy.ignore, change.path)]

@@ -11,15 +11,18 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _NAME = r"[A-Za-z_][\w .-]{0,40}"
-# How text of each layout starts, and its labels within what that matched.
+_MARKDOWN_HEAD = r"(?:[^|\n]*\n){0,4}\|.*\|(?=\s*\n\|[ :]*-)"
+_CSV_HEAD = rf'"?{_NAME}"?(?:[,\t;]"?{_NAME}"?)+(?=\r?\n[^\n]*[,\t;])'
+_AFTER_A_HEADING = r'(?s)(?>[^{\n]{0,200}\n[^{\n]{0,200}|[^{\n]{0,400})\s*+\{\s*".*'
+# Each layout: a character that it cannot do without, how it starts, and its labels within that.
 _LAYOUTS = [
-    (re.compile(start), re.compile(label))
-    for start, label in (
-        (r'(?s)[^{\n]{0,200}\n?[^{\n]{0,200}\s*\{\s*".*', r'"([\w-]+)":'),  # JSON after a heading
-        (r"(?s)\s*<[?\w].*>\s*[^<]*", r"<([A-Za-z][\w:.-]*)[\s>/]"),  # XML
-        (r"(?:[^|\n]*\n){0,4}\|.*\|(?=\s*\n\|[ :]*-)", r"(?<=\|) *([^|\n]*[^|\s])"),  # Markdown
-        (rf'"?{_NAME}"?(?:[,\t;]"?{_NAME}"?)+(?=\r?\n[^\n]*[,\t;])', _NAME),  # CSV
-        (r"(?s)[\w.-]+=.*", r"(?:^|[\s,;&])([A-Za-z_][\w.-]*)="),  # key=value
+    (sign, re.compile(start), re.compile(label))
+    for sign, start, label in (
+        ("{", _AFTER_A_HEADING, r'"([\w-]+)":'),  # JSON
+        ("<", r"(?s)\s*<[?\w].*>\s*[^<]*", r"<([A-Za-z][\w:.-]*)[\s>/]"),  # XML
+        ("|", _MARKDOWN_HEAD, r"(?<=\|) *([^|\n]*[^|\s])"),
+        ("\n", _CSV_HEAD, _NAME),
+        ("=", r"(?s)[\w.-]+=.*", r"(?:^|[\s,;&])([A-Za-z_][\w.-]*)="),  # key=value
     )
 ]
 
@@ -28,8 +31,8 @@ def labels_of(text: str) -> frozenset[str]:
     """The labels of text that is laid out from its start; none for prose."""
     text = text[:_START]
     labels: frozenset[str] = frozenset()
-    for start, label in _LAYOUTS:
-        if match := start.match(text):
+    for sign, start, label in _LAYOUTS:
+        if sign in text and (match := start.match(text)):
             return frozenset(name for name in label.findall(match[0]) if not is_data_key(name))
     if text.count(":") > 1 and (found := list(_LABEL.finditer(text))):
         at_the_top = text.count("\n", 0, found[0].start()) < 3

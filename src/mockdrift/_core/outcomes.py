@@ -113,6 +113,8 @@ def outcome_of(call: Call, policy: Policy) -> str:
     if call.error:
         return OUTAGE if _is_outage(call) else call.error.type
     result = opened(call.result)
+    if isinstance(result, dict) and not policy.ok_when and not any(map(_may_tell, result)):
+        return SUCCESS
     if _is_error(result, policy):
         text = complaint(call)[:2000]
         return OUTAGE if _OUTAGE_TEXT.search(text) or _NO_ACCESS.search(text) else ERROR_IN_RESULT
@@ -149,6 +151,12 @@ def meaning_of(call: Call) -> Meaning:
         named = any(spelt(value) in text for value in call.args.values())
         return Meaning.RECORD_MISSING if named else Meaning.OTHER
     return next(meaning for meaning in Meaning if meaning.value.search(text))
+
+
+@lru_cache(maxsize=2**12)
+def _may_tell(key: str) -> bool:
+    """An object with no such key is neither an error nor a notice, and most results are so."""
+    return key in _FLAGS or key in _STATUS_KEYS or folded(key) in _ERROR_KEYS | _TELLING_KEYS
 
 
 def _is_outage(call: Call) -> bool:

@@ -1,12 +1,11 @@
 """Counted shapes as JSON Schema, and as the JSON in which a contract keeps them."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from mockdrift._core.paths import Each, Path, Step, Tag, named, render
 from mockdrift._core.policy import Policy
-from mockdrift._core.shapes import Record, Shape
+from mockdrift._core.shapes import Counts, Record, Shape
 from mockdrift._core.traits import FORMATS
 from mockdrift._core.values import Json, JsonObject
 
@@ -30,7 +29,7 @@ def tidied(shape: Shape, policy: Policy, path: Path = ()) -> Shape:
     return Shape(
         shape.seen,
         shape.always,
-        Counter(shape.traits),
+        Counts(shape.traits),
         child(shape.items, Each.ITEM),
         child(shape.inner),
         {tag: record(variant) for tag, variant in shape.variants.items()},
@@ -103,7 +102,7 @@ def shape_from_json(document: JsonObject) -> Shape:
     return Shape(
         int(document["seen"]),
         int(document.get("always", 0)),
-        Counter({trait: int(count) for trait, count in counts}),
+        Counts({trait: int(count) for trait, count in counts}),
         optional(document, "items"),
         optional(document, "inner"),
         variants,

@@ -1,6 +1,7 @@
 """What can be said of one value or key without keeping it: its format, its unit, its role."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -178,25 +179,26 @@ def is_paging_key(key: str) -> bool:
     return bool(_PAGING_KEY.fullmatch(folded(key)))
 
 
+@lru_cache(maxsize=2**12)
 def is_tag_key(key: str) -> bool:
     return key in TAG_KEYS or bool(_TAG_SUFFIX.search(key))
 
 
-@lru_cache(maxsize=2**12)
-def tag_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+def tag_keys(keys: Iterable[str]) -> list[str]:
     """The keys that by convention say which variant an object is, the likeliest first."""
-    usual = [key for key in TAG_KEYS if key in keys]
-    return (*usual, *sorted(key for key in keys if key not in usual and is_tag_key(key)))
+    if not (found := set(filter(is_tag_key, keys))):
+        return []
+    return [*(key for key in TAG_KEYS if key in found), *sorted(found.difference(TAG_KEYS))]
 
 
 def tag_of(record: JsonObject) -> Tag | None:
     """Which variant an object says that it is."""
-    for key in tag_keys(tuple(record)):
-        if isinstance(word := record[key], str) and _is_tag_word(word):
+    for key in tag_keys(record):
+        if isinstance(word := record[key], str) and is_tag_word(word):
             return Tag(key, word)
     return None
 
 
 @lru_cache(maxsize=2**12)
-def _is_tag_word(word: str) -> bool:
+def is_tag_word(word: str) -> bool:
     return bool(_TAG_WORD.fullmatch(word)) and not holds_credential(word)

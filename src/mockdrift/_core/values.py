@@ -1,8 +1,11 @@
 """JSON values: their kinds, their identity, and the limits on their size."""
 
+import gc
 import hashlib
 import json
 from typing import Any, TypeAlias
+
+import msgspec
 
 # A recursive alias would cost a cast at every step of every walk, and catch nothing.
 Json: TypeAlias = Any
@@ -23,6 +26,9 @@ KINDS: dict[type, str] = {
     dict: "object",
 }
 
+_decode = msgspec.json.Decoder().decode
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
 
 def kind_of(value: Json) -> str:
     """The JSON type of a value. Whole and fractional numbers are one kind."""
@@ -31,7 +37,7 @@ def kind_of(value: Json) -> str:
 
 def canonical(value: Json) -> str:
     """Text that is equal for equal values, whatever their key order."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return _encode(value)
 
 
 def digest(value: Json, length: int = 8) -> str:
@@ -39,10 +45,18 @@ def digest(value: Json, length: int = 8) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()[:length]
 
 
+def loads(text: str | bytes) -> Json:
+    """Decode with msgspec, or with `json` what only it accepts: NaN and lone surrogates."""
+    try:
+        return _decode(text)
+    except ValueError:
+        return json.loads(text if isinstance(text, str) else text.decode(errors="replace"))
+
+
 def parsed(text: str) -> Json:
     """The value that `text` spells in JSON, or the text itself if it is not JSON."""
     try:
-        return json.loads(text)
+        return loads(text)
     except (ValueError, RecursionError):
         return text
 
@@ -75,17 +89,12 @@ def preview(value: Json) -> str:
 
 def too_deep(value: Json, allowance: int = 0) -> bool:
     """Whether a value is nested past `MAX_DEPTH`, not counting so many levels of wrapping."""
-    level = [value]
-    for _ in range(MAX_DEPTH + allowance + 1):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-        ]
-        if not level:
-            return False
-    return True
+    # The collector lists the children of a whole level in one C call. A loop in Python would
+    # cost several times as much as decoding the value did.
+    level, depth = [value], 0
+    while (level := gc.get_referents(*level)) and depth < MAX_DEPTH + allowance:
+        depth += 1
+    return bool(level)
 
 
 def spelt(value: Json) -> str:
