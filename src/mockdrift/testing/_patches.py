@@ -11,15 +11,15 @@ class Patches:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._undone = False
-        self._methods: dict[tuple[type, str], tuple[object, object]] = {}
+        self._wrappers: dict[object, tuple[type, str, object]] = {}
         self._variables: dict[str, tuple[str | None, str]] = {}
 
     def wrap(self, owner: type, name: str, around: Callable[..., Any]) -> None:
-        """Send a method's calls to `around(original, *args, **kwargs)`, unless it is wrapped."""
+        """Send a method's calls to `around(original, *args, **kwargs)`, unless they go there."""
         with self._lock:
-            if self._undone or (owner, name) in self._methods:
-                return
             original = getattr(owner, name)
+            if self._undone or original in self._wrappers:
+                return
 
             @wraps(original)
             def wrapper(*args: Any, **kwargs: Any) -> Any:
@@ -27,20 +27,20 @@ class Patches:
                     return original(*args, **kwargs)
                 return around(original, *args, **kwargs)
 
-            self._methods[owner, name] = (original, wrapper)
+            self._wrappers[wrapper] = (owner, name, original)
             setattr(owner, name, wrapper)
 
     def default(self, name: str, value: str) -> None:
         """Set a variable that is unset, or empty as a secret is in a fork's pull request."""
         if not (original := os.environ.get(name)):
-            self._variables[name] = (original, value)
+            self._variables.setdefault(name, (original, value))
             os.environ[name] = value
 
     def undo(self) -> None:
         """Put back what is still ours. A wrapper beneath a later patch stays, and does nothing."""
         with self._lock:
             self._undone = True
-        for (owner, name), (method, wrapper) in self._methods.items():
+        for wrapper, (owner, name, method) in reversed(self._wrappers.items()):
             if vars(owner).get(name) is wrapper:
                 setattr(owner, name, method)
         for name, (original, value) in self._variables.items():

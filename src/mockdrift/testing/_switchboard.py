@@ -35,10 +35,15 @@ class Switchboard:
     def connect(self, script: Script) -> None:
         block = _Block(script)
         with self._lock:
-            if not self._open:
-                self._patches = self._tapped()
             self._open.append(block)
             _entered.set((*self._around(), block))
+            try:
+                # For every block, to get ahead of whatever was patched since the last.
+                tap_http(self._patches, self.answer)
+                tap_aws(self._patches, self.answer)
+            except BaseException:
+                self.disconnect(script)
+                raise
 
     def disconnect(self, script: Script) -> Exception | None:
         """End the script's innermost block, and hand over its problem."""
@@ -49,6 +54,7 @@ class Switchboard:
             _entered.set(self._around())
             if not self._open:
                 self._patches.undo()
+                self._patches = Patches()
             return block.problem
 
     def answer(self, read: Callable[[], ModelRequest]) -> ModelReply:
@@ -66,16 +72,6 @@ class Switchboard:
 
     def _around(self) -> tuple[_Block, ...]:
         return tuple(block for block in _entered.get() if block in self._open)
-
-    def _tapped(self) -> Patches:
-        patches = Patches()
-        try:
-            tap_http(patches, self.answer)
-            tap_aws(patches, self.answer)
-        except BaseException:
-            patches.undo()
-            raise
-        return patches
 
 
 def _only_script(blocks: tuple[_Block, ...]) -> Script:
