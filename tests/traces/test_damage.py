@@ -93,7 +93,7 @@ def test_a_garbage_line_costs_only_itself(tmp_path, garbage, position):
     calls, skipped = read_paths(path)
 
     assert calls == [Call(**record) for record in RECORDS]
-    assert skipped == Skipped({NOT_JSON: 1}, {NOT_JSON: f"{path}:{position + 1}"})
+    assert (skipped.counts, skipped.first) == ({NOT_JSON: 1}, {NOT_JSON: f"{path}:{position + 1}"})
 
 
 def test_other_output_between_indented_documents_is_passed_over(tmp_path):

@@ -141,19 +141,6 @@ def test_progress_adds_up_to_the_size_on_disk(tmp_path):
     assert sum(pieces) == len(content)
 
 
-def test_accounts_merge_in_order():
-    earlier, later = Skipped(), Skipped()
-    earlier.add("cut", "a:1", "hint")
-    later.add("cut", "b:1", "hint")
-    later.add("deep", "b:2", "another")
-
-    earlier.merge(later)
-
-    assert earlier == Skipped(
-        {"cut": 2, "deep": 1}, {"cut": "a:1", "deep": "b:2"}, ["hint", "another"]
-    )
-
-
 def test_reading_json_loads_no_heavy_library(tmp_path):
     script = (
         "import sys; from mockdrift._traces import Skipped, read_calls\n"

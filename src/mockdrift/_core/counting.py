@@ -3,12 +3,21 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import count, repeat
+from typing import NamedTuple
 
 from mockdrift._core.columns import Column
 from mockdrift._core.layouts import labels_of
 from mockdrift._core.paths import Tag
-from mockdrift._core.shapes import MAX_FIELDS, MAX_WORDS, Record, Shape, vocabulary
+from mockdrift._core.shapes import (
+    MAX_FIELDS,
+    MAX_PLACES,
+    MAX_WORDS,
+    Record,
+    Shape,
+    TooManyPlaces,
+    vocabulary,
+)
 from mockdrift._core.traits import (
     EPOCH_START,
     FORMATS,
@@ -26,12 +35,19 @@ _WORDS = frozenset(name for name, row in FORMATS.items() if row.family == "word"
 _REFINEMENTS = {"year_last": ("first", date_order), "numeric": ("quoted", quoted_epoch_unit)}
 
 
+class _Walk(NamedTuple):
+    depth: int
+    places: Iterator[int]
+
+
 def shape_of(results: Sequence[Json]) -> Shape:
     """Count a batch of results."""
-    return _shape(Column.of(results), 0)
+    return _shape(Column.of(results), _Walk(0, count()))
 
 
-def _shape(column: Column, depth: int) -> Shape:
+def _shape(column: Column, walk: _Walk) -> Shape:
+    if next(walk.places) > MAX_PLACES:
+        raise TooManyPlaces
     shape = Shape(column.results)
     types = set(map(type, column.values))
     if len(types) == 1:
@@ -40,12 +56,12 @@ def _shape(column: Column, depth: int) -> Shape:
         parts = column.split(map(KINDS.__getitem__, map(type, column.values)))
     for kind, part in parts.items():
         shape.traits[kind] = part.results
-        if depth <= MAX_DEPTH and kind in _COUNTERS:
-            _COUNTERS[kind](shape, part, depth + 1)
+        if walk.depth <= MAX_DEPTH and kind in _COUNTERS:
+            _COUNTERS[kind](shape, part, _Walk(walk.depth + 1, walk.places))
     return shape
 
 
-def _count_numbers(shape: Shape, column: Column, _: int) -> None:
+def _count_numbers(shape: Shape, column: Column, _: _Walk) -> None:
     numbers = set(column.values)
     sizes = [size for size in map(abs, numbers) if 0 < size < math.inf]
     if not sizes:
@@ -58,13 +74,13 @@ def _count_numbers(shape: Shape, column: Column, _: int) -> None:
         _add(shape, "number", column.tally({n: epoch_unit(n) for n in numbers}))
 
 
-def _count_strings(shape: Shape, column: Column, depth: int) -> None:
+def _count_strings(shape: Shape, column: Column, walk: _Walk) -> None:
     formats = {text: format_of(text) for text in set(column.values)}
     for name, results in column.tally(formats).items():
         shape.traits[f"string:{name}"] = results
         if name == "json":
             texts = column.split(map(formats.__getitem__, column.values))[name]
-            shape.inner = _shape(texts.holding(map(opened, texts.values)), depth)
+            shape.inner = _shape(texts.holding(map(opened, texts.values)), walk)
         elif name == "text":
             _count_labels(shape, column, [text for text in formats if formats[text] == name])
         elif name in _REFINEMENTS:
@@ -86,15 +102,15 @@ def _count_labels(shape: Shape, column: Column, texts: list[str]) -> None:
         shape.labels = vocabulary(shape.labels, Counter(label for label, _ in used))
 
 
-def _count_lists(shape: Shape, column: Column, depth: int) -> None:
+def _count_lists(shape: Shape, column: Column, walk: _Walk) -> None:
     if any(column.values):
-        shape.items = _shape(column.items(), depth)
+        shape.items = _shape(column.items(), walk)
 
 
-def _count_objects(shape: Shape, column: Column, depth: int) -> None:
+def _count_objects(shape: Shape, column: Column, walk: _Walk) -> None:
     keys = _keys(column)
     for tag, part in _variants(column, tag_keys(keys)):
-        shape.variants[tag] = _record(part, keys if part is column else _keys(part), depth)
+        shape.variants[tag] = _record(part, keys if part is column else _keys(part), walk)
     shape.bound_variants()
 
 
@@ -116,21 +132,21 @@ def _variants(column: Column, keys: Sequence[str]) -> Iterator[tuple[Tag | None,
     yield None, column
 
 
-def _record(column: Column, keys: set[str], depth: int) -> Record:
+def _record(column: Column, keys: set[str], walk: _Walk) -> Record:
     record = Record(column.results)
     data = set(filter(is_data_key, keys))
     if len(keys) - len(data) > MAX_FIELDS:
         data, record.keys_are_data = keys, True
     for key, part in column.fields(sorted(keys - data)).items():
-        shape = record.fields[key] = _shape(part, depth)
+        shape = record.fields[key] = _shape(part, walk)
         shape.always = column.throughout(part)
     if data:
-        record.values = _shape(column.entries(data), depth)
+        record.values = _shape(column.entries(data), walk)
     return record
 
 
 def _add(shape: Shape, prefix: str, counts: Mapping[str | None, int]) -> None:
-    shape.traits.add({f"{prefix}:{name}": count for name, count in counts.items() if name})
+    shape.traits.add({f"{prefix}:{name}": n for name, n in counts.items() if name})
 
 
 _COUNTERS = {

@@ -1,6 +1,5 @@
 """Changes in the vocabulary of the strings at one place: enums and tags."""
 
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
@@ -32,10 +31,19 @@ def word_changes(place: Place) -> Iterator[Change]:
 
 def is_respelling(old: str, new: str) -> bool:
     """Whether two words differ only in case and separators, or as canceled and cancelled do."""
-    ours, theirs = (re.split(r"[._-]", word.casefold())[-1] for word in (old, new))
+    ours, theirs = _last_part(old), _last_part(new)
     old, new = folded(old), folded(new)
     alike = len(ours) > 5 and ours[:4] == theirs[:4]
     return old == new or (alike and SequenceMatcher(None, old, new).ratio() > 0.92)
+
+
+def spelling_keys(word: str) -> tuple[str, str]:
+    """Two words of which one is a respelling of the other have one of these in common."""
+    return folded(word), _last_part(word)[:4]
+
+
+def _last_part(word: str) -> str:
+    return word.casefold().replace("_", ".").replace("-", ".").rpartition(".")[2]
 
 
 def _respelled(place: Place) -> Iterator[Change]:

@@ -3,8 +3,9 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Self
 
 from mockdrift._core.calls import Call
@@ -51,6 +52,9 @@ class Evidence:
     def count(self, outcome: str) -> int:
         return self.shapes[outcome].seen if outcome in self.shapes else 0
 
+    def places(self) -> Iterator[Shape]:
+        return chain.from_iterable(shape.places() for shape in self.shapes.values())
+
     def merge(self, other: "Evidence") -> Self:
         """Add other evidence. Order matters only among calls with no time: the later wins."""
         self.judged = None
@@ -81,7 +85,7 @@ def _is_refused_repeat(call: Call) -> bool:
     return bool(call.error and _REPEAT.search(complaint(call)))
 
 
-def evidence_of(calls: Sequence[Call], policy: Policy, recorded: Iterable[str] = ()) -> Evidence:
+def evidence_of(calls: Iterable[Call], policy: Policy, recorded: Iterable[str] = ()) -> Evidence:
     """Summarise one tool's calls. `recorded` has the keys of the arguments to keep a call for."""
     evidence, wanted = Evidence(), set(recorded)
     values = defaultdict(list)

@@ -10,6 +10,7 @@ from typing import Self
 
 from mockdrift._core.paths import Tag
 from mockdrift._core.traits import FORMATS
+from mockdrift.errors import InputError
 
 MAX_FIELDS = 500
 """An object with more distinct keys than this is a map."""
@@ -17,6 +18,16 @@ MAX_VARIANTS = 64
 """More distinct tags than this are data, and tell no variants apart."""
 MAX_WORDS = 32
 """More distinct words, or labels, than this are no vocabulary."""
+MAX_PLACES = 200_000
+"""Distinct paths in all results. Each bound above is per place, and places nest."""
+
+
+class TooManyPlaces(InputError):
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            f"the results have more than the limit of {MAX_PLACES:,} distinct paths",
+            next_step="Leave out the tool whose nested keys are data, with --tool or `unchecked`.",
+        )
 
 
 class Counts(dict[str, int]):

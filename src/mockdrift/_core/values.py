@@ -50,7 +50,7 @@ def loads(text: str | bytes) -> Json:
     try:
         return _decode(text)
     except ValueError:
-        return json.loads(text if isinstance(text, str) else text.decode(errors="replace"))
+        return json.loads(text if isinstance(text, str) else text.decode())
 
 
 def parsed(text: str) -> Json:

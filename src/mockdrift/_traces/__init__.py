@@ -6,19 +6,44 @@ formats         a record becomes calls, spans, conversations, MCP messages or HT
 span_log, conversations, mcp, http, placebo
                 each of these becomes calls; `vocabularies` says how a producer spells a span
 reading         drives all of them, and counts what they could not use
+lines           admits a call, whichever reader found it
+shares, seams   divide the files among workers, and tell where they must not be divided
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import itemgetter
-from typing import cast
+from itertools import chain
 
 from mockdrift._core.calls import Call
 from mockdrift._core.routes import Route
-from mockdrift._traces.reading import Options, read
+from mockdrift._traces.lines import Found, admitted, weight
+from mockdrift._traces.reading import Account, Options, Reading
 from mockdrift._traces.runs import Run, gather_runs
+from mockdrift._traces.seams import Seam, covered, ties
+from mockdrift._traces.shares import Share, divided, joined, size_of
 from mockdrift._traces.skipped import Skipped
+from mockdrift._traces.sources import Source, find_sources
 
-__all__ = ["Run", "Skipped", "read_calls", "read_runs"]
+__all__ = [
+    "Account",
+    "Found",
+    "Options",
+    "Reading",
+    "Run",
+    "Seam",
+    "Share",
+    "Skipped",
+    "Source",
+    "admitted",
+    "covered",
+    "divided",
+    "find_sources",
+    "joined",
+    "read_calls",
+    "read_runs",
+    "size_of",
+    "ties",
+    "weight",
+]
 
 
 def read_calls(
@@ -39,8 +64,8 @@ def read_calls(
 
     Raises `InputError` for a path that matches nothing, or nothing in a known format.
     """
-    items = read(paths, Options(routes, operations, since, progress, with_words=False), skipped)
-    return cast(Iterator[Call], map(itemgetter(1), items))
+    reading = Reading(Options(routes, operations, since), Account(skipped))
+    return (call for _, call in _read(paths, reading, progress))
 
 
 def read_runs(
@@ -53,5 +78,16 @@ def read_runs(
     progress: Callable[[int], None] | None = None,
 ) -> list[Run]:
     """The calls of `read_calls`, by run. Those of a file that marks no runs are one run."""
-    options = Options(routes, operations, since, progress, with_words=True)
-    return gather_runs(read(paths, options, skipped))
+    reading = Reading(Options(routes, operations, since, with_words=True), Account(skipped))
+    return gather_runs([*_read(paths, reading, progress), *reading.words])
+
+
+def _read(
+    paths: Sequence[str], reading: Reading, progress: Callable[[int], None] | None
+) -> Iterator[tuple[str, Call]]:
+    """Each call after the name of its file."""
+    sources, since, skipped = find_sources(paths), reading.options.since, reading.account.skipped
+    for found in chain(*(reading.read(source, progress) for source in sources), reading.finish()):
+        for call in admitted([found], since, skipped).values():
+            yield found[0].name, call
+    reading.account.close(sources)

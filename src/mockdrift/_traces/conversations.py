@@ -11,7 +11,7 @@ from mockdrift._traces.fields import first, seconds
 from mockdrift._traces.messages import Answered, Asked, Part, Said, exchanges, find_parts
 from mockdrift._traces.outcomes import arguments
 from mockdrift._traces.runs import Words
-from mockdrift._traces.skipped import UNREADABLE, Skipped
+from mockdrift._traces.skipped import UNREADABLE, Place, Skipped
 from mockdrift._traces.window import Window
 
 # Some models number their calls afresh in each conversation: `call_0`, `functions.search:1`.
@@ -73,7 +73,7 @@ class MessageLog:
         self._seen: Window[int, _Sighting] = Window()
         self._open: Window[str, tuple[Asked, str | None]] = Window()
 
-    def add(self, conversation: Conversation, place: str) -> Iterator[Call | Words]:
+    def add(self, conversation: Conversation, place: Place) -> Iterator[Call | Words]:
         parts = conversation.parts
         run = f"{place}#{next(self._numbers)}" if conversation.is_whole else None
         fresh = []

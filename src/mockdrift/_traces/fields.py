@@ -1,54 +1,11 @@
-"""Decoding JSON quickly, and reading the fields that every format spells in its own way."""
+"""Reading the fields that every format spells in its own way."""
 
-import gc
-import json
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
-import msgspec
+from mockdrift._core.values import Json, JsonObject
 
-from mockdrift._core.values import MAX_DEPTH, Json, JsonObject
-from mockdrift._traces.skipped import TOO_DEEP, Unusable
-
-_decode = msgspec.json.Decoder().decode
-_validate = msgspec.json.Decoder(msgspec.Raw).decode
 _YEAR_5000 = 10**11
-
-
-def loads(text: str) -> Json:
-    """Decode with msgspec, or with `json` what only it accepts: NaN and lone surrogates."""
-    try:
-        return _decode(text)
-    except ValueError:
-        return json.loads(text)
-
-
-def is_json(text: str) -> bool:
-    """Whether text is JSON, mostly without building its value. Raises as `check_depth` does.
-
-    It may say no to what only `json` accepts.
-    """
-    try:
-        if text.count("{") + text.count("[") > MAX_DEPTH:
-            check_depth(loads(text))
-        else:
-            _validate(text)
-    except ValueError:
-        return False
-    return True
-
-
-def check_depth(*values: Json) -> None:
-    """Raise `Unusable` if a value is nested past `MAX_DEPTH`."""
-    # The collector lists the children of a whole level in one C call. A loop in Python would
-    # cost several times as much as decoding the record did.
-    level = gc.get_referents(*values)
-    depth = 0
-    while level:
-        if (depth := depth + 1) > MAX_DEPTH:
-            raise Unusable(TOO_DEEP)
-        level = gc.get_referents(*level)
 
 
 def first(record: JsonObject, *keys: str) -> Json:
@@ -77,8 +34,14 @@ def seconds(time: Json) -> float | None:
 
 
 def _date_seconds(text: str) -> float | None:
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+    for parse in (datetime.fromisoformat, _from_http_date):
         with suppress(ValueError, OverflowError):
             date = parse(text)
             return seconds(date.replace(tzinfo=date.tzinfo or UTC).timestamp())
     return None
+
+
+def _from_http_date(text: str) -> datetime:
+    from email.utils import parsedate_to_datetime
+
+    return parsedate_to_datetime(text)

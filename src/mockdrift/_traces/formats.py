@@ -3,50 +3,35 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from mockdrift._core.calls import Call, failure_from_json
-from mockdrift._core.values import Json, JsonObject
+from mockdrift._core.calls import Call
+from mockdrift._core.values import Json
 from mockdrift._traces import http, otlp, spans
 from mockdrift._traces.conversations import Conversation, read_conversation
-from mockdrift._traces.fields import first, seconds
+from mockdrift._traces.fields import first
+from mockdrift._traces.lines import Line, read_call
 from mockdrift._traces.mcp import Rpc
 from mockdrift._traces.messages import as_message, find_messages
 from mockdrift._traces.outcomes import unwrapped
 from mockdrift._traces.placebo import SavedResponse
-from mockdrift._traces.skipped import NO_CONTENT, Unusable
 
-Entry = Call | spans.Span | Conversation | Rpc | http.Exchange | SavedResponse
+Entry = Call | Conversation | Rpc | http.Exchange | SavedResponse
 
 
 class Format(NamedTuple):
     name: str
     keys: tuple[str, ...]
     """A record is in this format if it has all the keys of one of these, which spaces separate."""
-    read: Callable[[Any], Entry | None]
+    read: Callable[[Any], Entry | spans.Span | None]
     split: Callable[[Any], Iterable[Any]] | None = None
     """The pieces of a record that holds many. Each is read by itself, and may fail by itself."""
+    stands_alone: bool = True
+    """False if a record may complete any earlier one of its file, which then cannot be divided."""
 
 
-def read_call(record: JsonObject) -> Call:
-    """The inverse of `Call.to_json`."""
-    tool, args, run = record["tool"], record.get("args"), record.get("run")
-    if error := record.get("error"):
-        error = failure_from_json(error if isinstance(error, dict) else {"message": error})
-    elif "result" not in record:
-        raise Unusable(NO_CONTENT)
-    return Call(
-        tool,
-        {} if args is None else args,
-        None if error else record["result"],
-        error or None,
-        None if run is None else str(run),
-        seconds(record["at"]) if "at" in record else None,
-        context=context if isinstance(context := record.get("context"), dict) else None,
-    )
-
-
+CALLS = Format("JSON Lines of calls", ("tool result", "tool error", "tool args"), read_call)
 OTLP = Format("OTLP and Tempo", otlp.RESOURCE_KEYS, otlp.read_span, otlp.scoped_spans)
 FORMATS = (
-    Format("JSON Lines of calls", ("tool result", "tool error", "tool args"), read_call),
+    CALLS,
     OTLP,
     Format("console and Phoenix spans", ("name context attributes",), spans.plain_span),
     Format("CloudWatch", ("traceId spanId body",), spans.cloudwatch_content),
@@ -64,17 +49,20 @@ FORMATS = (
     Format(
         "OpenAI Agents SDK", ("object span_data", "object workflow_name"), spans.openai_agents_span
     ),
-    Format("MCP logs", ("jsonrpc",), Rpc),
-    Format("HAR", ("startedDateTime request response",), http.har_entry),
+    Format("MCP logs", ("jsonrpc",), Rpc, stands_alone=False),
+    Format("HAR", ("startedDateTime request response",), http.har_entry, stands_alone=False),
     Format(
         "VCR cassettes",
         ("interactions", "http_interactions"),
         http.cassette_interaction,
         lambda cassette: first(cassette, "interactions", "http_interactions") or (),
+        stands_alone=False,
     ),
     Format("placebo", ("status_code data",), SavedResponse),
 )
-MESSAGES = Format("OpenAI, Anthropic, Bedrock and Gemini messages", (), read_conversation)
+MESSAGES = Format(
+    "OpenAI, Anthropic, Bedrock and Gemini messages", (), read_conversation, stands_alone=False
+)
 KNOWN_FORMATS = ", ".join(dict.fromkeys(row.name for row in (*FORMATS, MESSAGES)))
 
 _SIGNS = [(frozenset(keys.split()), row) for row in FORMATS for keys in row.keys]
@@ -94,8 +82,8 @@ def format_of(record: Json) -> Format | None:
             if keys >= sign:
                 return row
         return MESSAGES if any(find_messages(record)) else None
-    if isinstance(record, otlp.Batch):
-        return OTLP
+    if isinstance(record, otlp.Batch | Line):
+        return CALLS if isinstance(record, Line) else OTLP
     is_conversation = isinstance(record, list) and any(map(as_message, record))
     return MESSAGES if is_conversation else None
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mockdrift._core.calls import Call, Failure, Lost
 from mockdrift._core.values import Json, JsonObject
 from mockdrift._traces.outcomes import Outcome, as_blocks, text_of, unwrapped
-from mockdrift._traces.skipped import Skipped
+from mockdrift._traces.skipped import Place, Skipped
 from mockdrift._traces.window import Window
 
 _OPENINGS = ("initialize", "server/discover")
@@ -33,13 +33,13 @@ class McpLog:
         self._skipped = skipped
         self._numbers = count(1)
         self._run: str | None = None
-        self._open: Window[Json, tuple[Call, str]] = Window()
+        self._open: Window[Json, tuple[Call, Place]] = Window()
         # A list is sent as one block per item, so a list of one looks like its item. Calls wait
         # here in case another reply shows that their tool returns lists.
         self._recent: deque[tuple[Call, bool]] = deque()
         self._list_tools: Window[str, None] = Window()
 
-    def add(self, rpc: Rpc, place: str) -> Iterator[Call]:
+    def add(self, rpc: Rpc, place: Place) -> Iterator[Call]:
         match rpc.message:
             case {"method": method} if method in _OPENINGS:
                 self._close_connection()

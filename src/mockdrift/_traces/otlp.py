@@ -8,7 +8,7 @@ from io import BufferedReader
 import msgspec
 
 from mockdrift._core.values import MAX_BYTES, Json, JsonObject
-from mockdrift._traces.fields import first, loads, seconds
+from mockdrift._traces.fields import first, seconds
 from mockdrift._traces.skipped import DAMAGED, TOO_LARGE, Unusable
 from mockdrift._traces.spans import SCOPE, Span, error_status, event_attributes
 
@@ -72,19 +72,18 @@ _decode_request = msgspec.json.Decoder(_Request).decode
 _decode_span = msgspec.json.Decoder(_Span).decode
 
 
-def loads_tool_spans(text: str) -> Json | Batch:
-    """Like `loads`, but an OTLP request comes as the spans in it that may concern a tool."""
-    if '"resourceSpans"' not in text[:40]:
-        return loads(text)
-    batch = Batch()
-    try:
-        for resource in _decode_request(text).resource_spans:
-            for scope in resource.scope_spans:
-                for span in filter(_matters, map(bytes, scope.spans)):
-                    batch.append((scope.scope, _decode_span(span)))
-    except ValueError:
-        return loads(text)
-    return batch
+def is_request(text: bytes) -> bool:
+    return text.find(b'"resourceSpans"', 0, 40) >= 0
+
+
+def tool_spans(text: bytes) -> Batch:
+    """The spans of a JSON request that may concern a tool. Raises `ValueError` for an odd one."""
+    return Batch(
+        (scope.scope, _decode_span(span))
+        for resource in _decode_request(text).resource_spans
+        for scope in resource.scope_spans
+        for span in filter(_matters, map(bytes, scope.spans))
+    )
 
 
 def _matters(span: bytes) -> bool:

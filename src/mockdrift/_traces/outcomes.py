@@ -7,11 +7,13 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+import msgspec
+
 from mockdrift._core.calls import UNKNOWN_ERROR, Failure, Lost
-from mockdrift._core.values import Json, JsonObject, parsed
-from mockdrift._traces.fields import first, is_json, loads
+from mockdrift._core.values import MAX_DEPTH, Json, JsonObject, loads, parsed, too_deep
+from mockdrift._traces.fields import first
 from mockdrift._traces.reprs import STRING, from_repr
-from mockdrift._traces.skipped import TRUNCATED, Unusable
+from mockdrift._traces.skipped import TOO_DEEP, TRUNCATED, Unusable
 
 HIDDEN = "calls whose content the tracer hid"
 
@@ -32,6 +34,7 @@ _EXCEPTION = re.compile(
     rf"(?:\((?P<quoted>{STRING})?\)|(?:(?<=[a-z]Error)|(?<=Exception)): (?P<plain>.*))",
     re.DOTALL,
 )
+_validate = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 class Outcome(NamedTuple):
@@ -66,12 +69,24 @@ def as_text(value: Json) -> Outcome:
         return Outcome(value)
     if value in PLACEHOLDERS:
         raise Unusable(HIDDEN)
-    if value.lstrip()[:1] in ("{", "[") and not is_json(value):
+    if value.lstrip()[:1] in ("{", "[") and not _is_json(value):
         if is_cut_off(value):
             raise Unusable(TRUNCATED)
         if _REPR_OF_DATA.fullmatch(value):
             return as_repr(value)
     return Outcome(value, Lost.RESULT_TYPE)
+
+
+def _is_json(text: str) -> bool:
+    """Whether text is JSON, mostly without building its value. It may say no to NaN."""
+    try:
+        if text.count("{") + text.count("[") <= MAX_DEPTH:
+            _validate(text)
+        elif too_deep(loads(text)):
+            raise Unusable(TOO_DEEP)
+    except ValueError:
+        return False
+    return True
 
 
 def as_json(value: Json) -> Outcome:

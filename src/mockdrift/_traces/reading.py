@@ -1,20 +1,23 @@
 """One pass over a user's traces: paths to files, files to records, records to calls."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count, repeat
+from typing import NamedTuple, TypeAlias
 
 from mockdrift._core.calls import Call
 from mockdrift._core.routes import Route
 from mockdrift._core.values import Json
 from mockdrift._traces.conversations import Conversation, MessageLog, read_conversation
-from mockdrift._traces.fields import check_depth
 from mockdrift._traces.formats import KNOWN_FORMATS, MESSAGES, Entry, contents, format_of
 from mockdrift._traces.http import Exchange, Router
+from mockdrift._traces.lines import Found, Line
 from mockdrift._traces.mcp import McpLog, Rpc, rpc_messages
 from mockdrift._traces.records import NOT_JSON, read_records
 from mockdrift._traces.runs import Words
-from mockdrift._traces.skipped import UNREADABLE, Skipped, Unusable
-from mockdrift._traces.sources import Source, find_sources
+from mockdrift._traces.seams import Seam, token
+from mockdrift._traces.skipped import MALFORMED, UNREADABLE, Place, Skipped, Unusable
+from mockdrift._traces.sources import Source, reader
 from mockdrift._traces.span_log import SpanLog
 from mockdrift._traces.spans import Span
 from mockdrift.errors import InputError
@@ -26,77 +29,105 @@ _ROUTES_HINT = (
 )
 
 
+_Sift: TypeAlias = Callable[[Iterable[tuple[Place, Call | Words]], Skipped], Iterator[Found]]
+
+
 class Options(NamedTuple):
-    routes: Mapping[str, Route]
-    operations: Mapping[str, str]
-    since: float | None
-    progress: Callable[[int], None] | None
-    with_words: bool
+    routes: Mapping[str, Route] = {}
+    operations: Mapping[str, str] = {}
+    since: float | None = None
+    with_words: bool = False
     """Whether to find what the user and the agent said, which means decoding every span."""
 
 
-def read(
-    paths: Sequence[str], options: Options, skipped: Skipped
-) -> Iterator[tuple[str, Call | Words]]:
-    """What the traces hold, each item after the name of its file."""
-    found = [(path, find_sources(path)) for path in paths]
-    # A trace can go on in the next file, so spans are joined across files. Nothing else is.
-    spans = SpanLog(skipped, with_words=options.with_words)
-    name = ""
-    for path, sources in found:
-        traces = 0
-        for source in sources:
-            name = source.name
-            if source.hidden:
-                skipped.add("hidden files", name)
-                continue
-            file = _File(source, options, spans)
-            yield from file.read()
-            if file.is_trace:
-                traces += 1
-                skipped.merge(file.skipped)
-            else:
-                skipped.add("files in no known format", name)
-        if not traces:
-            is_file = len(sources) == 1 and not sources[0].hidden
+@dataclass
+class Account:
+    """What is left to say of a reading besides its calls. Those of shares add up."""
+
+    skipped: Skipped = field(default_factory=Skipped)
+    paths: set[str] = field(default_factory=set)
+    """The user's paths that led to a trace."""
+    lines: dict[tuple[int, int], int] = field(default_factory=dict)
+    """The number of lines in each range of a file, by the file's number and the first byte."""
+
+    def merge(self, other: "Account") -> None:
+        self.skipped.merge(other.skipped)
+        self.paths |= other.paths
+        self.lines |= other.lines
+
+    def close(self, sources: Sequence[Source]) -> None:
+        """Count lines from the top of each file, and refuse a path that led to no trace."""
+        for cause, (file, start, line, name) in self.skipped.places.items():
+            above = sum(n for (of, at), n in self.lines.items() if of == file and at < start)
+            self.skipped.places[cause] = Place(file, 0, above + line, name)
+        for path in (source.path for source in sources if source.path not in self.paths):
+            first, *others = (source for source in sources if source.path == path)
+            is_file = not others and not first.hidden
             raise InputError(
                 "is in no known trace format" if is_file else "holds no trace in a known format",
-                file=name if is_file else path,
+                file=first.name if is_file else path,
                 next_step=f"The known formats are: {KNOWN_FORMATS}.",
             )
-    yield from _sound(spans.finish(), name, name, options, skipped)
 
 
-def _sound(
-    items: Iterable[Call | Words], file: str, place: str, options: Options, skipped: Skipped
-) -> Iterator[tuple[str, Call | Words]]:
-    """The one gate that everything passes, whichever reader it comes from."""
-    for item in items:
-        if isinstance(item, Words):
-            if options.with_words and _is_id(item.run):
-                yield file, item
-            continue
-        tool, args, result, error, run, at, _, _, context = item
-        try:
-            if not (tool and type(tool) is str and type(args) is dict and _is_id(run)):
-                raise TypeError
-            check_depth(args, result, error and error.body, context)
-        except UNREADABLE as problem:
-            skipped.add_error(problem, place)
+class Reading:
+    """One pass over some sources. What it finds is yet to be `admitted`."""
+
+    def __init__(self, options: Options, account: Account) -> None:
+        self.options = options
+        self.account = account
+        # A trace can go on in the next file, so spans are joined across files. Nothing else is.
+        self._spans = SpanLog(account.skipped, with_words=options.with_words)
+        self.words: list[tuple[str, Words]] = []
+        """If they were asked for: each after the name of its file."""
+        self._logs: set[int] = set()
+        """Tokens for the files of which a range held messages."""
+
+    def read(self, source: Source, progress: Callable[[int], None] | None) -> Iterator[Found]:
+        account, whole = self.account, Place(source.number, 0, 0, source.name)
+        if source.hidden:
+            account.skipped.add("hidden files", whole)
+            return
+        file, numbers = _File(source, self.options, self._spans, self._sifted), count(1)
+        yield from file.read(numbers, progress)
+        if is_range := bool(source.start or source.end):
+            account.lines[source.number, source.start] = next(numbers) - 1
+            if file.has_messages:
+                self._logs.add(token(source.number))
+        if is_range or file.is_trace:
+            account.paths.add(source.path)
+            account.skipped.merge(file.skipped)
         else:
-            if options.since is None or at is None or at >= options.since:
-                yield file, item
+            account.skipped.add("files in no known format", whole)
 
+    def seam(self) -> Seam:
+        return self._spans.seam(self._logs)
 
-def _is_id(run: object) -> bool:
-    return run is None or type(run) is str
+    def finish(self, covered: Container[int] = ()) -> Iterator[Found]:
+        """The calls of the spans that were held back."""
+        return self._sifted(self._spans.finish(covered), self.account.skipped)
+
+    def _sifted(
+        self, items: Iterable[tuple[Place, Call | Words]], skipped: Skipped
+    ) -> Iterator[Found]:
+        """The calls that name a tool. Words are set aside."""
+        for place, item in items:
+            if isinstance(item, Words):
+                if self.options.with_words and isinstance(item.run, str | None):
+                    self.words.append((place.name, item))
+            elif item.tool and type(item.tool) is str:
+                yield place, item
+            else:
+                skipped.add(MALFORMED, place)
 
 
 class _File:
     """The reading of one file. It keeps its own account, which counts only if it is a trace."""
 
-    def __init__(self, source: Source, options: Options, spans: SpanLog) -> None:
+    def __init__(self, source: Source, options: Options, spans: SpanLog, sift: _Sift) -> None:
+        self._sifted = sift
         self.skipped = Skipped()
+        self.has_messages = False
         self._source = source
         self._options = options
         self._has_known_record = False
@@ -110,24 +141,30 @@ class _File:
         """An empty file, or one that broke off before its first record, may well be one."""
         return self._has_known_record or self.skipped.counts.keys().isdisjoint((NOT_JSON, _UNKNOWN))
 
-    def read(self) -> Iterator[tuple[str, Call | Words]]:
-        name, options, skipped = self._source.name, self._options, self.skipped
-        progress = options.progress or (lambda _: None)
-        try:
-            with self._source.open() as file:
-                for line, record in read_records(file, progress, every_span=options.with_words):
-                    place = f"{name}:{line}"
-                    found: list[Call | Words] = []
+    def read(
+        self, numbers: Iterator[int], progress: Callable[[int], None] | None
+    ) -> Iterator[Found]:
+        source, line = self._source, 0
+        file, start, name = source.number, source.start, source.name
+        with reader(source, progress) as read:
+            for line, record in read_records(read, numbers, every_span=self._options.with_words):
+                place = Place(file, start, line, name)
+                if type(record) is Line:
+                    self._has_known_record = True
+                    yield place, record
+                else:
+                    found: list[tuple[Place, Call | Words]] = []
                     self._add_record(record, place, found)
-                    yield from _sound(found, name, place, options, skipped)
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}", file=name) from error
-        yield from _sound(self._mcp.finish(), name, name, options, skipped)
+                    yield from self._sifted(found, self.skipped)
+        end = Place(file, start, line, name)
+        yield from self._sifted(zip(repeat(end), self._mcp.finish()), self.skipped)
 
-    def _add_record(self, record: Json, place: str, found: list[Call | Words]) -> None:
+    def _add_record(
+        self, record: Json, place: Place, found: list[tuple[Place, Call | Words]]
+    ) -> None:
         """Add what a record holds to `found`. A piece that cannot be read costs only itself."""
         try:
-            if isinstance(record, Unusable):
+            if isinstance(record, Exception):
                 raise record
             if (row := format_of(record)) is None:
                 if (records := contents(record)) is None:
@@ -135,32 +172,32 @@ class _File:
                 for inner in records:
                     self._add_record(inner, place, found)
                 return
+            self.has_messages |= not row.stands_alone
             for piece in row.split(record) if row.split else (record,):
                 try:
-                    found += self._items(row.read(piece), place)
+                    if isinstance(entry := row.read(piece), Span):
+                        found += self._spans.add(entry, place)
+                    elif entry is not None:
+                        found += zip(repeat(place), self._items(entry, place))
                 except UNREADABLE as error:
                     self.skipped.add_error(error, place)
             self._has_known_record = True
         except UNREADABLE as error:
             self.skipped.add_error(error, place)
 
-    def _items(self, entry: Entry | None, place: str) -> Iterable[Call | Words]:
+    def _items(self, entry: Entry, place: Place) -> Iterable[Call | Words]:
         match entry:
             case Call():
                 return (entry,)
-            case Span():
-                return self._spans.add(entry, place)
             case Conversation():
                 return self._messages.add(entry, place)
             case Rpc():
                 return self._mcp.add(entry, place)
             case Exchange():
                 return self._exchange_items(entry, place)
-            case None:
-                return ()
         return (entry.call(self._source.name, self._options.operations),)
 
-    def _exchange_items(self, exchange: Exchange, place: str) -> Iterator[Call | Words]:
+    def _exchange_items(self, exchange: Exchange, place: Place) -> Iterator[Call | Words]:
         """A request is a tool's, an MCP client's, a model client's, or noise."""
         if call := self._router.call(exchange):
             yield call

@@ -1,80 +1,115 @@
 """From the bytes of a file to its records: plain values, each with the line where it starts."""
 
+import codecs
 import gzip
 import io
 import re
 import zlib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, BinaryIO, TextIO
+from itertools import count
+from typing import Any, BinaryIO
 
-from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, Json
+from mockdrift._core.values import MAX_BYTES, Json, loads
 from mockdrift._traces import otlp
-from mockdrift._traces.fields import loads
+from mockdrift._traces.cassettes import is_cassette, read_cassette
+from mockdrift._traces.lines import decode_line
 from mockdrift._traces.skipped import DAMAGED, TOO_DEEP, TOO_LARGE, Unusable
 
 NOT_JSON = "lines that are not JSON"
 
-Records = Iterator[tuple[int, Json | Unusable]]
-"""What cannot be decoded comes as an `Unusable` in its place, so that reading goes on."""
+Records = Iterator[tuple[int, Json | Exception]]
+"""What cannot be decoded comes as an exception in its place, so that reading goes on."""
 
 _CHUNK = 2**17
-_CASSETTE = re.compile(r"^(http_)?interactions:", re.MULTILINE)
-_LOG_PREFIX = re.compile(r"\A(\ufeff|\d{4}-\d\d-\d\d[T ][^{]*(?=\{))")
-_CONTINUATION = (" ", "\t", "\r", "\n", "}", "]", '"')
+_HEAD = 4096
+_GZIP = b"\x1f\x8b"
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_LOG_PREFIX = re.compile(rb"\A(\xef\xbb\xbf)?(\d{4}-\d\d-\d\d[T ][^{]*(?=\{))?")
+_CONTINUATION = (b" ", b"\t", b"\r", b"\n", b"}", b"]", b'"')
 
 
-def read_records(file: BinaryIO, progress: Callable[[int], None], *, every_span: bool) -> Records:
+def read_records(
+    read: Callable[[int], bytes], numbers: Iterator[int], *, every_span: bool
+) -> Records:
     """The records of a file that holds JSON, a YAML cassette or binary OTLP, gzipped or not.
 
-    Unless `every_span` is set, OTLP spans that cannot concern a tool are left out undecoded.
+    Each line takes one of `numbers`. Unless `every_span` is set, OTLP spans that cannot concern a
+    tool are left out undecoded.
     """
-    stream: Any = io.BufferedReader(_Metered(file, progress), _CHUNK)
-    if stream.peek(2).startswith(b"\x1f\x8b"):
-        stream = gzip.GzipFile(fileobj=stream)
+    stream = _buffered(read)
     try:
-        head = stream.peek(4096)[:4096]
+        if stream.peek().startswith(_GZIP):
+            stream = _buffered(gzip.GzipFile(fileobj=stream).read1)
+        if stream.peek().startswith(_UTF16):
+            stream = _buffered(partial(_as_utf8, io.TextIOWrapper(stream, "utf-16", "replace", "")))
+        head = stream.peek()[:_HEAD]
         if otlp.is_binary(head):
-            yield from enumerate(otlp.binary_batches(stream, every_span=every_span), 1)
-            return
-        encoding = "utf-16" if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
-        text = io.TextIOWrapper(stream, encoding, errors="replace", newline="\n")
-        text._CHUNK_SIZE = _CHUNK  # type: ignore[attr-defined]  # The default takes twice as long.
-        if _CASSETTE.search(head.decode(encoding, errors="replace")):
-            yield 1, _yaml_document(text)
+            yield from zip(
+                numbers, otlp.binary_batches(stream, every_span=every_span), strict=False
+            )
+        elif is_cassette(head):
+            yield 1, read_cassette(stream)
         else:
-            yield from _json_records(text, loads if every_span else otlp.loads_tool_spans)
+            yield from _json_records(stream, numbers, loads if every_span else _decoded)
     except Unusable as problem:
         yield 1, problem
     except (EOFError, gzip.BadGzipFile, zlib.error):
         yield 1, Unusable(DAMAGED)
 
 
-class _Metered(io.RawIOBase):
-    """A stream that reports the size of each piece that is read from it."""
+def is_plain(file: BinaryIO) -> bool:
+    """Whether a file is JSON in UTF-8 and no more, so that it can be read from any record on."""
+    head = file.read(_HEAD)
+    return not (head.startswith((_GZIP, *_UTF16)) or otlp.is_binary(head) or is_cassette(head))
 
-    def __init__(self, file: BinaryIO, progress: Callable[[int], None]) -> None:
-        self._file = file
-        self._progress = progress
+
+def first_record(file: BinaryIO) -> Json:
+    return next(read_records(file.read, count(1), every_span=False))[1]
+
+
+class _Raw(io.RawIOBase):
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read = read
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        piece = self._file.read(len(buffer))
+        piece = self._read(len(buffer))
         buffer[: len(piece)] = piece
-        self._progress(len(piece))
         return len(piece)
 
 
-def _json_records(text: TextIO, decode: Callable[[str], Json]) -> Records:
+def _buffered(read: Callable[[int], bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Raw(read), _CHUNK)
+
+
+def _as_utf8(text: io.TextIOBase, size: int) -> bytes:
+    return text.read(size // 4).encode()
+
+
+def _decoded(text: bytes) -> Json:
+    """A record, with as little of it decoded as its format allows."""
+    try:
+        if otlp.is_request(text):
+            return otlp.tool_spans(text)
+        if text.find(b'"tool"') > 0 and text.find(b'"result"') > 0:
+            return decode_line(text)
+    except ValueError:
+        pass
+    return loads(text)
+
+
+def _json_records(
+    stream: io.BufferedReader, numbers: Iterator[int], decode: Callable[[bytes], Json]
+) -> Records:
     """JSON Lines and indented documents, in any mix, with other output between them."""
     document: _Document | None = None
-    read_line = partial(text.readline, MAX_BYTES + 1)
-    for number, line in enumerate(iter(read_line, ""), 1):
+    read_line = partial(stream.readline, MAX_BYTES + 1)
+    for line, number in zip(iter(read_line, b""), numbers, strict=False):
         rest = line
-        while len(rest) > MAX_BYTES and not rest.endswith("\n"):
+        while len(rest) > MAX_BYTES and not rest.endswith(b"\n"):
             rest = read_line()
         if document:
             if document.take(line):
@@ -87,8 +122,8 @@ def _json_records(text: TextIO, decode: Callable[[str], Json]) -> Records:
         try:
             record = decode(line)
         except (ValueError, RecursionError):
-            line = _LOG_PREFIX.sub("", line)
-            if line.lstrip().startswith(("{", "[")):
+            line = _LOG_PREFIX.sub(b"", line)
+            if line.lstrip().startswith((b"{", b"[")):
                 document = _Document(number, line)
             elif line.strip():
                 yield number, Unusable(NOT_JSON)
@@ -105,19 +140,19 @@ class _Document:
     the records after it.
     """
 
-    def __init__(self, start: int, line: str) -> None:
+    def __init__(self, start: int, line: bytes) -> None:
         self.start = start
-        self._text = io.StringIO()
+        self._text = io.BytesIO()
         self._size = self._text.write(line)
-        self._is_array = line.strip() == "["
+        self._is_array = line.strip() == b"["
         self._last = line
 
-    def take(self, line: str) -> bool:
+    def take(self, line: bytes) -> bool:
         """Add the line if it belongs to this document."""
-        if self._is_array and self._last.rstrip().endswith(("[", ",")):
+        if self._is_array and self._last.rstrip().endswith((b"[", b",")):
             belongs = True
         else:
-            closed = not self._is_array and self._last.rstrip() == "}"
+            closed = not self._is_array and self._last.rstrip() == b"}"
             belongs = not closed and line.startswith(_CONTINUATION)
         if belongs:
             self._last = line
@@ -126,33 +161,14 @@ class _Document:
                 self._text.write(line)
         return belongs
 
-    def decoded(self, decode: Callable[[str], Json]) -> Json | Unusable:
+    def decoded(self, decode: Callable[[bytes], Json]) -> Json | Exception:
         if self._size > MAX_BYTES:
             return Unusable(TOO_LARGE)
         try:
             return decode(self._text.getvalue())
+        except UnicodeDecodeError as error:
+            return error
         except ValueError:
             return Unusable(NOT_JSON)
         except RecursionError:
             return Unusable(TOO_DEEP)
-
-
-def _yaml_document(text: TextIO) -> Json:
-    import yaml
-
-    if len(source := text.read(MAX_BYTES + 1)) > MAX_BYTES:
-        raise Unusable(TOO_LARGE)
-    loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
-    try:
-        # libyaml builds a document by recursion in C, where too deep means a crash.
-        depth = 0
-        for event in yaml.parse(source, loader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise Unusable(TOO_DEEP)
-        return yaml.load(source, loader)
-    except yaml.constructor.ConstructorError:
-        raise Unusable("cassettes with YAML tags, which are never run") from None
-    except (yaml.YAMLError, ValueError):
-        raise Unusable(DAMAGED) from None

@@ -1,5 +1,6 @@
 """Traces kept in S3, reached with the credentials that boto3 finds."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,21 +13,21 @@ from mockdrift.errors import InputError
 SCHEME = "s3://"
 
 
-def find(url: str) -> list[tuple[str, bool]]:
-    """The URLs that an object, prefix or glob stands for, each with whether it is hidden."""
+def find(url: str) -> list[tuple[str, int, bool]]:
+    """The URLs that an object, prefix or glob stands for, with their sizes and whether hidden."""
     bucket, _, pattern = url.removeprefix(SCHEME).partition("/")
     prefix = re.split(r"[*?[]", pattern)[0]
     _client.cache_clear()  # Credentials and endpoint are read anew for each reading.
     with _translated(url):
         # Reading one object needs no right to list the bucket.
-        if pattern and not pattern.endswith("/") and _exists(bucket, pattern):
-            return [(url, False)]
+        if pattern and not pattern.endswith("/") and (head := _head(bucket, pattern)):
+            return [(url, head["ContentLength"], False)]
         pages = _client().get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
-        keys = [entry["Key"] for page in pages for entry in page.get("Contents", ())]
+        sizes = {item["Key"]: item["Size"] for page in pages for item in page.get("Contents", ())}
     segments = pattern.rstrip("/").split("/") if pattern else []
     return [
-        (f"{SCHEME}{bucket}/{key}", "/." in f"/{key}"[len(prefix) :])
-        for key in keys
+        (f"{SCHEME}{bucket}/{key}", size, "/." in f"/{key}"[len(prefix) :])
+        for key, size in sizes.items()
         if not key.endswith("/") and _is_under(key.split("/"), segments)
     ]
 
@@ -47,13 +48,12 @@ def _is_under(key: list[str], pattern: list[str]) -> bool:
     return fnmatchcase(key[0], pattern[0]) and _is_under(key[1:], pattern[1:])
 
 
-def _exists(bucket: str, key: str) -> bool:
+def _head(bucket: str, key: str) -> Any:
     client = _client()
     try:
-        client.head_object(Bucket=bucket, Key=key)
+        return client.head_object(Bucket=bucket, Key=key)
     except client.exceptions.ClientError:
-        return False
-    return True
+        return None
 
 
 @lru_cache(maxsize=1)
@@ -61,6 +61,9 @@ def _client() -> Any:
     import boto3
 
     return boto3.Session().client("s3")
+
+
+os.register_at_fork(after_in_child=_client.cache_clear)  # A child must not share connections.
 
 
 @contextmanager

@@ -2,15 +2,33 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mockdrift._core.values import MAX_BYTES, MAX_DEPTH
 
 # Causes that more than one reader meets.
 DAMAGED = "files that are cut off or damaged"
+MALFORMED = "records with missing or malformed fields"
+NOT_UTF8 = "records that are not UTF-8"
 NO_CONTENT = "calls recorded without their content"
 TOO_DEEP = f"records nested deeper than {MAX_DEPTH} levels"
 TOO_LARGE = f"records larger than {MAX_BYTES // 2**20} MiB"
 TRUNCATED = "truncated results"
+
+
+class Place(NamedTuple):
+    """Where a record is. Places sort as one reader would meet them, however many there are."""
+
+    file: int
+    """The number of the file among all that are read."""
+    start: int
+    """The byte from which lines were counted."""
+    line: int
+    """0 for the file as a whole."""
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.line}" if self.line else self.name
 
 
 @dataclass
@@ -19,32 +37,41 @@ class Skipped:
 
     counts: Counter[str] = field(default_factory=Counter)
     """How often each cause, in plain words, was met."""
-    first: dict[str, str] = field(default_factory=dict)
-    """Where each cause was first met, as `file:line`."""
+    places: dict[str, Place] = field(default_factory=dict)
+    """The first place of each cause."""
     hints: list[str] = field(default_factory=list)
     """What the user can change so that less is skipped."""
 
-    def add(self, cause: str, place: str, hint: str | None = None) -> None:
+    @property
+    def first(self) -> dict[str, str]:
+        """Where each cause was first met, as `file:line`."""
+        return {cause: str(place) for cause, place in self.places.items()}
+
+    def add(self, cause: str, place: Place, hint: str | None = None) -> None:
         self.counts[cause] += 1
-        self.first.setdefault(cause, place)
+        self._note(cause, place)
         if hint and hint not in self.hints:
             self.hints.append(hint)
 
-    def add_error(self, error: Exception, place: str) -> None:
+    def add_error(self, error: Exception, place: Place) -> None:
         """Count the record that a reader raised `error` on."""
         if isinstance(error, Unusable):
             self.add(error.cause, place, error.hint)
         elif isinstance(error, RecursionError):
             self.add(TOO_DEEP, place)
+        elif isinstance(error, UnicodeDecodeError):
+            self.add(NOT_UTF8, place, "Save traces as UTF-8, or as UTF-16 with a byte order mark.")
         else:
-            self.add("records with missing or malformed fields", place)
+            self.add(MALFORMED, place)
 
-    def merge(self, later: "Skipped") -> None:
-        """Take in the account of input that comes after this one's."""
-        self.counts.update(later.counts)
-        for cause, place in later.first.items():
-            self.first.setdefault(cause, place)
-        self.hints += [hint for hint in later.hints if hint not in self.hints]
+    def merge(self, other: "Skipped") -> None:
+        self.counts.update(other.counts)
+        for cause, place in other.places.items():
+            self._note(cause, place)
+        self.hints += [hint for hint in other.hints if hint not in self.hints]
+
+    def _note(self, cause: str, place: Place) -> None:
+        self.places[cause] = min(place, self.places.get(cause, place))
 
 
 class Unusable(Exception):

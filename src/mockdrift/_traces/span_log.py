@@ -5,8 +5,9 @@ after it: the names of its arguments, or all of its content. A trace with no too
 calls in the history that its model was sent.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Container, Hashable, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 from mockdrift._core.calls import Call, Lost
 from mockdrift._core.values import Json, canonical
@@ -16,7 +17,8 @@ from mockdrift._traces.fields import first
 from mockdrift._traces.messages import exchanges
 from mockdrift._traces.outcomes import HIDDEN, Outcome, arguments, failure, is_cut_off, unwrapped
 from mockdrift._traces.runs import Words
-from mockdrift._traces.skipped import NO_CONTENT, TRUNCATED, UNREADABLE, Skipped, Unusable
+from mockdrift._traces.seams import Seam, token, tokens
+from mockdrift._traces.skipped import NO_CONTENT, TRUNCATED, UNREADABLE, Place, Skipped, Unusable
 from mockdrift._traces.spans import MOVED_INPUT, MOVED_OUTPUT, Span
 from mockdrift._traces.vocabularies import TOOL_NAMES, Vocabulary, vocabulary_of
 from mockdrift._traces.window import Window
@@ -32,10 +34,13 @@ _LIMIT_HINT = (
 )
 
 
+_Placed: TypeAlias = tuple[Place, Call]
+
+
 class _ToolSpan(NamedTuple):
     span: Span
     vocabulary: Vocabulary
-    place: str
+    place: Place
 
 
 class _Lacks(Exception):
@@ -48,7 +53,8 @@ class _Lacks(Exception):
 class _History(NamedTuple):
     """The calls that a trace's model was told of, held in case the trace has tool spans too."""
 
-    calls: dict[int, Call | None]
+    trace: str | None
+    calls: dict[int, _Placed | None]
     skipped: Skipped
 
 
@@ -63,9 +69,11 @@ class SpanLog:
         self._supplied: Window[Hashable, dict[str, Json]] = Window()
         self._waiting: Window[Hashable, list[_ToolSpan]] = Window()
         self._histories: Window[str | None, _History] = Window()
-        self._limits: Window[int, None] = Window((limit, None) for limit in _KNOWN_LIMITS)
+        self._released: Window[str | None, None] = Window()
+        self._cuts: set[int] = set()
+        self._whole_lengths: set[int] = set()
 
-    def add(self, span: Span, place: str) -> Iterable[Call | Words]:
+    def add(self, span: Span, place: Place) -> Iterable[tuple[Place, Call | Words]]:
         """What is known for sure now that this span is."""
         if vocabulary := vocabulary_of(span):
             self._traces_with_tools.put(span.trace, None)
@@ -73,18 +81,40 @@ class SpanLog:
             return self._tool_span(_ToolSpan(span, vocabulary, place))
         return self._other_span(span, place)
 
-    def finish(self) -> Iterator[Call]:
-        """The calls that were waiting for a record that never came."""
+    def seam(self, files: Iterable[int]) -> Seam:
+        """What reaches past the spans so far. `files` are tokens that tie in both directions."""
+        halves, with_tools, ties = (
+            (self._supplied, self._waiting),
+            self._traces_with_tools,
+            [*files],
+        )
+        early = chain(self._released.earliest, *(window.earliest for window in halves))
+        return Seam(
+            tokens([*self._seen.earliest, *map(token, early), *ties]),
+            tokens([*self._seen, *map(token, chain(self._released, *halves)), *ties]),
+            tokens(map(token, {*with_tools.earliest, *with_tools})),
+            tokens(map(token, self._histories)),
+            frozenset(self._cuts),
+            frozenset(self._whole_lengths),
+            with_tools.is_full,
+        )
+
+    def finish(self, covered: Container[int] = ()) -> Iterator[_Placed]:
+        """The calls that were waiting for a record that never came.
+
+        `covered` has the tokens of the traces whose tool spans another reader found.
+        """
         for waiting in self._waiting.values():
             yield from self._give_up(waiting)
         for history in self._histories.values():
-            yield from self._release(history)
+            if token(history.trace) not in covered:
+                yield from self._release(history)
 
-    def _tool_span(self, tool: _ToolSpan, *, may_wait: bool = True) -> list[Call]:
+    def _tool_span(self, tool: _ToolSpan, *, may_wait: bool = True) -> list[_Placed]:
         span = tool.span
         try:
             call = self._call(span, tool.vocabulary, may_wait=may_wait)
-            return [call] if call and self._is_new(call, span) else []
+            return [(tool.place, call)] if call and self._is_new(call, span) else []
         except _Lacks as lack:
             if supplied := self._supplied.get(lack.key):
                 return self._tool_span(_completed(tool, supplied))
@@ -98,7 +128,7 @@ class SpanLog:
             self._skipped.add_error(error, tool.place)
             return []
 
-    def _give_up(self, waiting: list[_ToolSpan]) -> list[Call]:
+    def _give_up(self, waiting: list[_ToolSpan]) -> list[_Placed]:
         return [call for tool in waiting for call in self._tool_span(tool, may_wait=False)]
 
     def _call(self, span: Span, vocabulary: Vocabulary, *, may_wait: bool) -> Call | None:
@@ -134,20 +164,23 @@ class SpanLog:
             return vocabulary.read_result(returned)
         except Unusable as problem:
             if problem.cause == TRUNCATED:
-                self._limits.put(len(returned), None)
+                self._cuts.add(len(returned))
             raise
 
     def _is_limit(self, length: int, span: Span) -> bool:
         """Prose shows no sign of a cut, except for being as long as some JSON that was cut."""
         peers = (v for v in span.attributes.values() if isinstance(v, str) and len(v) == length)
-        return length in self._limits or any(map(is_cut_off, peers))
+        if length in _KNOWN_LIMITS or length in self._cuts or any(map(is_cut_off, peers)):
+            return True
+        self._whole_lengths.add(length)
+        return False
 
     def _is_new(self, call: Call, span: Span) -> bool:
         """False for a span that was exported twice, or a call that two tracers recorded."""
         if call_id := span.attributes.get("gen_ai.tool.call.id"):
-            key = hash((span.trace, call_id, call.tool, call.key, call.error is None))
+            key = token((span.trace, call_id, call.tool, call.key, call.error is None))
         elif span.id:
-            key = hash((span.trace, span.id))
+            key = token((span.trace, span.id))
         else:
             return True
         if key in self._seen:
@@ -155,12 +188,12 @@ class SpanLog:
         self._seen.put(key, None)
         return True
 
-    def _other_span(self, span: Span, place: str) -> Iterator[Call | Words]:
+    def _other_span(self, span: Span, place: Place) -> Iterator[tuple[Place, Call | Words]]:
         if MOVED_INPUT in span.attributes:
             yield from self._supply((span.trace, span.id), span.attributes)
             return
         if self._with_words:
-            yield model_spans.words(span)
+            yield place, model_spans.words(span)
         if not span.attributes.keys().isdisjoint(_MAY_LOSE_NAMES):
             for asked in model_spans.requests(span):
                 if isinstance(args := unwrapped(asked.args), dict):
@@ -169,24 +202,25 @@ class SpanLog:
         if span.trace not in self._traces_with_tools:
             yield from self._hold_history(span, place)
 
-    def _supply(self, key: Hashable, attributes: dict[str, Json]) -> Iterator[Call]:
+    def _supply(self, key: Hashable, attributes: dict[str, Json]) -> Iterator[_Placed]:
         self._supplied.put(key, attributes)
         for tool in self._waiting.pop(key, ()):
             yield from self._tool_span(_completed(tool, attributes))
 
-    def _hold_history(self, span: Span, place: str) -> Iterator[Call]:
-        history = self._histories.get(span.trace) or _History({}, Skipped())
+    def _hold_history(self, span: Span, place: Place) -> Iterator[_Placed]:
+        history = self._histories.get(span.trace) or _History(span.trace, {}, Skipped())
         for position, (asked, reply) in enumerate(exchanges(model_spans.history(span))):
             if asked and (key := identity(asked, reply, position)) not in history.calls:
                 history.calls[key] = None
                 try:
-                    history.calls[key] = call_between(asked, reply, span.trace, span.at)
+                    history.calls[key] = place, call_between(asked, reply, span.trace, span.at)
                 except UNREADABLE as error:
                     history.skipped.add_error(error, place)
         if history.calls and (oldest := self._histories.put(span.trace, history)):
+            self._released.put(oldest.trace, None)
             yield from self._release(oldest)
 
-    def _release(self, history: _History) -> Iterator[Call]:
+    def _release(self, history: _History) -> Iterator[_Placed]:
         self._skipped.merge(history.skipped)
         return filter(None, history.calls.values())
 

@@ -13,7 +13,18 @@ V = TypeVar("V")
 class Window(OrderedDict[K, V]):
     """A mapping that forgets its oldest entry once it is full."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.earliest: list[K] = []
+        """The first keys that were put: those that could have met an earlier reader's."""
+
     def put(self, key: K, value: V) -> V | None:
         """Store an entry, and return the value that it pushed out, if any."""
+        if len(self.earliest) < SIZE and key not in self:
+            self.earliest.append(key)
         self[key] = value
         return self.popitem(last=False)[1] if len(self) > SIZE else None
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) >= SIZE

@@ -1,29 +1,27 @@
 """Observing tools through production traces."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import takewhile
 from typing import Any
 
 from mockdrift._config.model import Config
-from mockdrift._core.calls import Call
+from mockdrift._core.calls import Call, Failure
 from mockdrift._core.changes import Change
-from mockdrift._core.evidence import Evidence, evidence_of
-from mockdrift._core.findings import concerns
-from mockdrift._core.forms import Forms
+from mockdrift._core.evidence import Evidence
 from mockdrift._core.judge import judge
-from mockdrift._core.outcomes import judged_value, outcome_of
-from mockdrift._core.paths import select
-from mockdrift._core.policy import Policy
+from mockdrift._core.outcomes import OUTAGE
 from mockdrift._core.report import Gap, Passed, Status
 from mockdrift._core.rules import Severity
-from mockdrift._traces import Run, Skipped, read_calls, read_runs
+from mockdrift._core.veils import uncover
+from mockdrift._traces import Options, Run, Skipped, find_sources, read_calls, read_runs
 from mockdrift._workflows.assessing import Observation
+from mockdrift._workflows.gathering import Gathered, Where, gathered
 from mockdrift._workflows.project import Progress, Project
+from mockdrift._workflows.summaries import Job, Mark, Tally
 
-_BATCH = 5000
-_LATEST = 200
 _BY_CHANCE = 0.0001
 
 
@@ -34,6 +32,7 @@ class Traces:
     paths: Sequence[str]
     since: float | None = None
     progress: Progress | None = None
+    where: Where = field(default_factory=Where)
     skipped: Skipped = field(default_factory=Skipped)
     notes: list[str] = field(default_factory=list)
 
@@ -43,24 +42,48 @@ class Traces:
     def runs(self, config: Config) -> list[Run]:
         return read_runs(self.paths, **self._options(config))
 
+    @contextmanager
+    def gathered(self, project: Project, tools: frozenset[str] | None) -> Iterator[Gathered]:
+        """The summary of these tools, or of all, while the workers are there to be asked more."""
+        config = project.config
+        job = Job(
+            Options(config.routes, config.operations, self.since),
+            {tool: project.calls(tool) for tool in project.recordings},
+            {name: tool.policy for name, tool in config.tools.items()},
+            tools,
+        )
+        with gathered(job, find_sources(self.paths), self.where, self._advance) as found:
+            self.skipped.merge(found.summary.account.skipped)
+            yield found
+
     @property
     def passed(self) -> list[Passed]:
-        counts, first = self.skipped.counts, self.skipped.first
-        return [Passed(cause, count, first[cause]) for cause, count in counts.most_common()]
+        counts, places = self.skipped.counts, self.skipped.places
+        causes = sorted(counts, key=lambda cause: (-counts[cause], places[cause], cause))
+        return [Passed(cause, counts[cause], str(places[cause])) for cause in causes]
 
     @property
     def advice(self) -> list[str]:
-        return [*self.skipped.hints, *self.notes]
+        return [*sorted(self.skipped.hints), *self.notes]
+
+    def _advance(self, more: int) -> None:
+        if self.progress:
+            self.progress(more, None)
 
     def _options(self, config: Config) -> dict[str, Any]:
-        progress = self.progress
         return {
             "skipped": self.skipped,
             "routes": config.routes,
             "operations": config.operations,
             "since": self.since,
-            "progress": (lambda done: progress(done, None)) if progress else None,
+            "progress": self._advance,
         }
+
+
+def summarise(project: Project, traces: Traces) -> dict[str, Observation]:
+    """What the traces show of every tool, recorded or not."""
+    with traces.gathered(project, None) as found:
+        return {tool: Observation(seen) for tool, seen in found.summary.evidence.items()}
 
 
 def observe(
@@ -69,69 +92,74 @@ def observe(
     """What the traces show of each tool to check, as it is now.
 
     Traces that span a release hold two shapes. If the last calls are all of one, and too many to
-    be so by chance, only they count. With `newest_wins` any number of them will do.
+    be so by chance, only they count. With `newest_wins`, which is for a refresh, any number of
+    them will do, and specimens of the last calls come along for the repairs.
     """
-    seen = summarise(project, traces.calls(project.config), set(project.to_check))
-    for tool, observation in seen.items():
-        if count := _keep_the_present(project, tool, observation, newest_wins):
-            traces.notes.append(
-                f"The traces hold two shapes of {tool}; its last {count} calls were used."
-            )
+    with traces.gathered(project, frozenset(project.to_check)) as found:
+        evidence, latest = found.summary.evidence, found.summary.latest
+        present = _present(project, found, newest_wins)
+        for tool, parts in found.ask(Tally.evidence_since, _oldest(present)).items():
+            evidence[tool] = reduce(Evidence.merge, parts)
+            uncover(evidence[tool])
+            used = f"its last {len(present[tool])} calls were used"
+            traces.notes.append(f"The traces hold two shapes of {tool}; {used}.")
+        sampled = latest | present if newest_wins else {}
+        specimens = found.ask(Tally.specimens_since, _oldest(sampled))
+    seen = {
+        tool: Observation(evidence[tool], latest=_calls(tool, marks[0], specimens.get(tool, ())))
+        for tool, marks in latest.items()
+    }
     absent = Gap(Status.SKIPPED, "not in the traces")
     return {tool: seen.get(tool) or Observation(gap=absent) for tool in project.to_check}
 
 
-def summarise(
-    project: Project, calls: Iterable[Call], tools: set[str] | None
-) -> dict[str, Observation]:
-    """Fold calls into evidence a batch at a time, for these tools or for all."""
-    seen: dict[str, Observation] = {}
-    forms: dict[str, Forms] = {}
-    batches: defaultdict[str, list[Call]] = defaultdict(list)
-
-    def fold() -> None:
-        for tool, raw in batches.items():
-            policy, recorded = project.config.tool(tool).policy, project.calls(tool)
-            if tool not in seen:
-                seen[tool], forms[tool] = Observation(), Forms(recorded, policy)
-            batch, own = list(map(forms[tool].conform, raw)), seen[tool]
-            fresh = evidence_of(batch, policy, (call.key for call in recorded))
-            own.evidence = (own.evidence or Evidence()).merge(fresh)
-            own.latest = sorted([*own.latest, *batch], key=lambda call: call.at or 0)[-_LATEST:]
-        batches.clear()
-
-    for count, call in enumerate(calls, 1):
-        if tools is None or call.tool in tools:
-            batches[call.tool].append(call)
-        if not count % _BATCH:
-            fold()
-    fold()
-    return seen
+def _oldest(latest: Mapping[str, list[Mark]]) -> dict[str, Mark]:
+    return {tool: marks[-1] for tool, marks in latest.items()}
 
 
-def _keep_the_present(project: Project, tool: str, seen: Observation, newest_wins: bool) -> int:
-    """Narrow the evidence to the last calls if they are of one shape; return how many they are."""
-    recorded, policy = project.calls(tool), project.config.tool(tool).policy
-    mixtures = judge(recorded, seen.evidence, policy).mixtures if seen.evidence else ()
-    sizes = []
-    for change in mixtures:
-        run, is_old, size = _closing_run(replace(change, calls=None), seen.latest, policy)
-        chance = (change.remains if is_old else 1 - change.remains) ** run
-        if chance < _BY_CHANCE or (newest_wins and run and change.severity is Severity.BREAKING):
-            sizes.append(size)
-    if sizes:
-        seen.latest = seen.latest[-min(sizes) :]
-        seen.evidence = evidence_of(seen.latest, policy, (call.key for call in recorded))
-    return min(sizes, default=0)
+def _calls(tool: str, newest: Mark, specimens: Sequence[Mapping[Mark, Call]]) -> list[Call]:
+    """The specimens in their order, and last a call that tells only when the tool was seen.
+
+    That one is an outage, so that no repair takes it for a sample.
+    """
+    calls = {mark: call for share in specimens for mark, call in share.items()}
+    time = Call(tool, {}, error=Failure(OUTAGE), at=newest[0] or None)
+    return [*(calls[mark] for mark in sorted(calls)), time]
 
 
-def _closing_run(change: Change, latest: list[Call], policy: Policy) -> tuple[int, bool, int]:
-    """How many of the last calls agree on a change, whether on the old shape, and the span."""
-    sides = [
-        (age, concerns(change, call, policy))
-        for age, call in enumerate(reversed(latest))
-        if outcome_of(call, policy) == change.outcome
-        if list(select(judged_value(call), change.path[:-1]))
-    ]
-    run = list(takewhile(lambda side: side[1] == sides[0][1], sides))
-    return (len(run), run[0][1], run[-1][0] + 1) if run else (0, False, 0)
+def _present(project: Project, found: Gathered, newest_wins: bool) -> dict[str, list[Mark]]:
+    """For each tool whose last calls are of one shape, though not all of its calls: those."""
+    evidence, latest = found.summary.evidence, found.summary.latest
+    mixtures = {
+        tool: changes
+        for tool in sorted(evidence)
+        if (changes := _mixtures(project, tool, evidence[tool]))
+    }
+    present: dict[str, list[Mark]] = {}
+    for tool, shares in found.ask(Tally.sides, mixtures).items():
+        for change, *parts in zip(mixtures[tool], *shares, strict=True):
+            sides = {mark: is_old for part in parts for mark, is_old in part.items()}
+            if start := _start_of_run(change, sides, latest[tool], newest_wins):
+                present[tool] = [mark for mark in present.get(tool, latest[tool]) if mark >= start]
+    return present
+
+
+def _mixtures(project: Project, tool: str, evidence: Evidence) -> list[Change]:
+    """Asks as the report will, which then finds the judgement made."""
+    contract, policy = project.contracts.load(tool), project.config.tool(tool).policy
+    judgement = judge(
+        project.calls(tool), evidence, policy, contract.traced.shapes if contract else None
+    )
+    return [replace(change, calls=None) for change in judgement.mixtures]
+
+
+def _start_of_run(
+    change: Change, sides: Mapping[Mark, bool], latest: list[Mark], newest_wins: bool
+) -> Mark | None:
+    """Since which call all have been on one side of a change, if that says something."""
+    marks = [mark for mark in latest if mark in sides]
+    if not (run := list(takewhile(lambda mark: sides[mark] == sides[marks[0]], marks))):
+        return None
+    chance = (change.remains if sides[run[0]] else 1 - change.remains) ** len(run)
+    counts = chance < _BY_CHANCE or (newest_wins and change.severity is Severity.BREAKING)
+    return run[-1] if counts else None
