@@ -35,6 +35,9 @@ class Lost(Flag):
     """The context is that of a like recording; the result may be another customer's."""
 
 
+_NOTHING = Lost.NOTHING
+
+
 class Failure(NamedTuple):
     """An error that a tool answered with."""
 
@@ -71,7 +74,7 @@ class Call(NamedTuple):
     @property
     def args_key(self) -> str:
         """Equal for equal arguments."""
-        if Lost.ARGS in self.lost:
+        if self.lost is not _NOTHING and Lost.ARGS in self.lost:
             return "?"
         key = _sorted_text(self.args)
         # JavaScript writes 12.0 as 12.

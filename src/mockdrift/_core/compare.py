@@ -61,14 +61,15 @@ class _Walk:
         self.objects: list[Objects] = []
 
     def place(self, place: Place) -> Iterator[Change]:
-        if named(self.policy.ignore, place.path):
+        if self.policy.ignore and named(self.policy.ignore, place.path):
             return
         if wrapping := list(wrapping_changes(place)):
             yield from wrapping
             return
-        changes = [change for detector in DETECTORS for change in detector(place)]
-        yield from changes or pattern_changes(place)
         old, new = place.old, place.new
+        if place.pairs or not _look_alike(old, new):
+            changes = [change for detector in DETECTORS for change in detector(place)]
+            yield from changes or pattern_changes(place)
         if old.inner and new.inner:
             pairs = tuple(pair.at(opened(pair.old), opened(pair.new)) for pair in place.pairs)
             known = tuple(shape.inner for shape in place.known if shape.inner)
@@ -85,8 +86,7 @@ class _Walk:
     def variants(self, place: Place) -> Iterator[Change]:
         """Compare each variant with itself, and then what all variants have in common."""
         old, new = place.old.variants, place.new.variants
-        place = replace(
-            place,
+        place = place._replace(
             results=(
                 min(place.results[0], place.old.traits["object"]),
                 min(place.results[1], place.new.traits["object"]),
@@ -94,19 +94,19 @@ class _Walk:
         )
         if levels := _levels_below(place.old):
             tree = reduce(Shape.merge, [place.old, *levels], Shape())
-            place = replace(place, known=(*place.known, tree))
+            place = place._replace(known=(*place.known, tree))
         if len(old) == 1 and old.keys() == new.keys():
             yield from self.record(Objects(place, place.old.record, place.new.record))
             return
         shared = sorted(old.keys() & new.keys(), key=str)
         for tag in () if place.pooled else shared:
             pairs = tuple(p for p in place.pairs if tag_of(p.old) == tag == tag_of(p.new))
-            variant = replace(place, path=(*place.path, *filter(None, [tag])), pairs=pairs)
+            variant = place._replace(path=(*place.path, *filter(None, [tag])), pairs=pairs)
             yield from self.record(Objects(variant, old[tag], new[tag]))
-        place = replace(place, unlike=place.unlike * _strangeness(place))
+        place = place._replace(unlike=place.unlike * _strangeness(place))
         mixed = place.pooled or len(old) > 1 or bool(shared)
         yield from self.record(
-            Objects(replace(place, pooled=mixed), place.old.record, place.new.record)
+            Objects(place._replace(pooled=mixed), place.old.record, place.new.record)
         )
 
     def record(self, objects: Objects) -> Iterator[Change]:
@@ -126,7 +126,10 @@ class _Walk:
         tally = Counter(nulls.values())
         kin = [shape.record for shape in place.known if shape.variants]
         for key in shared:
-            others = tally - Counter([nulls[key]])
+            sometimes, one_sided = (
+                (tally[how] - (how == nulls[key])) / len(shared)
+                for how in ("sometimes", "on one side")
+            )
             before = place.before(old.fields[key].seen, old.seen)
             now = place.now(new.fields[key].seen, new.seen)
             child = place.down(
@@ -141,9 +144,7 @@ class _Walk:
                 known=tuple(record.fields[key] for record in kin if key in record.fields),
                 results=(before.hits, now.hits),
                 unlike=place.unlike * (_NAMED_VALUE if _is_named_value(key, shared) else 1),
-                null_prior=prior_of_absence(
-                    key, others["sometimes"] / len(shared), others["on one side"] / len(shared)
-                ),
+                null_prior=prior_of_absence(key, sometimes, one_sided),
             )
             yield from self.place(child)
 
@@ -162,6 +163,15 @@ class _Walk:
         known = tuple(v for shape in place.known if shape.variants and (v := shape.record.as_map()))
         child = place.down(Each.VALUE, old, new, pairs=pairs, known=known, unlike=unlike)
         yield from self.place(child)
+
+
+def _look_alike(old: Shape, new: Shape) -> bool:
+    """Without pairs, a detector needs a trait that one side lacks, or a word or label now gone."""
+    return (
+        old.traits.keys() == new.traits.keys()
+        and (not old.words or new.words is None or old.words.keys() <= new.words.keys())
+        and not old.labels
+    )
 
 
 def _levels_below(shape: Shape) -> list[Shape]:
@@ -197,7 +207,7 @@ def _nulls(old: Shape, new: Shape) -> str:
 def _of(place: Place, container: type) -> Place:
     """The place with only those pairs that hold such a container on both sides."""
     pairs = (p for p in place.pairs if type(p.old) is container is type(p.new))
-    return replace(place, pairs=tuple(pairs))
+    return place._replace(pairs=tuple(pairs))
 
 
 def _strangeness(place: Place) -> float:

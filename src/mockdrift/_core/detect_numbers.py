@@ -21,6 +21,8 @@ _NEAR = 0.12
 
 def unit_changes(place: Place) -> Iterator[Change]:
     """At most one change: the first of these that the evidence bears."""
+    if not (place.old.traits["number"] or place.old.traits["string:numeric"]):
+        return
     for detector in (_epoch, _same_record_scaled, _minor_units):
         if changes := list(detector(place)):
             yield from changes

@@ -23,6 +23,8 @@ _MANY_PER_WORD = 10
 
 def word_changes(place: Place) -> Iterator[Change]:
     """At most one change: the first of these that the evidence bears."""
+    if not place.old.traits["string"]:
+        return
     for detector in (_respelled, _recased, _retagged, _dropped):
         if changes := list(detector(place)):
             yield from changes
@@ -50,9 +52,9 @@ def _respelled(place: Place) -> Iterator[Change]:
     old, new = place.old.words or Counts(), place.new.words or Counts()
     spellings = {
         word: other
-        for word in sorted(old)
-        for other in sorted(new)
-        if word not in new and other not in old and is_respelling(word, other)
+        for word in sorted(old.keys() - new.keys())
+        for other in sorted(new.keys() - old.keys())
+        if is_respelling(word, other)
     }
     if not spellings:
         return

@@ -17,9 +17,9 @@ _VALUE_KEYS = ("amount", "name", "text", "code", "label", "count", "total", "url
 
 def wrapping_changes(place: Place) -> Iterator[Change]:
     old, new = place.old, place.new
-    if len(old.kinds) != 1 or len(new.kinds) != 1 or likeness(old, new) >= ALIKE / 2:
-        return
     if old.kinds == new.kinds != {"object"} or new.traits["string:empty"] == new.seen:
+        return
+    if len(old.kinds) != 1 or len(new.kinds) != 1 or likeness(old, new) >= ALIKE / 2:
         return
     before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
     doubt = SURE if old.kinds != new.kinds else 0.002 * vanished(before, now.total)

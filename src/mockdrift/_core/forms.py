@@ -24,6 +24,8 @@ from mockdrift._core.secrets import is_stand_in
 from mockdrift._core.streams import is_named_event
 from mockdrift._core.values import Json, JsonObject, as_text, canonical, opened, parsed
 
+_NOTHING, _AS_TEXT = Lost.NOTHING, Lost.RESULT_TYPE
+
 
 class Forms:
     """The forms of one tool's recordings."""
@@ -36,6 +38,9 @@ class Forms:
         self._redacted = set(filter(is_stand_in, self._by_args))
         self._by_url = {_as_in_a_url(call.args): call.args for call in recordings}
         self._has_contexts = any(call.context for call in recordings)
+        self._are_bare = not (self._redacted or self._has_contexts) and all(
+            call.error or _is_bare(call.result) for call in recordings
+        )
         self._alike: dict[str, list[Call]] = {}
         for call in recordings:
             self._alike.setdefault(call.args_key, []).append(call)
@@ -51,6 +56,12 @@ class Forms:
         return usual if not own.result and type(own.result) is type(usual) else own.result
 
     def conform(self, call: Call) -> Call:
+        if self._are_bare and not (call.error or call.streamed or call.context):
+            # Most calls differ from the recordings in no more than being text.
+            if call.lost is _NOTHING and _is_bare(call.result):
+                return call
+            if call.lost is _AS_TEXT and _is_bare(value := opened(call.result)):
+                return Call(call.tool, call.args, value, None, call.run, call.at, call.lost)
         call = self._conform_answer(call)
         if self._has_contexts:
             return call if call.context else self._placed(call)
@@ -117,6 +128,13 @@ class Forms:
         value, usual = call.result, self._usual and opened(self._usual.result)
         prose = isinstance(value, str) and parsed(value) is value
         return prose and (bool(own and own.error) if usual is None else not _is_text(usual))
+
+
+def _is_bare(value: Json) -> bool:
+    """Whether a value is an object or a list that stands in no wrapper."""
+    if isinstance(value, dict):
+        return "ResponseMetadata" not in value and not is_envelope(value)
+    return isinstance(value, list)
 
 
 def _is_text(value: Json) -> bool:

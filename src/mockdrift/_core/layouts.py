@@ -10,6 +10,7 @@ _LABEL = re.compile(
     r"\**([^\W\d_][^\W\d]*(?:[ -][^\W\d]+){0,2})\**:\**(?=\s)",
     re.MULTILINE,
 )
+_LABEL_END = re.compile(r":\**\s")
 _NAME = r"[A-Za-z_][\w .-]{0,40}"
 _MARKDOWN_HEAD = r"(?:[^|\n]*\n){0,4}\|.*\|(?=\s*\n\|[ :]*-)"
 _CSV_HEAD = rf'"?{_NAME}"?(?:[,\t;]"?{_NAME}"?)+(?=\r?\n[^\n]*[,\t;])'
@@ -34,7 +35,7 @@ def labels_of(text: str) -> frozenset[str]:
     for sign, start, label in _LAYOUTS:
         if sign in text and (match := start.match(text)):
             return frozenset(name for name in label.findall(match[0]) if not is_data_key(name))
-    if text.count(":") > 1 and (found := list(_LABEL.finditer(text))):
+    if len(_LABEL_END.findall(text)) > 1 and (found := list(_LABEL.finditer(text))):
         at_the_top = text.count("\n", 0, found[0].start()) < 3
         labels = frozenset(match[1] for match in found if at_the_top)
     return labels if len(labels) > 1 else frozenset()

@@ -1,8 +1,7 @@
 """One place in a tool's results, seen from both sides: what the detectors look at."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from mockdrift._core.agreement import Pair
 from mockdrift._core.chance import Share, prior_of_absence, severity_of
@@ -12,8 +11,7 @@ from mockdrift._core.rules import RULES, Severity
 from mockdrift._core.shapes import Shape
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     path: Path
     old: Shape
     new: Shape
@@ -34,7 +32,7 @@ class Place:
         most = changes.pop("results", self.results)
         results = min(most[0], old.seen), min(most[1], new.seen)
         path = self.path if step is None else (*self.path, step)
-        return replace(self, path=path, old=old, new=new, results=results, **changes)
+        return self._replace(path=path, old=old, new=new, results=results, **changes)
 
     def before(self, hits: int, total: int) -> Share:
         return Share(hits, total).capped(self.results[0])

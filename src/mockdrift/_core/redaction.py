@@ -1,8 +1,9 @@
 """The one step that everything written or reported passes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from urllib.parse import quote
 
 from mockdrift._core.calls import Call, Failure
@@ -22,13 +23,13 @@ _NO_POLICY = Policy()
 class Redactor:
     secrets: frozenset[str] = frozenset()
     """Replaced wherever they stand, even in a recording."""
-    known: frozenset[str] = frozenset()
+    known: Set[str] = frozenset()
     """Values that the recordings already hold, which stay."""
     hidden: frozenset[str] = frozenset()
     """Values that stood at a `redact` path, and go wherever else they turn up."""
 
     def text(self, text: str) -> str:
-        if text not in self.known:
+        if scrubbed(text, stand_in) != text and text not in self.known:
             text = scrubbed(text, self._stand_in)
         return self.without_secrets(text)
 
@@ -62,7 +63,7 @@ class Redactor:
             {text for path in paths for part in select(result, path) for text in _scalars(part)}
             for paths in (policy.keep, policy.redact)
         )
-        known = self.known | kept
+        known = frozenset(self.known) | kept
         return replace(self, known=known, hidden=self.hidden | (hidden - known))
 
     def hides(self, path: Path, policy: Policy) -> bool:
@@ -95,7 +96,7 @@ class Redactor:
     def _scalar(self, value: str | float, name: str, asked: bool) -> Json:
         text = str(value)
         hidden = text in self.hidden and (asked or len(text) > 3)
-        if text not in self.known and (hidden or is_private(name, text)):
+        if (hidden or is_private(name, text)) and text not in self.known:
             if isinstance(value, str):
                 return stand_in(text)
             return (
@@ -115,17 +116,37 @@ def _name_of(key: str, holder: JsonObject, outer: str) -> str:
     return next(filter(is_secret_key, names), outer if key == "number" else names[-1])
 
 
-def values_held(values: Iterable[Json]) -> frozenset[str]:
+def values_held(values: Iterable[Json]) -> Set[str]:
     """Every scalar in these values, and every address or credential within their text."""
-    held = {text for value in values for text in _scalars(value)}
+    return _Held(list(values))
 
-    def note(found: str) -> str:
-        held.add(found)
-        return found
 
-    for text in [text for text in held if len(text) > 8 and not text.isalpha()]:
-        scrubbed(text, note)
-    return frozenset(held)
+class _Held(Set[str]):
+    """Found only when first asked for. That is slow, and most reports have nothing to hide."""
+
+    def __init__(self, values: list[Json]) -> None:
+        self._values = values
+
+    def __contains__(self, text: object) -> bool:
+        return text in self._texts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        held = {text for value in self._values for text in _scalars(value)}
+
+        def note(found: str) -> str:
+            held.add(found)
+            return found
+
+        for text in [text for text in held if len(text) > 8 and not text.isalpha()]:
+            scrubbed(text, note)
+        return held
 
 
 def _scalars(value: Json, depth: int = 0) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Counted shapes as JSON Schema, and as the JSON in which a contract keeps them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from mockdrift._core.paths import Each, Path, Step, Tag, named, render
 from mockdrift._core.policy import Policy
@@ -17,14 +16,15 @@ def tidied(shape: Shape, policy: Policy, path: Path = ()) -> Shape:
     """A copy for keeping: no ignored field, no key of a map, and no word of any value."""
 
     def child(inner: Shape | None, *step: Step) -> Shape | None:
-        place = (*path, *step)
-        return tidied(inner, policy, place) if inner and not named(policy.ignore, place) else None
+        if inner is None or (policy.ignore and named(policy.ignore, (*path, *step))):
+            return None
+        return tidied(inner, policy, (*path, *step))
 
     def record(old: Record) -> Record:
         if named(policy.maps, path) or named(policy.redact, path) or _has_data_keys(old):
             return Record(old.seen, {}, child(old.as_map(), Each.VALUE), keys_are_data=True)
         fields = {key: kept for key in sorted(old.fields) if (kept := child(old.fields[key], key))}
-        return replace(old, fields=fields, values=child(old.values, Each.VALUE))
+        return Record(old.seen, fields, child(old.values, Each.VALUE), old.keys_are_data)
 
     return Shape(
         shape.seen,
@@ -43,7 +43,8 @@ def schema_of(shape: Shape) -> JsonObject:
         return {}  # Null alone says nothing of what else may come.
     types = sorted(shape.kinds) + ["null"] * bool(shape.traits["null"])
     schema: JsonObject = {"type": types[0] if len(types) == 1 else types}
-    formats = [row for row in FORMATS.values() if shape.traits[f"string:{row.name}"]]
+    names = (trait.partition("string:")[2] for trait in shape.traits)
+    formats = [FORMATS[name] for name in names if name in FORMATS]
     if len(formats) == 1 and formats[0].family in ("time", "uuid"):
         schema |= {"description": formats[0].described, "pattern": f"^{formats[0].pattern}$"}
     if len(formats) == 1 and shape.inner:

@@ -10,6 +10,7 @@ from typing import Self
 
 from mockdrift._core.paths import Tag
 from mockdrift._core.traits import FORMATS
+from mockdrift._core.values import KINDS
 from mockdrift.errors import InputError
 
 MAX_FIELDS = 500
@@ -20,6 +21,9 @@ MAX_WORDS = 32
 """More distinct words, or labels, than this are no vocabulary."""
 MAX_PLACES = 200_000
 """Distinct paths in all results. Each bound above is per place, and places nest."""
+
+_VALUED = frozenset(KINDS.values()) - {"null"}
+_TELLING = {f"string:{name}": name for name, row in FORMATS.items() if row.family != "blank"}
 
 
 class TooManyPlaces(InputError):
@@ -65,15 +69,12 @@ class Shape:
     @property
     def kinds(self) -> set[str]:
         """The JSON types seen, null aside."""
-        return {trait for trait in self.traits if ":" not in trait} - {"null"}
+        return self.traits.keys() & _VALUED
 
     @property
     def formats(self) -> dict[str, int]:
         """The count of each format of string that says something."""
-        names = (
-            trait.removeprefix("string:") for trait in self.traits if trait.startswith("string:")
-        )
-        return {n: self.traits[f"string:{n}"] for n in names if FORMATS[n].family != "blank"}
+        return {_TELLING[trait]: n for trait, n in self.traits.items() if trait in _TELLING}
 
     @property
     def record(self) -> "Record":

@@ -94,6 +94,7 @@ _PAGING_KEY = re.compile(
     r"(?:next|prev|previous)(?:page|continuation)?(?:token|cursor|marker|link|url|uri|offset)?"
     r"|(?:end|continuation|page)(?:cursor|token)|cursor|lastevaluatedkey"
 )
+_SEPARATORS = re.compile(r"[\W_]+")
 _ID_KEY = re.compile(r"(?:^|[_-])(?i:ids?|uu?id)$|[a-z]I[dD]s?$")
 _TIME_KEY = re.compile(
     r"(?i:time|date|stamp|epoch|creat|updat|expir|start|since|^end|^ts$|_at$)|At$"
@@ -148,7 +149,7 @@ def quoted_epoch_unit(text: str) -> str | None:
 
 def folded(word: str) -> str:
     """A word or key less its case and separators."""
-    return re.sub(r"[\W_]+", "", word).casefold()
+    return (word if word.isalnum() else _SEPARATORS.sub("", word)).casefold()
 
 
 @lru_cache(maxsize=2**12)
@@ -169,11 +170,13 @@ def is_time_key(key: str) -> bool:
     return bool(_TIME_KEY.search(key))
 
 
+@lru_cache(maxsize=2**12)
 def is_milestone_key(key: str) -> bool:
     """Whether a key gives the time of something that may not have happened, as `closed_at` does."""
     return bool(_MILESTONE_KEY.search(key))
 
 
+@lru_cache(maxsize=2**12)
 def is_paging_key(key: str) -> bool:
     """Whether a key points to another page, and so is absent or null on the last."""
     return bool(_PAGING_KEY.fullmatch(folded(key)))

@@ -45,12 +45,12 @@ def digest(value: Json, length: int = 8) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()[:length]
 
 
-def loads(text: str | bytes) -> Json:
+def loads(text: str | bytes | msgspec.Raw) -> Json:
     """Decode with msgspec, or with `json` what only it accepts: NaN and lone surrogates."""
     try:
         return _decode(text)
     except ValueError:
-        return json.loads(text if isinstance(text, str) else text.decode())
+        return json.loads(text if isinstance(text, str) else bytes(text).decode())
 
 
 def parsed(text: str) -> Json:

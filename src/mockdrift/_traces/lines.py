@@ -31,6 +31,8 @@ class Line(msgspec.Struct, gc=False):
 Found: TypeAlias = tuple[Place, Call | Line]
 """A call as a reader found it. Only its tool's name is sure to be sound."""
 
+_SIZED = (str, msgspec.Raw)
+
 decode_line = msgspec.json.Decoder(Line).decode
 
 
@@ -47,15 +49,15 @@ def _call(line: Line, result: Json) -> Call:
     error = line.error
     if error:
         error = failure_from_json(error if isinstance(error, dict) else {"message": error})
-    call = Call(
+    return Call(
         line.tool,
         {} if line.args is None else line.args,
         None if error else result,
         error or None,
         None if line.run is None else str(line.run),
         None if line.at is None else seconds(line.at),
+        context=line.context if isinstance(line.context, dict) else None,
     )
-    return call._replace(context=line.context) if isinstance(line.context, dict) else call
 
 
 def admitted(found: Sequence[Found], since: float | None, skipped: Skipped) -> dict[int, Call]:
@@ -63,7 +65,7 @@ def admitted(found: Sequence[Found], since: float | None, skipped: Skipped) -> d
     calls = {}
     for position, (place, item) in enumerate(found):
         try:
-            call = _call(item, loads(bytes(item.result))) if isinstance(item, Line) else item
+            call = _call(item, loads(item.result)) if isinstance(item, Line) else item
             if type(call.args) is not dict or not (call.run is None or type(call.run) is str):
                 raise TypeError
         except UNREADABLE as error:
@@ -85,7 +87,7 @@ def _nested(call: Call) -> tuple[Json, ...]:
 def weight(item: Call | Line) -> int:
     """About how many bytes a call's answer takes."""
     answer = item.error or item.result
-    if isinstance(answer, str | msgspec.Raw):
+    if isinstance(answer, _SIZED):
         return len(answer)
     with suppress(ValueError, RecursionError):
         return len(msgspec.json.encode(answer))

@@ -31,7 +31,7 @@ def infer(project: Project, traced: Mapping[str, Evidence], *, accept: bool) -> 
         path = shown(project.contracts.files.path(tool))
         if old and breaks and not accept:
             state = "refused"
-        elif project.contracts.save(tool, new):
+        elif new is not old and project.contracts.save(tool, new):
             state = "updated" if old else "new"
         else:
             state = "unchanged"
@@ -41,37 +41,40 @@ def infer(project: Project, traced: Mapping[str, Evidence], *, accept: bool) -> 
 
 def contract_of(project: Project, tool: str, calls: list[Call], traced: Traced) -> Contract:
     contract = learn(tool, calls, traced, project.config.tool(tool).policy)
-    text = json.dumps(contract.document)
-    return Contract(
-        json.loads(Redactor(secret_values(project.config)).without_secrets(text)), traced
-    )
+    if not (secrets := secret_values(project.config)):
+        return contract
+    text = Redactor(secrets).without_secrets(json.dumps(contract.document))
+    return Contract(json.loads(text), traced)
 
 
 def _plan(
     project: Project, tool: str, fresh: Evidence
 ) -> tuple[Contract | None, Contract, list[str]]:
-    policy, calls, old = (
-        project.config.tool(tool).policy,
-        project.calls(tool),
-        project.contracts.load(tool),
-    )
+    """The contract on disk, the one to write, and what breaks between them."""
+    policy, calls = project.config.tool(tool).policy, project.calls(tool)
+    old = project.contracts.load(tool)
     traced = old.traced if old else Traced()
+    grown = traced.plus(fresh.shapes, policy)
+    new = contract_of(project, tool, calls, grown)
+    if old and new.document == old.document:
+        return old, old, []
     with project.contracts.using(tool):
-        changes = (
-            [c for c in breaches(old, calls, policy) if c.rule == "contract-violated"]
-            if old
-            else []
-        )
+        faults = breaches(old, calls, policy) if old else ()
+        changes = [change for change in faults if change.rule == "contract-violated"]
     if changes and _conflicts(traced.shapes, evidence_of(calls, policy).shapes, policy):
         traced = Traced()  # They are of the shape that the recordings have left.
-    if fresh.calls and traced.plus(fresh.shapes, policy) is not traced:
-        if calls:
-            found = judge(calls, fresh, policy, traced.shapes).changes
-            changes += [change for change in found if change.severity is Severity.BREAKING]
-        else:
-            changes += _conflicts(traced.shapes, fresh.shapes, policy)
-    breaks = sorted({project.redactor.text(f"{render(c.path)} {c.message}") for c in changes})
-    return old, contract_of(project, tool, calls, traced.plus(fresh.shapes, policy)), breaks
+        grown = traced.plus(fresh.shapes, policy)
+        new = contract_of(project, tool, calls, grown)
+    if grown is not traced and calls:
+        found = judge(calls, fresh, policy, traced.shapes).changes
+        changes += [change for change in found if change.severity is Severity.BREAKING]
+    elif grown is not traced:
+        changes += _conflicts(traced.shapes, fresh.shapes, policy)
+    return (
+        old,
+        new,
+        sorted({project.redactor.text(f"{render(c.path)} {c.message}") for c in changes}),
+    )
 
 
 def _conflicts(
@@ -85,7 +88,7 @@ def _conflicts(
 
 
 def _differences(old: Contract | None, new: Contract) -> list[str]:
-    if old is None:
+    if old is None or old is new:
         return []
     before, after = old.outline(), new.outline()
     return [

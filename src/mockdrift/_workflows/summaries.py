@@ -36,7 +36,7 @@ from mockdrift.errors import InputError
 
 MAX_TOOLS = 10_000
 _CALL_BYTES = 500
-_BATCH_BYTES = 2**20
+_BATCH_BYTES = 2**19
 _PENDING_BYTES = 2**24
 _LATEST = 200
 _LATEST_BYTES = 2**23
