@@ -68,6 +68,7 @@ def reading(paths: Sequence[str], since: float | None) -> Iterator["Traces"]:
 
     # Decoded JSON has no cycles, and looking for them after each 700 objects takes half the time.
     gc.set_threshold(200_000)
+    gc.freeze()
     with progress_bar("Reading traces", in_bytes=True) as progress:
         yield Traces(paths, since, progress, Where(**_where()))
 

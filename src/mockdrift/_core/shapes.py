@@ -5,8 +5,9 @@ came from one query on one day. Only the values of a map count once per key.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import Any, Self
 
 from mockdrift._core.paths import Tag
 from mockdrift._core.traits import FORMATS
@@ -66,6 +67,10 @@ class Shape:
     magnitudes: set[int] = field(default_factory=set)
     """The least and the greatest power of ten among the numbers here."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send shapes by the thousand, and this is several times as fast as the default."""
+        return Shape, _FIELDS(self)
+
     @property
     def kinds(self) -> set[str]:
         """The JSON types seen, null aside."""
@@ -121,6 +126,9 @@ class Shape:
             found += filter(None, (shape.items, shape.inner))
             for record in shape.variants.values():
                 found += filter(None, (*record.fields.values(), record.values))
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Shape)))
 
 
 @dataclass(slots=True)

@@ -53,7 +53,7 @@ class Pool:
         free = (pipe for pipe in self._pipes if pipe not in kept.values())
         fresh = {each: next(free) for each in summarisers if each not in kept}
         self._homes = kept | fresh
-        _exchange({pipe: each for each, pipe in fresh.items()}, advance)
+        _exchange({pipe: (each, bool(advance)) for each, pipe in fresh.items()}, advance)
 
     def ask(self, questions: Mapping[Summariser, Callable[[Summariser], T]]) -> list[T]:
         return _exchange({self._homes[each]: asked for each, asked in questions.items()}, None)
@@ -89,9 +89,9 @@ def _serve(pipe: Connection, inherited: list[Connection]) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             message = pipe.recv()
-            if isinstance(message, Summariser):
-                summariser = message
-                message = methodcaller("read", partial(_report, pipe))
+            if isinstance(message, tuple):
+                summariser, is_watched = message
+                message = methodcaller("read", partial(_report, pipe) if is_watched else None)
             try:
                 reply = "answer", discreetly(message, summariser)
             except Exception as failure:

@@ -80,6 +80,15 @@ def _latest(marks: Iterable[Mark]) -> list[Mark]:
     return newest[: 1 + sum(map(_LATEST_BYTES.__gt__, weights))]
 
 
+@dataclass(slots=True)
+class _Batch:
+    """One tool's calls that are yet to be counted."""
+
+    found: list[Found] = field(default_factory=list)
+    weights: list[int] = field(default_factory=list)
+    size: int = 0
+
+
 class Tally:
     """One tool's calls in one share."""
 
@@ -98,13 +107,13 @@ class Tally:
     def veil(self) -> Veil:
         return Veil(self._recordings)
 
-    def fold(self, batch: Sequence[Found], skipped: Skipped) -> None:
-        calls = admitted(batch, self._since, skipped)
+    def fold(self, batch: _Batch, skipped: Skipped) -> None:
+        calls = admitted(batch.found, self._since, skipped)
         fresh = self._evidence_of(map(self._forms.conform, calls.values()))
         self.evidence = self.evidence.merge(fresh) if self.latest else fresh
         for (position, call), turn in zip(calls.items(), self._turns, strict=False):
-            (file, start, line, _), item = found = batch[position]
-            self.latest[call.at or 0, file, start, line, turn, weight(item)] = found
+            (file, start, line, _), _ = found = batch.found[position]
+            self.latest[call.at or 0, file, start, line, turn, batch.weights[position]] = found
         self.latest = {mark: self.latest[mark] for mark in _latest(self.latest)}
 
     def sides(self, changes: Sequence[Change]) -> list[dict[Mark, bool]]:
@@ -200,28 +209,29 @@ class Summariser:
 
     def _take(self, items: Iterable[Found]) -> None:
         """Gather the calls by tool, since a batch of like results is counted much faster."""
-        batches: defaultdict[str, list[Found]] = defaultdict(list)
-        sizes: defaultdict[str, int] = defaultdict(int)
+        batches: defaultdict[str, _Batch] = defaultdict(_Batch)
         tools, pending = self._job.tools, 0
         for found in items:
             tool = found[1].tool
             if tools is None or tool in tools:
-                batches[tool].append(found)
-                sizes[tool] += (size := weight(found[1]) + _CALL_BYTES)
+                batch, size = batches[tool], weight(found[1]) + _CALL_BYTES
+                batch.found.append(found)
+                batch.weights.append(size)
+                batch.size += size
                 pending += size
-                if sizes[tool] > _BATCH_BYTES or pending > _PENDING_BYTES:
-                    tool = max(sizes, key=sizes.__getitem__)
-                    pending -= sizes.pop(tool)
+                if batch.size > _BATCH_BYTES or pending > _PENDING_BYTES:
+                    tool = max(batches, key=lambda name: batches[name].size)
+                    pending -= batches[tool].size
                     self._fold(tool, batches.pop(tool))
         while batches:
             self._fold(*batches.popitem())
 
-    def _fold(self, tool: str, batch: Sequence[Found]) -> None:
+    def _fold(self, tool: str, batch: _Batch) -> None:
         if tool not in self._tallies:
             if len(self._tallies) == MAX_TOOLS:
                 raise InputError(
                     f"the traces name more than the limit of {MAX_TOOLS:,} tools",
-                    file=batch[0][0].name,
+                    file=batch.found[0][0].name,
                     next_step="Keep ids out of the names of tools and of their spans.",
                 )
             self._tallies[tool] = Tally(tool, self._job)
@@ -232,5 +242,5 @@ class Summariser:
             if sum(self._places.values()) > MAX_PLACES:
                 raise TooManyPlaces
         except TooManyPlaces as error:
-            error.file = batch[0][0].name
+            error.file = batch.found[0][0].name
             raise

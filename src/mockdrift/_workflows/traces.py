@@ -21,6 +21,7 @@ from mockdrift._workflows.assessing import Observation
 from mockdrift._workflows.gathering import Gathered, Where, gathered
 from mockdrift._workflows.project import Progress, Project
 from mockdrift._workflows.summaries import Job, Mark, Tally
+from mockdrift._workflows.workers import Advance
 
 _BY_CHANCE = 0.0001
 
@@ -66,9 +67,10 @@ class Traces:
     def advice(self) -> list[str]:
         return [*sorted(self.skipped.hints), *self.notes]
 
-    def _advance(self, more: int) -> None:
-        if self.progress:
-            self.progress(more, None)
+    @property
+    def _advance(self) -> Advance:
+        progress = self.progress
+        return progress and (lambda more: progress(more, None))
 
     def _options(self, config: Config) -> dict[str, Any]:
         return {
