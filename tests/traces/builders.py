@@ -108,3 +108,8 @@ def asks(call_id, **args):
 
 def reply(call_id, content):
     return {"role": "tool", "tool_call_id": call_id, "content": content}
+
+
+def model(messages, said=(), **fields):
+    attributes = {"gen_ai.input.messages": messages, "gen_ai.output.messages": list(said)}
+    return otlp(span(attributes, name="chat", **fields))

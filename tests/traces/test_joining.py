@@ -13,6 +13,7 @@ from tests.traces.builders import (
     clean,
     gen_ai,
     lines,
+    model,
     otlp,
     read,
     read_paths,
@@ -27,11 +28,6 @@ from tests.traces.builders import (
 ID_1, ID_2 = "call_1a2b3c4d5e6f", "call_6f5e4d3c2b1a"
 TURN = [user("Any A?"), asks(ID_1, sku="A"), reply(ID_1, "three")]
 either_order = pytest.mark.parametrize("order", [1, -1], ids=["in order", "reversed"])
-
-
-def model(messages, said=(), **fields):
-    attributes = {"gen_ai.input.messages": messages, "gen_ai.output.messages": list(said)}
-    return otlp(span(attributes, name="chat", **fields))
 
 
 def test_a_trace_without_tool_spans_gives_each_call_of_its_history_once(tmp_path):
