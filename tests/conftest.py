@@ -21,7 +21,7 @@ def clean_environment():
     """Nothing of the developer's accounts, proxies or terminal reaches a test."""
     monkeypatch = pytest.MonkeyPatch()
     for name in list(os.environ):
-        if name.upper().startswith(("AWS_", "OTEL_")) or name.upper().endswith(
+        if name.upper().startswith(("AWS_", "OTEL_", "SUPPORT_AGENT_")) or name.upper().endswith(
             ("_PROXY", "_COLOR")
         ):
             monkeypatch.delenv(name)
@@ -32,6 +32,8 @@ def clean_environment():
         "AWS_EC2_METADATA_DISABLED": "true",
         # A test that names no server of its own must not reach AWS.
         "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
+        "ANTHROPIC_BASE_URL": "http://127.0.0.1:1",
+        "OPENAI_BASE_URL": "http://127.0.0.1:1/v1",
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

@@ -1,82 +1,61 @@
-"""The agent. Patterns stand in for a model, so that it needs no account."""
+"""The agent: a tool-calling loop on Anthropic's SDK."""
 
-import re
+import json
+import os
 
-from examples.support_agent import tools
+import anthropic
 
-CUSTOMER = "c-17"
+from examples.support_agent.tools import call_tool
 
-
-def where_is(call, number):
-    order = call("get_order", order_id=int(number))
-    if "parcel" not in order:
-        return f"Order {number} is still {order['status']}."
-    events = call("track_parcel", parcel=order["parcel"])
-    last = [event["data"] for event in events if event["event"] == "scan"][-1]
-    return f"Order {number} was {order['status']}, and last seen in {last['place']}."
-
-
-def refund(call, number):
-    if call("get_order", order_id=int(number))["status"] != "shipped":
-        call("notify_team", text=f"Cancel order {number}.")
-        return "It has not left yet, so I asked the team to cancel it."
-    return f"Your refund is {call('create_refund', order_id=int(number))['state']}."
+MAX_TURNS = 8
+SYSTEM = """You are the support agent of a small shop, and the customer is c-17.
+Answer in a sentence or two, with what the tools tell you. Refund only what has shipped; for any
+other order, ask the team to cancel it. Customers are in the DynamoDB table `customers` under the
+key `id`, and manuals in the S3 bucket `manuals` as `<product>.txt`. The hotline is open from 9 to
+17 in Europe/Berlin."""
 
 
-def discount(call, number):
-    offer = call("loyalty_discount", order_id=int(number))
-    return f"As a {offer['tier']} customer you save {offer['discount']} {offer['currency']}."
+def tool(name, description, **types):
+    properties = {key: {"type": kind} for key, kind in types.items()}
+    schema = {"type": "object", "properties": properties, "required": list(types)}
+    return {"name": name, "description": description, "input_schema": schema}
 
 
-def my_orders(call):
-    orders = call("list_orders", customer_id=CUSTOMER)
-    return "; ".join(f"{order['order_id']} is {order['status']}" for order in orders)
+TOOLS = [
+    tool("get_order", "One order.", order_id="integer"),
+    tool("list_orders", "A customer's orders.", customer_id="string"),
+    tool("track_parcel", "The scans of an order's parcel.", parcel="string"),
+    tool("create_refund", "Refund an order.", order_id="integer"),
+    tool("get_customer", "DynamoDB's GetItem.", TableName="string", Key="object"),
+    tool("get_manual", "S3's GetObject.", Bucket="string", Key="string"),
+    tool("loyalty_discount", "The discount on an order.", order_id="integer"),
+    tool("shipping_quote", "The cost of shipping to a two-letter country.", country="string"),
+    tool("current_time", "The time in a zone.", timezone="string"),
+    tool("notify_team", "Leave a message for the team.", text="string"),
+]
 
 
-def my_points(call):
-    item = call("get_customer", TableName="customers", Key={"id": {"S": CUSTOMER}})["Item"]
-    return f"You have {item['points']['N']} points."
+def run_agent(question):
+    model = os.environ.get("SUPPORT_AGENT_MODEL", "claude-haiku-5-5")
+    messages, calls = [{"role": "user", "content": question}], []
+    with anthropic.Anthropic() as client:
+        for _ in range(MAX_TURNS):
+            reply = client.messages.create(
+                model=model, max_tokens=1024, system=SYSTEM, tools=TOOLS, messages=messages
+            )
+            uses = [block for block in reply.content if block.type == "tool_use"]
+            if not uses:
+                final = "".join(block.text for block in reply.content if block.type == "text")
+                return {"final": final, "tool_calls": calls}
+            calls += [{"tool": use.name, "args": use.input} for use in uses]
+            messages.append({"role": "assistant", "content": reply.content})
+            messages.append({"role": "user", "content": [result_of(use) for use in uses]})
+    return {"final": "Sorry, I could not finish that.", "tool_calls": calls}
 
 
-def care(call, product):
-    return call("get_manual", Bucket="manuals", Key=f"{product}.txt")["Body"]
-
-
-def shipping(call, country):
-    quote = call("shipping_quote", country=country)
-    return f"It costs {quote['price']} and takes {quote['days']} days."
-
-
-def hotline(call):
-    now = call("current_time", timezone="Europe/Berlin")["datetime"]
-    return f"It is {now[11:16]} here, and the hotline is open from 9 to 17."
-
-
-SKILLS = {
-    r"where is order (\d+)": where_is,
-    r"refund order (\d+)": refund,
-    r"discount on order (\d+)": discount,
-    r"my orders": my_orders,
-    r"points": my_points,
-    r"care for my (\w+)": care,
-    r"ship to (\w+)": shipping,
-    r"hotline": hotline,
-}
-
-
-def run_agent(question, seed=0):
-    calls = []
-
-    def call(name, **args):
-        calls.append({"tool": name, "args": args})
-        return tools.call_tool(name, args)
-
-    final = "I cannot help with that."
-    for pattern, skill in SKILLS.items():
-        if match := re.search(pattern, question, re.IGNORECASE):
-            try:
-                final = skill(call, *match.groups())
-            except Exception:
-                final = "Sorry, I could not find that."
-            break
-    return {"final": final, "tool_calls": calls}
+def result_of(use):
+    block = {"type": "tool_result", "tool_use_id": use.id}
+    try:
+        return block | {"content": json.dumps(call_tool(use.name, use.input))}
+    except Exception as error:
+        return block | {"content": f"Error: {error}", "is_error": True}

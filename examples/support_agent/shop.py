@@ -52,6 +52,9 @@ class Shop(BaseHTTPRequestHandler):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.reply(201, {"refund_id": "r-301", "order_id": asked["order_id"], "state": "accepted"})
 
+    def do_DELETE(self):
+        self.reply(200, {"refund_id": self.path.rpartition("/")[2], "state": "withdrawn"})
+
     def reply(self, status, body):
         self.send(status, "application/json", json.dumps(body))
 

@@ -1,8 +1,9 @@
 """What can go wrong with the user's input. Drift is a finding, never an exception."""
 
 from os import PathLike
+from typing import Any
 
-__all__ = ["ConfigError", "InputError", "MockdriftError"]
+__all__ = ["ConfigError", "InputError", "MockdriftError", "RecordedError"]
 
 
 class MockdriftError(Exception):
@@ -34,3 +35,24 @@ class ConfigError(MockdriftError):
 
 class InputError(MockdriftError):
     """A scenario, contract, fixture or trace cannot be read or written."""
+
+
+class RecordedError(Exception):
+    """What a replayed tool raises where its recording is an error.
+
+    It is also an instance of the class that the real tool raises, where that can be told.
+    """
+
+    type: str
+    message: str
+    body: Any
+
+    def __init__(self, type: str, message: str = "", body: Any = None) -> None:
+        # Not `super`: next in line is that other class, whose arguments are unknown.
+        BaseException.__init__(self, message)
+        vars(self).update(type=type, message=message, body=body)
+
+    def __str__(self) -> str:
+        return str(self.args[0] or type(self).__name__)
+
+    __repr__ = BaseException.__repr__

@@ -1,6 +1,7 @@
 """This repository is a user: its example's scenarios, contracts and fixtures are checked."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,6 @@ from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
-
-from examples.support_agent import agent, tools
 
 ROOT = Path(__file__).parents[2]
 SCENARIOS = sorted(ROOT.glob("tests/scenarios/*.json"))
@@ -24,21 +23,22 @@ def example(project):
 
 
 @pytest.mark.parametrize("path", SCENARIOS, ids=lambda path: path.stem)
-def test_the_agent_does_what_a_scenario_expects_on_recordings_that_fit_their_contracts(
-    path, monkeypatch
-):
-    scenario = json.loads(path.read_text())
-    recordings = iter(scenario["tool_calls"])
-    monkeypatch.setattr(tools, "call_tool", lambda *_: next(recordings)["result"])
-
-    run = agent.run_agent(scenario["input"])
-
-    assert [call["tool"] for call in run["tool_calls"]] == scenario["expected"]["tool_sequence"]
-    assert all(phrase in run["final"] for phrase in scenario["expected"]["must_mention"])
-    for call in (call for call in scenario["tool_calls"] if "result" in call):
+def test_any_validator_finds_that_the_recordings_fit_their_contracts(path):
+    for call in (call for call in json.loads(path.read_text())["tool_calls"] if "result" in call):
         contract = json.loads((ROOT / f"contracts/{call['tool']}.schema.json").read_text())
         Draft202012Validator.check_schema(contract)
         Draft202012Validator(contract).validate(call["result"])
+
+
+def test_an_agent_that_skips_a_tool_fails_the_scenarios_that_need_it_and_no_other(example):
+    agent = example.root / "examples/support_agent/agent.py"
+    agent.write_text(re.sub(r'.*tool\("track_parcel".*\n', "", agent.read_text()))
+
+    tested = example.pytest()
+
+    assert tested.names("FAILED") == ["shipped_order"]
+    assert len(tested.names("PASSED")) == len(SCENARIOS) - 1
+    assert "tool_sequence: track_parcel was not called" in tested.out
 
 
 def test_the_contracts_are_up_to_date_and_the_fixtures_clean(example):

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import subprocess
+import sys
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +40,15 @@ class Checked(NamedTuple):
         return next(tool["reason"] for tool in self.report["tools"] if tool["name"] == name)
 
 
+class Tested(NamedTuple):
+    code: int
+    out: str
+
+    def names(self, outcome):
+        """The tests that ended so, by their last name."""
+        return sorted(re.findall(rf"(?m)^{outcome} \S*::(\S+)", self.out))
+
+
 def call(tool, result, **args):
     return {"tool": tool, "args": args, "result": result}
 
@@ -69,7 +80,9 @@ class Workspace:
         return "trace.jsonl"
 
     def files(self):
-        paths = (path for path in self.root.rglob("*") if "__pycache__" not in path.parts)
+        paths = (
+            path for path in self.root.rglob("*") if not {"__pycache__", "runs"} & {*path.parts}
+        )
         return {str(p.relative_to(self.root)): p.read_bytes() for p in paths if p.is_file()}
 
     def run(self, *args, stdin=None, **env):
@@ -85,6 +98,18 @@ class Workspace:
         assert "Traceback" not in done.stderr, done.stderr
         assert "crashed" not in done.stderr, done.stderr
         return Ran(done.returncode, done.stdout, done.stderr)
+
+    def pytest(self, *args, **env):
+        done = subprocess.run(
+            [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-rA", *args],
+            cwd=self.root,
+            env={**os.environ, "COLUMNS": "200", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **env}
+            | {"PYTEST_PLUGINS": "mockdrift.pytest_plugin", "PYTHONDONTWRITEBYTECODE": "1"},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        return Tested(done.returncode, done.stdout + done.stderr)
 
     def check(self, *args, **env):
         ran = self.run("check", *args, "--format", "json", **env)

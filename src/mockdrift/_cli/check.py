@@ -7,60 +7,44 @@ from pathlib import Path
 
 import click
 
-from mockdrift._cli import options
-from mockdrift._cli.calling import from_calling
+from mockdrift._cli import options, reporting
+from mockdrift._cli.checking import Observed, by_calling, in_traces, keep_as_evidence
 from mockdrift._cli.exits import Exit
-from mockdrift._cli.output import show
-from mockdrift._cli.tracing import from_traces, workers
+from mockdrift._cli.tracing import workers
 from mockdrift._config.loading import load_config
-from mockdrift._core.report import Source, Verdict
+from mockdrift._config.variables import is_url
+from mockdrift._core.history import with_known
+from mockdrift._core.report import Report, Source
 from mockdrift._core.rules import Severity
-from mockdrift._reports.formats import FORMATS, render
-from mockdrift._store.files import write
-from mockdrift._workflows.check import against_contracts, report
+from mockdrift._workflows.check import against_contracts
 from mockdrift._workflows.project import Project
+from mockdrift._workflows.runs import Runs, read_runs
 
-_EXITS = {Verdict.CLEAN: Exit.CLEAN, Verdict.DRIFT: Exit.DRIFT, Verdict.UNVERIFIED: Exit.UNVERIFIED}
-
-
-def _outputs(
-    _: click.Context, __: click.Parameter, given: tuple[str, ...]
-) -> list[tuple[str, Path]]:
-    pairs = [entry.partition("=")[::2] for entry in given]
-    for name, file in pairs:
-        if name not in FORMATS or not file:
-            raise click.BadParameter(f"write FORMAT=FILE, where FORMAT is {' or '.join(FORMATS)}")
-    return [(name, Path(file)) for name, file in pairs]
+_PAST_RUNS = 30
 
 
 @click.command()
 @click.option("--live", is_flag=True, help="Call the real tools with the recorded arguments.")
 @click.option("--offline", is_flag=True, help="Run the tools on the answers saved in fixtures/.")
-@click.option(
-    "--traces",
-    "paths",
-    metavar="PATH",
-    multiple=True,
-    help="Judge traced calls: a file, folder, glob, s3:// URL, or -.",
-)
+@options.traces
 @click.option("--save-offline", is_flag=True, help="Keep the raw live answers in fixtures/.")
 @options.allow_writes
+@click.option(
+    "--impact", is_flag=True, help="Run the agent on each stale scenario's fresh results."
+)
 @options.since
 @workers
 @options.tools
 @options.scenarios
 @options.fail_on
 @click.option(
-    "--format", "style", type=click.Choice(list(FORMATS)), default="text", show_default=True
+    "--baseline",
+    metavar="REPORT",
+    type=click.Path(path_type=Path),
+    help="Fail only on findings that this JSON report, or folder of them, does not have.",
 )
-@click.option(
-    "--output",
-    "outputs",
-    metavar="FORMAT=FILE",
-    multiple=True,
-    callback=_outputs,
-    help="Also write a report to a file.",
-)
+@click.option("--notify", metavar="URL", help="Post new findings to a Slack-style webhook.")
+@reporting.formats
 @options.env
 @options.config
 def check(
@@ -70,12 +54,15 @@ def check(
     paths: tuple[str, ...],
     save_offline: bool,
     allow_writes: bool,
+    impact: bool,
     since: float | None,
     tools: tuple[str, ...],
     scenarios: tuple[str, ...],
     fail_on: Severity,
+    baseline: Path | None,
+    notify: str | None,
     style: str,
-    outputs: list[tuple[str, Path]],
+    outputs: list[reporting.Output],
     env: str | None,
     config_path: Path | None,
 ) -> Exit:
@@ -89,41 +76,65 @@ def check(
     options.only_with(live, "--live", {"--save-offline": save_offline})
     options.only_with(live or offline, "--live or --offline", {"--allow-writes": allow_writes})
     options.only_with(paths, "--traces", {"--since": since})
+    options.only_with(
+        live or offline or paths, "--live, --offline or --traces", {"--impact": impact}
+    )
+    if notify and not is_url(notify):
+        raise click.UsageError("--notify takes an http:// or https:// URL.")
     now = datetime.now(UTC)
     project = Project(load_config(config_path, env), tools, scenarios)
-    for _, path in outputs:
-        folders = (project.config.scenarios, project.config.contracts)
-        if path.suffix == ".json" and any(
-            path.resolve().is_relative_to(f.resolve()) for f in folders
-        ):
-            raise click.UsageError(f"--output would put {path} among the scenarios or contracts.")
-    repair = ["drift", "refresh"]
+    reporting.refuse_own_folders(project.config, outputs)
+    if impact:
+        project.config.require_agent("--impact")
+    known = read_runs(project, [baseline]) if baseline else Runs([], [])
+    has_page = "html" in (style, *(output.format for output in outputs))
+    past = read_runs(project, last=_PAST_RUNS).reports if has_page else []
+
     if paths:
-        observed, traces = from_traces(project, paths, since)
-        outcome = report(project, Source.TRACES, observed, now, fail_on)
-        outcome = replace(
-            outcome, skipped_records=traces.passed, notes=[*outcome.notes, *traces.advice]
-        )
-        repair += [word for path in paths for word in ("--from-traces", path)]
-        repair += (
-            ["--since", f"{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H:%M:%S}"] if since else []
-        )
+        observed = in_traces(project, paths, since)
     elif live or offline:
-        observed = from_calling(
+        observed = by_calling(
             project, now, offline=offline, save=save_offline, allow_writes=allow_writes
         )
-        outcome = report(project, Source.LIVE if live else Source.OFFLINE, observed, now, fail_on)
-        repair += ["--live", *["--allow-writes"] * allow_writes]
     else:
-        outcome = report(project, Source.CONTRACTS, against_contracts(project), now, fail_on)
-    given = {
-        "--env": env,
-        "--config": config_path,
-        "--fail-on": fail_on is Severity.WARNING and fail_on,
+        observed = Observed(Source.CONTRACTS, against_contracts(project))
+    outcome = with_known(observed.report(project, now, fail_on), known.reports)
+    outcome = replace(outcome, notes=[*outcome.notes, *known.refused], past=past)
+    outcome = replace(outcome, repair=_repair(observed.source))
+    if live or paths:
+        keep_as_evidence(project, outcome)
+    if impact:
+        from mockdrift._workflows.impact import impacts
+
+        outcome = replace(outcome, impacts=impacts(project, observed.tools, outcome))
+    if notify and outcome.news:
+        outcome = _notified(notify, outcome)
+    return reporting.conclude(project, outcome, style, outputs)
+
+
+def _repair(source: Source) -> str | None:
+    """The `refresh` that goes with the check being run."""
+    if source is Source.CONTRACTS:
+        return None
+    given = click.get_current_context().params
+    words = [word for path in given["paths"] for word in ("--from-traces", path)] or ["--live"]
+    values = {
+        "--since": given["since"] and f"{datetime.fromtimestamp(given['since'], UTC):%FT%T}",
+        "--env": given["env"],
+        "--config": given["config_path"],
+        "--fail-on": given["fail_on"] is Severity.WARNING and given["fail_on"],
     }
-    repair += [str(word) for flag, value in given.items() if value for word in (flag, value)]
-    outcome = replace(outcome, repair=shlex.join(repair))
-    show(render(style, outcome))
-    for name, path in outputs:
-        write(path, click.unstyle(render(name, outcome)))
-    return _EXITS[outcome.outcome]
+    words += ["--allow-writes"] * given["allow_writes"]
+    words += [str(word) for flag, value in values.items() if value for word in (flag, value)]
+    return shlex.join(["drift", "refresh", *words])
+
+
+def _notified(url: str, report: Report) -> Report:
+    from mockdrift._transports.unreachable import Unreachable
+    from mockdrift._workflows.notify import notify
+
+    try:
+        notify(url, report)
+    except Unreachable as failure:
+        return replace(report, notes=[*report.notes, f"The webhook was not told: {failure}."])
+    return report

@@ -8,12 +8,16 @@ import click
 
 from mockdrift._cli import options
 from mockdrift._cli.check import check
+from mockdrift._cli.cleanup import cleanup
 from mockdrift._cli.demo import demo
 from mockdrift._cli.exits import Exit
+from mockdrift._cli.gate import gate, history
+from mockdrift._cli.init import init
 from mockdrift._cli.output import show
+from mockdrift._cli.record import record
 from mockdrift._cli.schedule import schedule
 from mockdrift._cli.tracing import reading
-from mockdrift._cli.writing import infer, init, record, refresh
+from mockdrift._cli.writing import infer, refresh
 from mockdrift._config.loading import load_config
 from mockdrift._core.rules import RULES
 from mockdrift._reports import rules
@@ -52,7 +56,10 @@ def calls(paths: tuple[str, ...], since: float | None, config_path: Path | None)
 
 
 @click.group(
-    commands=[demo, init, infer, check, refresh, record, schedule, calls, explain],
+    commands=[
+        *(demo, init, record, infer, check, refresh),
+        *(gate, schedule, history, cleanup, calls, explain),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="mockdrift", prog_name="mockdrift")

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -50,6 +51,13 @@ from_traces = click.option(
     multiple=True,
     help="A trace file, folder, glob, s3:// URL, or -.",
 )
+traces = click.option(
+    "--traces",
+    "paths",
+    metavar="PATH",
+    multiple=True,
+    help="Judge traced calls: a file, folder, glob, s3:// URL, or -.",
+)
 since = click.option(
     "--since", metavar="WHEN", callback=_since, help="Only traced calls since then: 7d, 2027-01-31."
 )
@@ -69,7 +77,7 @@ fail_on = click.option(
 )
 
 
-def only_with(needed: object, needed_flag: str, given: dict[str, object]) -> None:
+def only_with(needed: object, needed_flag: str, given: Mapping[str, object]) -> None:
     """Refuse flags that would silently do nothing."""
     for flag, value in given.items():
         if value and not needed:

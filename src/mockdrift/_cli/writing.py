@@ -1,4 +1,4 @@
-"""The commands that write the project's files: `init`, `infer`, `refresh` and `record`."""
+"""The commands that rewrite the project's files: `infer` and `refresh`."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -6,33 +6,18 @@ from pathlib import Path
 import click
 
 from mockdrift._cli import options
-from mockdrift._cli.calling import from_calling
+from mockdrift._cli.checking import by_calling, in_traces
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
-from mockdrift._cli.tracing import from_traces, reading, summarised, workers
-from mockdrift._config.loading import find_config, load_config
+from mockdrift._cli.tracing import summarised, workers
+from mockdrift._config.loading import load_config
 from mockdrift._core.rules import Severity
 from mockdrift._reports import writes
-from mockdrift._reports.terminal import counted, inert, paragraphs, styled
-from mockdrift._reports.text import remarks
+from mockdrift._reports.sentences import left_behind
+from mockdrift._reports.terminal import counted
 from mockdrift._store import journal
 from mockdrift._store.files import shown
 from mockdrift._workflows.project import Project
-from mockdrift.errors import ConfigError
-
-
-@click.command()
-def init() -> None:
-    """Write a first drift.toml from the scenarios here."""
-    from mockdrift._workflows.init import init
-
-    if (found := find_config(Path.cwd())) and found.parent == Path.cwd():
-        raise ConfigError(
-            "already holds a configuration", file=found.name, next_step="Edit that one."
-        )
-    summary = f"Wrote drift.toml with {counted(init(Path.cwd()), 'tool')}."
-    steps = "Next: name each tool's service and confirm its effect, then run `drift check --live`."
-    show(paragraphs([styled(summary, bold=True), steps]))
 
 
 @click.command()
@@ -115,63 +100,16 @@ def refresh(
         if finished
         else []
     )
-    project, skipped = Project(config, tools, scenarios), []
+    project = Project(config, tools, scenarios)
     if live:
-        observed = from_calling(project, now, allow_writes=allow_writes)
+        observed = by_calling(project, now, allow_writes=allow_writes)
     else:
-        observed, traces = from_traces(project, paths, since, newest_wins=True)
-        skipped, notes = traces.passed, notes + traces.advice
+        observed = in_traces(project, paths, since, newest_wins=True)
+    notes += [*observed.notes, *left_behind(observed.leftovers, observed.run_id)]
     outcome = refresh(
-        project, observed, Refresh(now.date(), fail_on, dry_run, not no_redact, not live)
+        project, observed.tools, Refresh(now.date(), fail_on, dry_run, not no_redact, not live)
     )
-    show(writes.refreshed(outcome, skipped, notes, dry_run=dry_run))
+    show(writes.refreshed(outcome, observed.passed, notes, dry_run=dry_run))
     if outcome.left or (dry_run and outcome.rewrites):
         return Exit.DRIFT
-    return Exit.CLEAN if outcome.verified else Exit.UNVERIFIED
-
-
-@click.command()
-@options.from_traces
-@click.option(
-    "--name", help="The start of each file's name. Default: the start of the run's input."
-)
-@click.option(
-    "--limit", type=click.IntRange(1), default=50, show_default=True, help="The most runs to take."
-)
-@options.no_redact
-@options.since
-@options.config
-def record(
-    *,
-    paths: tuple[str, ...],
-    name: str | None,
-    limit: int,
-    no_redact: bool,
-    since: float | None,
-    config_path: Path | None,
-) -> Exit:
-    """Make scenarios of traced runs.
-
-    Never changes a file that exists. Exits 3 if the traces hold no run that can be used.
-    """
-    from mockdrift._workflows.record import record_runs
-
-    if not paths:
-        raise click.UsageError("Give the traces with --from-traces.")
-    project = Project(load_config(config_path))
-    with reading(paths, since) as traces:
-        runs = traces.runs(project.config)
-    written, passed, usable = record_runs(
-        project, runs, name=name, limit=limit, redact=not no_redact
-    )
-    notes = [f"Left out runs that {cause}: {count:,}" for cause, count in passed.items()]
-    summary = [
-        styled(
-            f"Wrote {counted(len(written), 'scenario')} from {counted(len(runs), 'run')}.",
-            bold=True,
-        )
-    ]
-    summary += [f"Next: {styled('drift infer', bold=True)}"] * bool(written)
-    files = (f"{styled('new', 'green')} {inert(shown(path))}" for path in written)
-    show(paragraphs(files, remarks(traces.passed, traces.advice + notes), summary))
-    return Exit.CLEAN if usable else Exit.UNVERIFIED
+    return Exit.CLEAN if outcome.verified and not observed.leftovers else Exit.UNVERIFIED

@@ -1,55 +1,55 @@
 """From settings to transports. Each library is imported when its kind is first used."""
 
+from collections.abc import Callable
 from functools import partial
-from urllib.parse import urlsplit
 
 from mockdrift._config.model import Config, Service, Tool
-from mockdrift._config.variables import expanded
+from mockdrift._config.variables import expanded, is_url
 from mockdrift._core.values import JsonObject
 from mockdrift._store.formats import suggestion
 from mockdrift._transports.base import Transport
 from mockdrift._transports.tape import OFFLINE_URL
+from mockdrift._transports.tokens import Tokens
 from mockdrift.errors import ConfigError
 
 
-def connect(config: Config, service: Service, tools: list[Tool], *, offline: bool) -> Transport:
-    """A transport for some of a service's tools. Offline, no variable is read."""
+def connect(
+    config: Config,
+    service: Service,
+    tools: list[Tool],
+    *,
+    offline: bool = False,
+    tell: Callable[[str], None] = lambda _: None,
+) -> Transport:
+    """A transport for some of a service's tools. `tell` hears of each token that it fetches.
+
+    Offline, no variable is read.
+    """
     place = f"services.{service.name}"
     settings = {} if offline else expanded(service.settings, place, config.file)
-    if "url" in settings and not _is_url(settings["url"]):
+    if "url" in settings and not is_url(settings["url"]):
         raise ConfigError(
             "must be an http:// or https:// URL", file=config.file, place=f"{place}.url"
         )
+    command = settings.get("token_command")
+    tokens = Tokens(command, config.root, tell) if command else None
     match service.kind:
         case "http":
             from mockdrift._transports.http import Http
 
-            return Http(settings.get("url", OFFLINE_URL), settings.get("headers", {}))
+            return Http(settings.get("url", OFFLINE_URL), settings.get("headers", {}), tokens)
         case "aws":
             return _aws(config, service, tools, None if offline else settings)
         case "mcp":
-            return _mcp(config, settings)
+            return _mcp(config, settings, tokens)
         case "python":
-            from mockdrift._transports.python import Python
+            from mockdrift._transports.python.transport import Python
 
-            return Python(service.settings["dispatch"], config.root)
+            return Python(service.settings, config.root)
         case _:
             from mockdrift._transports.command import Command
 
             return Command(config.root, settings.get("env", {}))
-
-
-def _is_url(text: str) -> bool:
-    try:
-        url = urlsplit(text)
-        return (
-            url.scheme in ("http", "https")
-            and bool(url.hostname)
-            and url.port != 0
-            and text.isprintable()
-        )
-    except ValueError:
-        return False
 
 
 def _aws(
@@ -84,7 +84,7 @@ def _aws(
     return Aws(given, settings.get("endpoint_url") or None, service.timeout, service.concurrency)
 
 
-def _mcp(config: Config, settings: JsonObject) -> Transport:
+def _mcp(config: Config, settings: JsonObject, tokens: Tokens | None) -> Transport:
     from mockdrift._transports.mcp import Mcp
 
     if not settings:
@@ -93,7 +93,8 @@ def _mcp(config: Config, settings: JsonObject) -> Transport:
     from mockdrift._transports.mcp_servers import HttpServer, StdioServer
 
     if "url" in settings:
-        return Mcp(partial(Connection, HttpServer(settings["url"], settings.get("headers", {}))))
+        server = HttpServer(settings["url"], settings.get("headers", {}), tokens)
+        return Mcp(partial(Connection, server))
     return Mcp(
         partial(Connection, StdioServer(settings["command"], settings.get("env", {}), config.root))
     )

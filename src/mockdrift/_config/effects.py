@@ -1,11 +1,15 @@
 """Whether a tool only reads. In doubt the answer is None, and the tool is not called."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
-from mockdrift._config.model import Tool
+from mockdrift._config.model import Tool, table_of
 from mockdrift._core.declared_changes import Effect
+from mockdrift._core.graphql import effect_of_document
 from mockdrift._core.routes import Route
+from mockdrift._core.values import JsonObject
 
 # fmt: off
 _WRITING_VERBS = frozenset("""
@@ -53,17 +57,34 @@ def effect_of_name(name: str) -> Effect | None:
     return "read" if first else None
 
 
-def effect_of(tool: Tool, declared: Effect | None) -> Effect | None:
-    """The tool's own setting, then its method, operation or `declared` hint, then its service's."""
+def effect_of(
+    tool: Tool, declared: Effect | None, calls: Sequence[JsonObject] = ()
+) -> Effect | None:
+    """The tool's own setting, then its method, operation or `declared` hint, then its service's.
+
+    `calls` are the arguments to be sent, which for GraphQL may hold the operation.
+    """
     blanket = tool.service.effect if tool.service else None
     names = (tool.name, tool.target if isinstance(tool.target, str) else "")
     if blanket == "read" and "write" in map(effect_of_name, names):
         blanket = None
-    return tool.effect or _effect_of_target(tool) or declared or blanket
+    return tool.effect or _effect_of_target(tool, calls) or declared or blanket
 
 
-def _effect_of_target(tool: Tool) -> Effect | None:
+def unknown_effect(tool: Tool, file: str) -> str:
+    """Why a tool is not called, and the line that would change that."""
+    guess = effect_of_name(tool.name) or "read"
+    doing = "writes" if guess == "write" else "only reads"
+    advice = f'if so, add `effect = "{guess}"` under {table_of(tool.name)} in {file}'
+    return f"not called, as nothing says that it {doing}; {advice}"
+
+
+def _effect_of_target(tool: Tool, calls: Sequence[JsonObject]) -> Effect | None:
     kind, target = tool.service and tool.service.kind, str(tool.target)
+    if tool.graphql:
+        documents = [str(args.get("query")) for args in calls] if Route.parse(target) else [target]
+        with suppress(ValueError):
+            return "read" if set(map(effect_of_document, documents)) == {"read"} else "write"
     if kind == "http" and (route := Route.parse(target)):
         return "read" if route.is_read else "write"
     if kind == "aws":

@@ -7,10 +7,21 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from mockdrift._config.model import NAMED_CALLS, Config, Service, Tool, default_service
+from mockdrift._config.finding import find_config
+from mockdrift._config.model import (
+    NAMED_CALLS,
+    Agent,
+    Config,
+    Gate,
+    Service,
+    Tool,
+    default_service,
+    table_of,
+)
 from mockdrift._config.probes import filled
 from mockdrift._config.schema import CONFIG, VERSION
-from mockdrift._core import paths
+from mockdrift._core import graphql, paths
+from mockdrift._core.cleanups import Cleanup, Finder, filled_in, paths_in
 from mockdrift._core.declared import schema_problem
 from mockdrift._core.findings import Waiver
 from mockdrift._core.policy import Policy
@@ -27,17 +38,6 @@ _CALL_EXAMPLES = {
     "command": '["buildctl", "show", "{build_id}"]',
 }
 _COMMON = ("timeout", "concurrency", "effect", "default")
-
-
-def find_config(folder: Path) -> Path | None:
-    """The nearest `drift.toml`, or `pyproject.toml` with a `[tool.drift]`, from a folder upward."""
-    for parent in (folder, *folder.parents):
-        if (path := parent / "drift.toml").is_file():
-            return path
-        path = parent / "pyproject.toml"
-        if path.is_file() and re.search(r"(?m)^\s*\[+\s*tool\.drift\b", read_text(path)[0]):
-            return path
-    return None
 
 
 def load_config(path: Path | None = None, env: str | None = None) -> Config:
@@ -73,7 +73,11 @@ class _Reader:
         services = {name: _service(name, table) for name, table in tables.items()}
         if len(defaults := [name for name in services if services[name].default]) > 1:
             raise self._error(f"services.{defaults[1]}.default", f"'{defaults[0]}' is the default")
-        return Config(
+        gate = Gate(**document.get("gate", {}))
+        if gate.env and gate.env not in environments:
+            hint = suggestion(gate.env, list(environments)) or f"Add an [env.{gate.env}] table."
+            raise self._error("gate.env", f"no environment is named '{gate.env}'", hint)
+        config = Config(
             self._root,
             shown(self._file),
             self._root / document.get("scenarios", "tests/scenarios"),
@@ -88,7 +92,20 @@ class _Reader:
             tuple(
                 self._waiver(f"waivers[{n}]", w) for n, w in enumerate(document.get("waivers", ()))
             ),
+            Agent(**document["agent"]) if "agent" in document else None,
+            gate,
+            self._file if self._file.exists() else None,
         )
+        self._check_cleanups(config)
+        return config
+
+    def _check_cleanups(self, config: Config) -> None:
+        for name, tool in config.tools.items():
+            for used in tool.cleanup.tools if tool.cleanup else ():
+                if not config.tool(used).service:
+                    hint = f"Add a {table_of(used)} table with its `service` and `call`."
+                    cause = f"no service serves '{used}'"
+                    raise self._error(f"tools.{name}.cleanup", cause, hint)
 
     def _overridden(self, document: JsonObject, env: str) -> JsonObject:
         services = dict(document.get("services", {}))
@@ -115,6 +132,8 @@ class _Reader:
         target = table.get("call", name)
         if service and not named and "call" not in table and service.kind not in NAMED_CALLS:
             service = None
+        if service and service.kind == "http" and isinstance(target, str):
+            target = self._document(f"{place}.call", target)
         if service and "unchecked" not in table and not _is_target(service.kind, target):
             example = _CALL_EXAMPLES.get(service.kind, '"the_tool"')
             cause = (
@@ -123,10 +142,40 @@ class _Reader:
             raise self._error(f"{place}.call", cause)
         probes = tuple(table.get("probes", ()))
         self._read(f"{place}.probes", lambda value: filled(value, datetime.now(UTC)), list(probes))
-        policy = self._policy(place, table)
         return Tool(
-            name, target, service, table.get("effect"), table.get("unchecked"), probes, policy
+            name,
+            target,
+            service,
+            table.get("effect"),
+            table.get("unchecked"),
+            probes,
+            self._policy(place, table),
+            table.get("match"),
+            self._cleanup(f"{place}.cleanup", table["cleanup"]) if "cleanup" in table else None,
+            is_presumed=bool(service and not named and not service.default),
         )
+
+    def _document(self, place: str, call: str) -> str:
+        """A call that names a file of GraphQL is that file's text."""
+        if call.endswith((".graphql", ".gql")) and not Route.parse(call):
+            call = read_text(self._root / call)[0]
+        if graphql.is_document(call):
+            self._read(place, lambda _: graphql.effect_of_document(call), None)
+        return call
+
+    def _cleanup(self, place: str, table: JsonObject) -> Cleanup:
+        args, find = table.get("args", {}), table.get("find")
+        for path in paths_in(args):
+            self._read(f"{place}.args", paths.parse, path)
+        if find is None:
+            return Cleanup(table["tool"], args)
+        items = self._read(f"{place}.find.items", paths.parse, find.get("items", "$[*]"))
+        try:
+            filled_in(find.get("args", {}), None, {"run_id": ""})
+        except LookupError as error:
+            cause = f"only {{run_id}} has a value here, and not {error}"
+            raise self._error(f"{place}.find.args", cause) from None
+        return Cleanup(table["tool"], args, Finder(find["tool"], find.get("args", {}), items))
 
     def _policy(self, place: str, table: JsonObject) -> Policy:
         def patterns(key: str) -> tuple[paths.Path, ...]:
@@ -188,4 +237,5 @@ def _service(name: str, table: JsonObject) -> Service:
 def _is_target(kind: str, target: Json) -> bool:
     if kind == "command" or not isinstance(target, str):
         return kind == "command" and isinstance(target, list)
-    return bool({"http": Route.parse(target), "aws": "." in target}.get(kind, True))
+    over_http = Route.parse(target) or graphql.is_document(target)
+    return bool({"http": over_http, "aws": "." in target}.get(kind, True))

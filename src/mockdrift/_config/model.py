@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
+from mockdrift._core.cleanups import Cleanup
 from mockdrift._core.declared_changes import Effect
 from mockdrift._core.findings import Waiver
 from mockdrift._core.policy import Policy
 from mockdrift._core.routes import Route
 from mockdrift._core.values import JsonObject
 from mockdrift._transports.base import Target
+from mockdrift.errors import ConfigError
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Service:
         """Whether a call may depend on earlier ones."""
         return self.kind == "python"
 
+    @property
+    def lists_tools(self) -> bool:
+        """Whether it can say which tools it has."""
+        return self.kind == "mcp" or "tools" in self.settings
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -40,6 +48,36 @@ class Tool:
     unchecked: str | None = None
     probes: tuple[JsonObject, ...] = ()
     policy: Policy = field(default_factory=Policy)
+    match: Sequence[str] | None = None
+    """The only arguments that count in a replay."""
+    cleanup: Cleanup | None = None
+    is_presumed: bool = False
+    """Nothing says that its service has it."""
+
+    @property
+    def gets_context(self) -> bool:
+        return self.service is not None and self.service.kind == "python"
+
+    @property
+    def graphql(self) -> bool:
+        """Whether its call is a GraphQL document, or a POST of one to a route named for that."""
+        if not self.service or self.service.kind != "http":
+            return False
+        route = Route.parse(str(self.target))
+        return not route or (route.method == "POST" and "graphql" in route.path.lower())
+
+
+@dataclass(frozen=True)
+class Agent:
+    run: str
+    seam: str | None = None
+    timeout: float = 300
+
+
+@dataclass(frozen=True)
+class Gate:
+    max_age_days: float = 8
+    env: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,13 +92,27 @@ class Config:
     services: Mapping[str, Service] = field(default_factory=dict)
     tools: Mapping[str, Tool] = field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()
+    agent: Agent | None = None
+    gate: Gate = Gate()
+    path: Path | None = None
+    """None if there is no file."""
 
     def tool(self, name: str) -> Tool:
         """A tool's settings. One that the file does not name has the defaults."""
         if name in self.tools:
             return self.tools[name]
         service = default_service(self.services)
-        return Tool(name, name, service if service and service.kind in NAMED_CALLS else None)
+        if not service or service.kind not in NAMED_CALLS:
+            return Tool(name, name)
+        return Tool(name, name, service, is_presumed=not service.default)
+
+    def require_agent(self, user: str) -> None:
+        if not self.agent:
+            hint = 'Add [agent] with `run = "module:function"`.'
+            raise ConfigError(f"{user} needs an agent to run", file=self.file, next_step=hint)
+
+    def waivers_on(self, day: date) -> list[Waiver]:
+        return [waiver for waiver in self.waivers if day <= waiver.until]
 
     @property
     def routes(self) -> dict[str, Route]:
@@ -73,7 +125,8 @@ class Config:
 
     def _targets(self, kind: str) -> dict[str, str]:
         tools = self.tools.values()
-        return {t.name: str(t.target) for t in tools if t.service and t.service.kind == kind}
+        own = (tool for tool in tools if tool.service and tool.service.kind == kind)
+        return {tool.name: str(tool.target) for tool in own}
 
 
 NAMED_CALLS = ("mcp", "python")
@@ -81,7 +134,10 @@ NAMED_CALLS = ("mcp", "python")
 
 
 def default_service(services: Mapping[str, Service]) -> Service | None:
-    return next((service for service in services.values() if service.default), None)
+    """The one marked as such, or else the only one with `tools`."""
+    listing = [service for service in services.values() if "tools" in service.settings]
+    only = listing[0] if len(listing) == 1 else None
+    return next((service for service in services.values() if service.default), only)
 
 
 def table_of(tool: str) -> str:

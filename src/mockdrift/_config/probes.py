@@ -9,19 +9,19 @@ _MOMENT = re.compile(r"\{(today|now)(?:([+-]\d+)([dhm]?))?(?::([^{}]+))?\}")
 _UNITS = {"": "days", "d": "days", "h": "hours", "m": "minutes"}
 
 
-def filled(value: Json, now: datetime) -> Json:
-    """A probe with `{today-7:%Y-%m-%d}` and the like worked out, and TOML's own dates as text."""
+def filled(value: Json, now: datetime, run_id: str = "") -> Json:
+    """A probe with `{today-7:%Y-%m-%d}` and `{run_id}` worked out, and TOML's dates as text."""
     if isinstance(value, dict):
-        return {key: filled(child, now) for key, child in value.items()}
+        return {key: filled(child, now, run_id) for key, child in value.items()}
     if isinstance(value, list):
-        return [filled(item, now) for item in value]
+        return [filled(item, now, run_id) for item in value]
     if isinstance(value, date | time):
         return value.isoformat()
     if not isinstance(value, str):
         return value
     if bad := re.search(r"\{(?:today|now)\b[^}]*\}?", _MOMENT.sub("", value)):
         raise ValueError(f"cannot read {bad[0]}; write it like {{today-7:%Y-%m-%d}} or {{now-2h}}")
-    return _MOMENT.sub(lambda match: _spelt(match, now), value)
+    return _MOMENT.sub(lambda match: _spelt(match, now), value).replace("{run_id}", run_id)
 
 
 def _spelt(match: re.Match[str], now: datetime) -> str:

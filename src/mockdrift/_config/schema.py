@@ -9,6 +9,7 @@ _TEXT = {"type": "string", "minLength": 1, "x-problem": "must not be empty"}
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _WORDS = {**_TEXTS, "minItems": 1, "x-problem": "must not be empty"}
 _STRINGS = {"type": "object", "additionalProperties": {"type": "string"}}
+_POSITIVE = {"type": "number", "exclusiveMinimum": 0, "x-problem": "must be more than 0"}
 _EFFECT = {"enum": ["read", "write"]}
 
 
@@ -30,7 +31,7 @@ def _service(*required: str, **keys: JsonObject) -> JsonObject:
         *required,
         kind=_TEXT,
         **keys,
-        timeout={"type": "number", "exclusiveMinimum": 0, "x-problem": "must be more than 0"},
+        timeout=_POSITIVE,
         concurrency={"type": "integer", "minimum": 1, "x-problem": "must be at least 1"},
         effect=_EFFECT,
         default={"type": "boolean"},
@@ -38,14 +39,19 @@ def _service(*required: str, **keys: JsonObject) -> JsonObject:
 
 
 _SERVICES = {
-    "http": _service("url", url=_TEXT, headers=_STRINGS),
+    "http": _service("url", url=_TEXT, headers=_STRINGS, token_command=_WORDS),
     "aws": _service(region=_TEXT, profile=_TEXT, endpoint_url=_TEXT),
-    "mcp": _service(command=_WORDS, env=_STRINGS, url=_TEXT, headers=_STRINGS)
+    "mcp": _service(command=_WORDS, env=_STRINGS, url=_TEXT, headers=_STRINGS, token_command=_WORDS)
     | {
         "oneOf": [{"required": ["command"]}, {"required": ["url"]}],
+        "dependentSchemas": {"token_command": {"required": ["url"]}},
         "x-problem": "needs either 'command' or 'url'",
     },
-    "python": _service("dispatch", dispatch=_TEXT),
+    "python": _service(dispatch=_TEXT, tools=_WORDS, context=_TEXT)
+    | {
+        "oneOf": [{"required": ["dispatch"]}, {"required": ["tools"]}],
+        "x-problem": "needs either 'dispatch' or 'tools'",
+    },
     "command": _service(env=_STRINGS),
 }
 _SERVICE = {
@@ -57,10 +63,18 @@ _SERVICE = {
         for kind, keys in _SERVICES.items()
     ],
 }
+_CLEANUP = _table(
+    "tool",
+    tool=_TEXT,
+    args={"type": "object"},
+    find=_table("tool", tool=_TEXT, args={"type": "object"}, items=_TEXT),
+)
 _TOOL = _table(
     service=_TEXT,
     call={**_WORDS, "type": ["string", "array"]},
     effect=_EFFECT,
+    cleanup=_CLEANUP,
+    match=_TEXTS,
     unchecked=_TEXT,
     probes={"type": "array", "items": {"type": "object"}},
     ignore=_TEXTS,
@@ -88,6 +102,8 @@ CONFIG = _table(
     scenarios=_TEXT,
     contracts=_TEXT,
     fixtures=_TEXT,
+    agent=_table("run", run=_TEXT, seam=_TEXT, timeout=_POSITIVE),
+    gate=_table(max_age_days=_POSITIVE, env=_TEXT),
     services=_each(_SERVICE),
     env=_each(_table(services=_each({"type": "object"}))),
     tools=_each(_TOOL),

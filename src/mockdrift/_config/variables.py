@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from mockdrift._config.model import Config
 from mockdrift._core.secrets import is_secret_key, is_secret_variable, secret_variables
@@ -36,6 +37,19 @@ def expanded(value: Json, place: str, file: str) -> Json:
     return _VARIABLE.sub(read, value)
 
 
+def is_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return (
+            url.scheme in ("http", "https")
+            and bool(url.hostname)
+            and url.port != 0
+            and text.isprintable()
+        )
+    except ValueError:
+        return False
+
+
 def secret_values(config: Config) -> frozenset[str]:
     """The values of variables in headers or named like a secret, and the credentials in URLs."""
     found = (
@@ -55,7 +69,7 @@ def _secrets(key: str, value: Json, *, in_header: bool) -> Iterator[str]:
         for name, child in children:
             yield from _secrets(name, child, in_header=in_header)
         return
-    if is_secret_key(key) and not _VARIABLE.search(value):
+    if is_secret_key(key) and key != "token_command" and not _VARIABLE.search(value):
         yield value.rpartition(" ")[2]
     for match in _VARIABLE.finditer(value):
         held = os.environ.get(match[1], "").strip()

@@ -14,6 +14,8 @@ from mockdrift._core.rules import Severity
 from mockdrift._core.values import Json, opened
 
 Effect: TypeAlias = Literal["read", "write"]
+EFFECT_OF_HINT: dict[bool | None, Effect] = {True: "read", False: "write"}
+"""By MCP's `readOnlyHint`."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ class Waiver(NamedTuple):
     rule: str | None = None
     path: Path = ()
 
+    def covers(self, tool: str, rule: str, path: Path) -> bool:
+        return self.tool == tool and self.rule in (None, rule) and covered([self.path], path)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -41,7 +44,9 @@ class Finding:
     known: bool = False
     """The baseline has it too, so it does not alert again."""
     lines: Mapping[str, int] = field(default_factory=dict)
-    """The line of the recording that holds it, by scenario."""
+    """The line of the recording that holds it, by file."""
+    recordings: frozenset[tuple[str, int]] = frozenset()
+    """The scenario and position of each that holds it."""
 
     @property
     def fingerprint(self) -> str:
@@ -54,8 +59,7 @@ class Finding:
 
 
 def waiver_of(change: Change, tool: str, waivers: Sequence[Waiver]) -> Waiver | None:
-    own = (w for w in waivers if w.tool == tool and w.rule in (None, change.rule))
-    return next((waiver for waiver in own if covered([waiver.path], change.path)), None)
+    return next((w for w in waivers if w.covers(tool, change.rule, change.path)), None)
 
 
 def concerns(change: Change, call: Call, policy: Policy) -> bool:
@@ -111,6 +115,7 @@ class Reporter:
             tuple(sorted({recording.scenario for _, recording in held})),
             {"summary": self._words(summary, change), **example},
             waiver_of(change, self.tool, self.waivers),
+            recordings=frozenset(recording[:2] for _, recording in held),
         )
 
     def _words(self, text: str, change: Change) -> str:

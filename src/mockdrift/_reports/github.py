@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from mockdrift._core.findings import Finding
 from mockdrift._core.report import Report
 from mockdrift._reports import sentences
-from mockdrift._reports.formats import (
+from mockdrift._reports.rows import (
     Row,
     State,
     account,

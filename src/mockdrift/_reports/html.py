@@ -12,9 +12,9 @@ from markupsafe import Markup, escape
 
 from mockdrift._core.report import Report
 from mockdrift._core.rules import RULES
-from mockdrift._reports import formats, sentences
-from mockdrift._reports.formats import State, plain
+from mockdrift._reports import rows, sentences
 from mockdrift._reports.html_grid import grid
+from mockdrift._reports.rows import State, plain
 
 _MARKS = {
     State.STALE: "✕",
@@ -46,7 +46,7 @@ def render(report: Report) -> str:
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         marks=_MARKS,
         rules=RULES,
-        formats=formats,
+        rows=rows,
         sentences=sentences,
         marked=_marked,
     )

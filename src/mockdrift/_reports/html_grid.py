@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mockdrift._core.findings import Finding
 from mockdrift._core.report import Report, Source, Status, ToolStatus
-from mockdrift._reports.formats import Row, State, scenario_rows, state_of, tool_rows
+from mockdrift._reports.rows import Row, State, scenario_rows, state_of, tool_rows
 
 
 class Cell(NamedTuple):

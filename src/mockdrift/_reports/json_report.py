@@ -1,13 +1,23 @@
 """The JSON report. Programs read it, so keys are only ever added."""
 
 import json
-from datetime import datetime
+from datetime import UTC, date, datetime
+from functools import cache
+from importlib.resources import files
 
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report, ToolStatus
+from mockdrift._core import paths
+from mockdrift._core.findings import Finding, Waiver
+from mockdrift._core.report import Report, Source, Status, ToolStatus
+from mockdrift._core.rules import Severity
 from mockdrift._core.values import JsonObject
 
 VERSION = 1
+
+
+@cache
+def schema() -> JsonObject:
+    document: JsonObject = json.loads((files("mockdrift") / "report.schema.json").read_bytes())
+    return document
 
 
 def render(report: Report) -> str:
@@ -15,25 +25,69 @@ def render(report: Report) -> str:
         "version": VERSION,
         "source": report.source,
         "env": report.env,
-        "started_at": _time(report.started_at),
+        "started_at": timestamp(report.started_at),
         "verdict": report.verdict,
+        "fail_on": report.fail_on,
         "findings": [_finding(report, finding) for finding in report.findings],
-        "scenarios": [
-            {"path": path, "status": status} for path, status in report.scenarios.items()
+        "scenarios": [_scenario(report, path) for path in report.scenarios],
+        "tools": [
+            {**tool._asdict(), "seen_at": tool.seen_at and timestamp(tool.seen_at)}
+            for tool in report.tools
         ],
-        "tools": [_tool(tool) for tool in report.tools],
         "skipped_records": [passed._asdict() for passed in report.skipped_records],
         "notes": list(report.notes),
     }
+    if report.run_id:
+        document |= {"run_id": report.run_id, "leftovers": list(report.leftovers)}
+    if report.pass_rate:
+        document["pass_rate"] = report.pass_rate._asdict()
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
-def _time(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+def parse(document: JsonObject) -> Report:
+    """As much of a valid report as later runs need; raise ValueError if it contradicts itself."""
+    tools = [
+        ToolStatus(
+            tool["name"],
+            Status(tool["status"]),
+            tool["reason"],
+            tool["hash"],
+            _moment(tool["seen_at"]) if tool.get("seen_at") else None,
+        )
+        for tool in document["tools"]
+    ]
+    findings = list(map(_parsed_finding, document["findings"]))
+    # Reports that do not say failed on warnings only if a stale tool has nothing worse.
+    stale = {tool.name for tool in tools if tool.status is Status.STALE}
+    broken = {finding.tool for finding in findings if finding.fails(Severity.BREAKING)}
+    fail_on = Severity(document.get("fail_on", "warning" if stale - broken else "breaking"))
+    if stale != {finding.tool for finding in findings if finding.fails(fail_on)}:
+        raise ValueError("its stale tools are not those of its findings")
+    return Report(
+        Source(document["source"]),
+        document["env"],
+        _moment(document["started_at"]),
+        fail_on,
+        findings,
+        tools,
+        {scenario["path"]: Status(scenario["status"]) for scenario in document["scenarios"]},
+        leftovers=document.get("leftovers", ()),
+    )
 
 
-def _tool(tool: ToolStatus) -> JsonObject:
-    return {**tool._asdict(), "seen_at": tool.seen_at and _time(tool.seen_at)}
+def timestamp(moment: datetime) -> str:
+    return f"{moment.replace(tzinfo=None).isoformat(timespec='seconds')}Z"
+
+
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+
+
+def _scenario(report: Report, path: str) -> JsonObject:
+    impact = report.impacts.get(path)
+    tried = {"impact": impact.outcome, "impact_reason": impact.reason} if impact else {}
+    return {"path": path, "status": report.scenarios[path], **tried}
 
 
 def _finding(report: Report, finding: Finding) -> JsonObject:
@@ -48,5 +102,21 @@ def _finding(report: Report, finding: Finding) -> JsonObject:
         "evidence": finding.evidence,
         "fingerprint": finding.fingerprint,
         "waived": waiver and {"reason": waiver.reason, "until": str(waiver.until)},
+        "known": finding.known,
         "next": report.next_command(finding),
     }
+
+
+def _parsed_finding(entry: JsonObject) -> Finding:
+    paths.parse(entry["path"])
+    waived = entry.get("waived")
+    return Finding(
+        entry["rule"],
+        Severity(entry["severity"]),
+        entry["tool"],
+        entry["path"],
+        entry["message"],
+        tuple(entry["scenarios"]),
+        {"summary": "", **entry["evidence"]},
+        waived and Waiver(entry["tool"], waived["reason"], date.fromisoformat(waived["until"])),
+    )

@@ -1,12 +1,11 @@
 """JUnit XML: a test case for each scenario, each tool, and each fact about the run."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mockdrift._core.report import Report
-from mockdrift._reports.formats import (
+from mockdrift._reports.rows import (
     Row,
     State,
     account,
@@ -18,7 +17,6 @@ from mockdrift._reports.formats import (
 )
 
 _RESULTS = {State.STALE: "failure", State.UNVERIFIED: "error", State.SKIPPED: "skipped"}
-_NOT_IN_XML = re.compile("[\ufffe\uffff]")
 
 
 def render(report: Report) -> str:
@@ -68,12 +66,12 @@ def _counts(rows: Sequence[Row]) -> dict[str, str]:
 
 
 def _case(report: Report, suite: str, row: Row) -> Element:
-    case = Element("testcase", classname=suite, name=_text(row.name))
+    case = Element("testcase", classname=suite, name=plain(row.name))
     blocks = [[row.words]] if row.words else []
     blocks += (account(report, finding) for finding in row.findings)
-    details = "\n\n".join("\n".join(map(_text, lines)) for lines in blocks)
+    details = "\n\n".join("\n".join(map(plain, lines)) for lines in blocks)
     if tag := _RESULTS.get(row.state):
-        SubElement(case, tag, message=_text(_message(row))).text = details
+        SubElement(case, tag, message=plain(_message(row))).text = details
     elif details:
         SubElement(case, "system-out").text = details
     return case
@@ -83,7 +81,3 @@ def _message(row: Row) -> str:
     if row.state is State.STALE and row.findings:
         return f"{row.findings[0].tool}: {change_words(row.findings[0])}"
     return row.words or row.state
-
-
-def _text(text: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", plain(text))

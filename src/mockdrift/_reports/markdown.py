@@ -11,7 +11,7 @@ from itertools import count, groupby
 from mockdrift._core.findings import Finding
 from mockdrift._core.report import Report
 from mockdrift._reports import sentences
-from mockdrift._reports.formats import (
+from mockdrift._reports.rows import (
     Row,
     State,
     finding_state,

@@ -1,7 +1,7 @@
 """What every format says of a report, as plain text. Each format escapes it in its own way."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mockdrift._core.report import Impact, PassRate, Report, Source, Status, Verdict
 from mockdrift._reports.terminal import counted
@@ -23,6 +23,8 @@ def headline(report: Report) -> str:
     stale = any(tool.status is Status.STALE for tool in report.tools)
     if report.source is Source.GATE:
         lower = report.verdict is Verdict.DRIFT and not stale
+        if report.pass_rate and not report.tools:
+            return f"The pass rate {'is lower' if lower else 'holds'}."
         return "The gate blocks: fewer scenarios pass." if lower else _GATE[report.verdict]
     against = _AGAINST[report.source] + (f" in {report.env}" if report.env else "")
     if report.outcome is Verdict.DRIFT:
@@ -46,7 +48,18 @@ def tallies(report: Report) -> str:
 def next_commands(report: Report) -> list[str]:
     failing = (finding for finding in report.findings if finding.fails(report.fail_on))
     commands = (report.repair if report.can_repair(f) else report.next_command(f) for f in failing)
-    return list(filter(None, dict.fromkeys(commands)))
+    sweep = _sweep(report.run_id) if report.leftovers and report.run_id else None
+    return list(filter(None, dict.fromkeys([*commands, sweep])))
+
+
+def left_behind(leftovers: Sequence[str], run_id: str | None) -> list[str]:
+    """For the commands that have no report."""
+    lines = [f"Left behind: {words}" for words in leftovers]
+    return [*lines, f"Next: {_sweep(run_id)}"] if lines and run_id else lines
+
+
+def _sweep(run_id: str) -> str:
+    return f"drift cleanup --run-id {run_id}"
 
 
 def impact_words(impact: Impact) -> str:

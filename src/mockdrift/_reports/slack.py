@@ -10,7 +10,7 @@ from mockdrift._core.findings import Finding
 from mockdrift._core.report import Report
 from mockdrift._core.values import shortened
 from mockdrift._reports import sentences
-from mockdrift._reports.formats import change_words, fitted, plain, sides, some
+from mockdrift._reports.rows import change_words, fitted, plain, sides, some
 from mockdrift._reports.terminal import counted
 
 # With the headline, they stay under the 4,000 characters that Slack advises for a message.

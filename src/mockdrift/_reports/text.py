@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from mockdrift._core.findings import Finding
-from mockdrift._core.report import Passed, PassRate, Report, Status, ToolStatus, Verdict
+from mockdrift._core.report import Passed, PassRate, Report, Source, Status, Verdict
 from mockdrift._core.rules import Severity
 from mockdrift._core.values import shortened
 from mockdrift._reports import sentences
 from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
 
-_MARKS = {
+MARKS = {
     Status.STALE: ("✗", "red"),
     Status.UNVERIFIED: ("?", "yellow"),
     Status.SKIPPED: ("-", None),
@@ -17,6 +17,12 @@ _MARKS = {
 }
 _COLOURS = {Severity.BREAKING: "red", Severity.WARNING: "yellow", Severity.INFO: "blue"}
 _VERDICTS = {Verdict.CLEAN: "green", Verdict.DRIFT: "red", Verdict.UNVERIFIED: "yellow"}
+_AT_THE_GATE = {
+    Status.STALE: "blocks",
+    Status.UNVERIFIED: "blocks",
+    Status.SKIPPED: "passes",
+    Status.CURRENT: "passes",
+}
 _IMPACTS = {"passes": "green", "fails": "red", None: "yellow"}
 _MARGIN = " " * 14
 _VALUE_WIDTH = 36
@@ -26,17 +32,25 @@ _LISTED = 3
 def render(report: Report) -> str:
     findings: dict[str, list[Finding]] = {}
     for finding in report.findings:
-        findings.setdefault(finding.tool, []).append(finding)
+        if report.source is not Source.GATE or finding.fails(report.fail_on):
+            findings.setdefault(finding.tool, []).append(finding)
     tools = sorted(report.tools, key=lambda tool: -list(Status).index(tool.status))
     tools = [tool for tool in tools if tool.reason != "filtered out"]
     width = max((len(inert(tool.name)) for tool in tools), default=0)
+    words = _AT_THE_GATE if report.source is Source.GATE else {}
+    lines = {
+        tool.name: tool_line(
+            tool.name,
+            tool.status,
+            tool.reason,
+            0 if tool.name in findings else width,
+            words.get(tool.status),
+        )
+        for tool in tools
+    }
     return paragraphs(
-        (
-            tool_line(tool.name, tool.status, tool.reason, width)
-            for tool in tools
-            if tool.name not in findings
-        ),
-        *(_tool(tool, findings[tool.name]) for tool in tools if tool.name in findings),
+        (line for name, line in lines.items() if name not in findings),
+        *([line, *_findings(findings[name])] for name, line in lines.items() if name in findings),
         _stale_scenarios(report),
         [_pass_rate(report.pass_rate)] if report.pass_rate else [],
         (styled(f"Left behind: {words}", "red") for words in report.leftovers),
@@ -45,10 +59,12 @@ def render(report: Report) -> str:
     )
 
 
-def tool_line(name: str, status: Status, reason: str | None, width: int = 0) -> str:
-    mark, colour = _MARKS[status]
+def tool_line(
+    name: str, status: Status, reason: str | None, width: int = 0, word: str | None = None
+) -> str:
+    mark, colour = MARKS[status]
     title = styled(inert(name).ljust(min(width, 32)), bold=True)
-    line = f"{styled(mark, colour)} {title}  {styled(status, colour)}"
+    line = f"{styled(mark, colour)} {title}  {styled(word or status, colour)}"
     if not reason:
         return line
     return line + (dim(f": {reason}") if status is Status.SKIPPED else inert(f": {reason}"))
@@ -85,8 +101,7 @@ def remarks(skipped: Sequence[Passed], notes: Sequence[str]) -> Iterator[str]:
         yield styled(note, "yellow")
 
 
-def _tool(tool: ToolStatus, findings: list[Finding]) -> Iterator[str]:
-    yield tool_line(tool.name, tool.status, tool.reason)
+def _findings(findings: list[Finding]) -> Iterator[str]:
     additions = [finding for finding in findings if finding.severity is Severity.INFO]
     for finding in findings[: len(findings) - len(additions) + _LISTED]:
         yield from finding_lines(finding)
@@ -105,13 +120,14 @@ def _stale_scenarios(report: Report) -> Iterator[str]:
 
 
 def _pass_rate(rate: PassRate) -> str:
-    mark, colour = _MARKS[Status.STALE if rate.is_lower else Status.CURRENT]
+    mark, colour = MARKS[Status.STALE if rate.is_lower else Status.CURRENT]
     words = inert(sentences.pass_rate_words(rate))
     return f"{styled(mark, colour)} {styled('Pass rate', bold=True)}  {words}"
 
 
 def _summary(report: Report) -> Iterator[str]:
     yield styled(sentences.headline(report), _VERDICTS[report.outcome], bold=True)
-    yield sentences.tallies(report)
+    if report.tools or not report.pass_rate:
+        yield sentences.tallies(report)
     for command in sentences.next_commands(report):
         yield f"Next: {styled(command, bold=True)}"

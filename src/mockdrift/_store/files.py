@@ -83,6 +83,13 @@ def write(path: Path, text: str, encoding: str = "utf-8") -> bool:
     return True
 
 
+def state_folder(root: Path, name: str) -> Path:
+    """A folder within `.drift`, for what stays out of version control."""
+    folder = root / ".drift" / name
+    write(folder / ".gitignore", "*\n")
+    return folder
+
+
 def laid_out(value: Json) -> str:
     """JSON for a reviewer: indented, with what is short and flat kept on one line."""
     return _lines(value, "") + "\n"

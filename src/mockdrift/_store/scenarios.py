@@ -9,7 +9,7 @@ from pathlib import Path
 from mockdrift._core.calls import Call, failure_from_json
 from mockdrift._core.scenarios import Expected, Scenario
 from mockdrift._core.values import JsonObject
-from mockdrift._store.files import read_json, read_text, shown
+from mockdrift._store.files import read_json, read_text, shown, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._store.journal import Content
 from mockdrift._store.json_edit import edited
@@ -104,6 +104,21 @@ def load_runnable(path: Path, root: Path) -> Scenario:
                 "unknown key", file=shown(path), place=f"expected.{key}", next_step=hint
             )
     return scenario
+
+
+def save_scenario(path: Path, scenario: Scenario) -> None:
+    """Write a new scenario."""
+    optional = {"seed": scenario.seed, "tags": scenario.tags, "context": scenario.context}
+    expected = scenario.expected._asdict()
+    document = {
+        "input": scenario.input,
+        **{key: value for key, value in optional.items() if value},
+        "tool_calls": [call.to_json() for call in scenario.calls],
+        "expected": {
+            key: value for key, value in expected.items() if value or key != "must_not_call"
+        },
+    }
+    write(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
 def with_calls(path: Path, calls: Mapping[int, Call]) -> Content:

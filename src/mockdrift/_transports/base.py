@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
 from mockdrift._core.calls import Call
-from mockdrift._core.declared_changes import Description
+from mockdrift._core.declared_changes import Description, Effect
 from mockdrift._core.values import Json, JsonObject
 from mockdrift._transports.tape import Tape
 
@@ -18,6 +18,10 @@ class Request(NamedTuple):
     args: JsonObject
     like: Json = None
     """A recorded result, which says how to write a date or a decimal."""
+    context: JsonObject | None = None
+    scenario: str = ""
+    """Where the context is from."""
+    graphql: bool = False
 
 
 class Transport(Protocol):
@@ -26,6 +30,10 @@ class Transport(Protocol):
     async def open(self, tape: Tape) -> None:
         """Get ready. Called before every call, so that a cancelled one can be recovered from."""
         return
+
+    def listing(self) -> dict[str, Effect | None]:
+        """The tools that an open service says it has, each with the effect that it declares."""
+        return {}
 
     async def describe(self, target: Target, tape: Tape) -> Description:
         return Description()

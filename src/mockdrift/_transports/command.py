@@ -26,7 +26,7 @@ class Command(Transport):
 
     async def call(self, request: Request, tape: Tape) -> Call:
         argv = command_line(request.target, request.args)
-        answer = await tape.through({"command": argv}, partial(self._run, argv))
+        answer = await tape.through({"command": argv}, partial(run, argv, self._folder, self._env))
         output, code = answer.get("stdout", ""), answer.get("exit", 0)
         if not code:
             return Call(request.tool, request.args, output, lost=Lost.RESULT_TYPE)
@@ -34,31 +34,33 @@ class Command(Transport):
         message = answer.get("stderr", "").strip() or output.strip()
         return Call(request.tool, request.args, error=Failure(f"exit_{code}", message, body))
 
-    async def _run(self, argv: list[str]) -> JsonObject:
-        # Files, not pipes: a child that outlives the command cannot hold the call open.
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            process = await processes.start(
-                argv,
-                self._folder,
-                self._env,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-            )
-            exited = asyncio.ensure_future(process.wait())
-            try:
-                while not exited.done():
-                    await asyncio.wait([exited], timeout=0.05)
-                    if max(out.tell(), err.tell()) > MAX_BYTES:
-                        raise too_large()
-            finally:
-                await processes.end(process)
-            if (code := exited.result()) < 0:
-                raise Unreachable(f"{argv[0]} was ended by signal {-code}", retry=True)
-            out.seek(0)
-            err.seek(0)
-            stdout, stderr = (file.read().decode("utf-8-sig", "replace") for file in (out, err))
-        return {"exit": code, "stdout": stdout, **({"stderr": stderr} if code else {})}
+
+async def run(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> JsonObject:
+    """A command's `exit` code and `stdout`, and its `stderr` if it failed."""
+    # Files, not pipes: a child that outlives the command cannot hold the call open.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        process = await processes.start(
+            argv,
+            folder,
+            env,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+        )
+        exited = asyncio.ensure_future(process.wait())
+        try:
+            while not exited.done():
+                await asyncio.wait([exited], timeout=0.05)
+                if max(out.tell(), err.tell()) > MAX_BYTES:
+                    raise too_large()
+        finally:
+            await processes.end(process)
+        if (code := exited.result()) < 0:
+            raise Unreachable(f"{argv[0]} was ended by signal {-code}", retry=True)
+        out.seek(0)
+        err.seek(0)
+        stdout, stderr = (file.read().decode("utf-8-sig", "replace") for file in (out, err))
+    return {"exit": code, "stdout": stdout, **({"stderr": stderr} if code else {})}
 
 
 def command_line(template: Sequence[str], args: JsonObject) -> list[str]:

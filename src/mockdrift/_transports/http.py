@@ -6,22 +6,24 @@ from urllib.parse import quote
 
 import httpx
 
+from mockdrift._core import graphql
 from mockdrift._core.calls import Call, Lost
 from mockdrift._core.routes import PLACEHOLDER, Route, http_failure
 from mockdrift._core.streams import decode_body, is_stream
-from mockdrift._core.values import MAX_BYTES, JsonObject, spelt
-from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._core.values import MAX_BYTES, Json, JsonObject, spelt
+from mockdrift._transports.base import Request, Transport
 from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
 from mockdrift._transports.tape import OFFLINE_URL, Tape
+from mockdrift._transports.tokens import Tokens
 from mockdrift._transports.unreachable import Unreachable, outage_of_status, too_large
 
 _MAX_REDIRECTS = 5
 
 
 class Http(Transport):
-    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], tokens: Tokens | None) -> None:
         self._url = httpx.URL(url)
-        self._headers = headers
+        self._headers, self._tokens = headers, tokens
         self._client: httpx.AsyncClient | None = None
 
     async def call(self, request: Request, tape: Tape) -> Call:
@@ -38,7 +40,9 @@ class Http(Transport):
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise Unreachable(
-                f"no answer from {self._url.netloc.decode()}: {cause}", retry=True
+                f"no answer from {self._url.netloc.decode()}: {cause}",
+                retry=True,
+                unsent=isinstance(error, httpx.ConnectError),
             ) from None
         if outage := outage_of_status(response.status_code, response.headers):
             raise outage
@@ -46,6 +50,8 @@ class Http(Transport):
         body = decode_body(content.decode(response.encoding or "utf-8", "replace"), kind)
         if response.is_error:
             return Call(request.tool, request.args, error=http_failure(response.status_code, body))
+        if request.graphql:
+            return _graphql_call(request, body)
         lost = Lost.NOTHING if "json" in kind or is_stream(kind) else Lost.RESULT_TYPE
         return Call(
             request.tool,
@@ -62,6 +68,7 @@ class Http(Transport):
     def _connect(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(
             headers=self._headers,
+            auth=self._tokens.auth(httpx) if self._tokens else None,
             timeout=None,
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             # One call's cookies must not change the next one's answer.
@@ -88,10 +95,15 @@ class Http(Transport):
         raise Unreachable(f"redirected more than {_MAX_REDIRECTS} times")
 
     def _build(self, client: httpx.AsyncClient, request: Request, base: httpx.URL) -> httpx.Request:
-        route = _route(request.target)
+        route = Route.parse(str(request.target))
+        if route is None:
+            document = {"query": request.target, "variables": request.args}
+            return client.build_request("POST", base, json=document)
         named = PLACEHOLDER.findall(route.path)
         if missing := [name for name in named if name not in request.args]:
-            raise Unreachable(f"the route needs the argument '{missing[0]}', which a call lacks")
+            raise Unreachable(
+                f"the route needs the argument '{missing[0]}', which a call lacks", unsent=True
+            )
         path = PLACEHOLDER.sub(lambda m: quote(spelt(request.args[m[1]]), safe=""), route.path)
         if {".", ".."} & {*path.partition("?")[0].split("/")}:
             raise Unreachable("an argument of '.' or '..' would lead to another route")
@@ -114,10 +126,16 @@ async def _read(response: httpx.Response) -> bytes:
     return bytes(content)
 
 
-def _route(target: Target) -> Route:
-    route = Route.parse(str(target))
-    assert route, "the configuration has checked it"
-    return route
+def _graphql_call(request: Request, body: Json) -> Call:
+    """The whole answer, or only its `data` if that is what the recordings hold."""
+    recorded = request.like if isinstance(request.like, dict) else {"data": None}
+    failure = graphql.failure_in(body)
+    if failure and graphql.is_outage(failure):
+        raise Unreachable(f"it answered {failure.type}: {failure.message}", retry=True)
+    if failure and not recorded.get("errors"):
+        return Call(request.tool, request.args, error=failure)
+    is_bare = not recorded.keys() & {"data", "errors"} and isinstance(body, dict)
+    return Call(request.tool, request.args, body.get("data", body) if is_bare else body)
 
 
 def _query(args: JsonObject) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mockdrift._core.calls import Call, Failure
-from mockdrift._core.declared_changes import Description, Effect
+from mockdrift._core.declared_changes import EFFECT_OF_HINT, Description, Effect
 from mockdrift._core.envelopes import failure_of_envelope, has_failed
 from mockdrift._core.values import JsonObject
 from mockdrift._transports.base import Request, Target, Transport
@@ -13,8 +13,6 @@ from mockdrift._transports.tape import Tape
 
 if TYPE_CHECKING:  # The SDK takes seconds to import, and an offline check has no use for it.
     from mockdrift._transports.mcp_connection import Connection
-
-_EFFECTS: dict[bool | None, Effect] = {True: "read", False: "write"}
 
 
 class Mcp(Transport):
@@ -37,17 +35,18 @@ class Mcp(Transport):
             self._tools = await self._connection.list_tools()
             self._handshake = not self._handshake
 
+    def listing(self) -> dict[str, Effect | None]:
+        return {name: EFFECT_OF_HINT.get(_hint(tool)) for name, tool in self._tools.items()}
+
     async def describe(self, target: Target, tape: Tape) -> Description:
         async def listed() -> JsonObject:
             tool = self._tools.get(str(target))
             if tool is None:
                 return {"listed": False}
-            hints = tool.get("annotations", {})
-            hint = hints.get("readOnlyHint", False if hints.get("destructiveHint") else None)
-            return {"readOnlyHint": hint, "inputSchema": tool.get("inputSchema")}
+            return {"readOnlyHint": _hint(tool), "inputSchema": tool.get("inputSchema")}
 
         tool = await tape.through({"mcp": "tools/list", "name": target}, listed)
-        effect = _EFFECTS.get(tool.get("readOnlyHint"))
+        effect = EFFECT_OF_HINT.get(tool.get("readOnlyHint"))
         return Description(effect, tool.get("listed", True), tool.get("inputSchema"))
 
     async def call(self, request: Request, tape: Tape) -> Call:
@@ -70,3 +69,9 @@ class Mcp(Transport):
     async def close(self) -> None:
         if self._connection:
             await self._connection.close()
+
+
+def _hint(tool: JsonObject) -> bool | None:
+    hints = tool.get("annotations", {})
+    hint: bool | None = hints.get("readOnlyHint", False if hints.get("destructiveHint") else None)
+    return hint

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from mockdrift._core.values import MAX_BYTES
 from mockdrift._transports import processes
+from mockdrift._transports.tokens import Tokens
 from mockdrift._transports.unreachable import Unreachable, outage_of_status
 
 # The two versions differ in their types, so neither's are of use.
@@ -78,8 +79,8 @@ class StdioServer(Server):
 
 
 class HttpServer(Server):
-    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
-        self._url, self._headers = url, headers
+    def __init__(self, url: str, headers: Mapping[str, str], tokens: Tokens | None) -> None:
+        self._url, self._headers, self._tokens = url, headers, tokens
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[Any]:
@@ -87,8 +88,11 @@ class HttpServer(Server):
         connect = importlib.import_module("mcp.client.streamable_http").streamable_http_client
         sized = "max_sse_event_size" in inspect.signature(connect).parameters
         hooks = {"response": [self._watch]}
+        auth = self._tokens and self._tokens.auth(httpx)
         async with (
-            httpx.AsyncClient(headers=self._headers, timeout=None, event_hooks=hooks) as client,
+            httpx.AsyncClient(
+                headers=self._headers, auth=auth, timeout=None, event_hooks=hooks
+            ) as client,
             connect(
                 self._url, http_client=client, **{"max_sse_event_size": MAX_BYTES} if sized else {}
             ) as streams,

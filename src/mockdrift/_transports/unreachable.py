@@ -11,9 +11,12 @@ from mockdrift._core.values import MAX_BYTES
 class Unreachable(Exception):
     """No answer came, or none that says anything about the tool."""
 
-    def __init__(self, reason: str, *, retry: bool = False, wait: float | None = None) -> None:
+    def __init__(
+        self, reason: str, *, retry: bool = False, wait: float | None = None, unsent: bool = False
+    ) -> None:
+        """`unsent` if it is certain that the tool did nothing."""
         super().__init__(reason)
-        self.reason, self.retry, self.wait = reason, retry, wait
+        self.reason, self.retry, self.wait, self.unsent = reason, retry, wait, unsent
 
 
 def too_large() -> Unreachable:
@@ -25,10 +28,10 @@ def outage_of_status(status: int, headers: Mapping[str, str]) -> Unreachable | N
     if not is_outage_status(status):
         return None
     if status in (401, 403, 407):
-        return Unreachable(f"the credentials were refused (HTTP {status})")
+        return Unreachable(f"the credentials were refused (HTTP {status})", unsent=True)
     cause = "throttled" if status == 429 else "the server failed"
     wait = _seconds(headers.get("retry-after") or headers.get("Retry-After", ""))
-    return Unreachable(f"{cause} (HTTP {status})", retry=True, wait=wait)
+    return Unreachable(f"{cause} (HTTP {status})", retry=True, wait=wait, unsent=status == 429)
 
 
 def _seconds(retry_after: str) -> float | None:

@@ -66,6 +66,6 @@ def findings_of(
     if not changes:
         return []
     fresh = seen.evidence.newest if seen.evidence else {}
-    waivers = [waiver for waiver in project.config.waivers if today <= waiver.until]
+    waivers = project.config.waivers_on(today)
     policy = project.config.tool(tool).policy.after(moves_in(changes))
     return Reporter(tool, recordings, fresh, policy, project.redactor, waivers).findings(changes)

@@ -1,16 +1,24 @@
 """Getting answers out of a service: deadlines and retries."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+import signal
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState
 
+from mockdrift._config.model import Config, Service
+from mockdrift._transports.base import Transport
+from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable
+from mockdrift.errors import ConfigError
 
 _T = TypeVar("_T")
 
 ATTEMPTS = 3
+START_UP = 10.0
+"""The least time that a server or an import gets, however short the timeout of a call."""
 _FIRST_WAIT = 0.25
 _LONGEST_WAIT = 30.0
 """A service that asks for a longer wait is reported, not waited for."""
@@ -18,6 +26,46 @@ _LONGEST_WAIT = 30.0
 
 class _TimedOut(Unreachable):
     pass
+
+
+def run_to_the_end(work: Coroutine[None, None, None]) -> None:
+    """Run until done. A signal is an interrupt, once the work has ended its child processes."""
+
+    async def main() -> None:
+        task = asyncio.ensure_future(work)
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(ending) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
+        await task
+
+    try:
+        asyncio.run(main())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+async def opened(config: Config, service: Service, transport: Transport, tape: Tape) -> None:
+    with blaming(config, service):
+        await within(max(service.timeout, START_UP), transport.open(tape), "it did not start")
+
+
+@contextmanager
+def blaming(config: Config, service: Service) -> Iterator[None]:
+    """A transport knows which of its settings is wrong, but not where they stand."""
+    try:
+        yield
+    except ConfigError as error:
+        error.file, error.place = config.file, f"services.{service.name}.{error.place}"
+        raise
+
+
+async def uninterrupted(work: Coroutine[None, None, None]) -> None:
+    """Let the work end before a cancellation takes effect."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.shield(task)
+    finally:
+        await asyncio.gather(task, return_exceptions=True)
 
 
 async def within(seconds: float, work: Awaitable[_T], what: str = "no answer") -> _T:

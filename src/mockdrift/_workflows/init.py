@@ -1,28 +1,39 @@
-"""`drift init`: a first configuration, from the scenarios and the code that are there."""
+"""`drift init`: a first configuration, from the scenarios, the code and the service given."""
 
 import json
 import os
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mockdrift._config.effects import effect_of_name
-from mockdrift._config.model import table_of
+from mockdrift._config.model import Config, Service, table_of
+from mockdrift._core.declared_changes import Effect
+from mockdrift._core.redaction import Redactor
 from mockdrift._core.scenarios import Recording, recordings_by_tool
-from mockdrift._store.files import write
+from mockdrift._core.secrets import is_secret_key
+from mockdrift._core.values import Json
 from mockdrift._store.scenarios import load_scenarios
+from mockdrift._workflows.listing import listed
+from mockdrift.errors import MockdriftError
 
 _NOT_OURS = re.compile(r"\..*|venv|env|node_modules|site-packages|build|dist|__pycache__")
 _DISPATCH = re.compile(rb"(?m)^(?:async )?def ((?:call|dispatch|run|execute|invoke)_tool)\(")
+_RUN = re.compile(rb"(?m)^(?:async )?def (run_agent|run)\(\w")
 _HEAD = """\
 # Where mockdrift finds the real tools. Paths are relative to this file.
 # ${{VAR}} and ${{VAR:-default}} are read from the environment.
 version = 1
 scenarios = {scenarios}
 
+# To replay scenarios in pytest, and to record them.
+{agent}
+
 # A service is where tools run. Keep those that you need.
 
-{python}
+{service}
 
 # [services.api]
 # kind = "http"
@@ -43,49 +54,96 @@ scenarios = {scenarios}
 # Only tools that are known to read are ever called. An HTTP method, an AWS operation or an MCP
 # server's hint can say so; for any other tool, confirm the guess by uncommenting its `effect`.
 """
-_PYTHON = """\
-[services.app]
-kind = "python"
-dispatch = {dispatch}
-default = true  # serves every tool that names no service"""
 
 
-def init(folder: Path) -> int:
-    """Write `drift.toml`, and return the number of tools in it."""
-    scenarios = _scenario_folder(folder)
-    tools = recordings_by_tool(load_scenarios(folder / scenarios, folder))
-    dispatch = next(_dispatchers(folder), None)
-    python = _PYTHON.format(dispatch=_quoted(dispatch or "my_agent.tools:call_tool"))
-    head = _HEAD.format(
-        scenarios=_quoted(scenarios), python=python if dispatch else re.sub("(?m)^", "# ", python)
+def service_of(words: Sequence[str], headers: Sequence[str]) -> Service | None:
+    """What the words on the command line name: Python objects, or an MCP server."""
+    pairs = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
+    typed = " ".join([*words, *headers])
+    bare = [name for name, value in pairs.items() if is_secret_key(name) and "${" not in value]
+    if bare or ("${" not in typed and Redactor().text(typed) != typed):
+        raise MockdriftError("a secret would be written", next_step="Name a variable: '${TOKEN}'.")
+    if len(words) == 1 and re.match(r"https?://|\$\{\w+\}\S*$", words[0]):
+        return Service("server", "mcp", {"url": words[0], **({"headers": pairs} if pairs else {})})
+    if headers:
+        raise MockdriftError("--header goes with an MCP server's URL")
+    if all(re.fullmatch(r"[\w.]+:[\w.]+", word) for word in words):
+        return Service("app", "python", {"tools": list(words)}) if words else None
+    return Service(
+        "server", "mcp", {"command": list(words if words[1:] else shlex.split(words[0]))}
     )
-    tables = (_table(name, recordings, served=bool(dispatch)) for name, recordings in tools.items())
-    write(folder / "drift.toml", "\n".join([head, *tables]))
-    return len(tools)
 
 
-def _table(name: str, recordings: list[Recording], *, served: bool) -> str:
-    effect = effect_of_name(name)
-    lines = [table_of(name)]
-    if not served:
-        shared = [
-            arg for arg in recordings[0].call.args if all(arg in r.call.args for r in recordings)
-        ]
-        route = "/".join(["", name, *(f"{{{arg}}}" for arg in shared[:1] if effect != "write")])
-        lines += [
-            '# service = "api"',
-            f"# call = {_quoted(('POST ' if effect == 'write' else 'GET ') + route)}",
-        ]
-    if effect == "write":
-        lines.append('effect = "write"  # named like a write, so it is not called')
-    else:
-        hint = "named like a read" if effect else "or write: its name does not say"
-        lines.append(f'# effect = "read"  # {hint}')
-    return "\n".join(lines) + "\n"
+def draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, dict[str, str]]:
+    """A configuration, or just the tables for the service; and each tool's effect, in words."""
+    scenarios = _scenario_folder(folder)
+    recorded = recordings_by_tool(load_scenarios(folder / scenarios, folder)) if whole else {}
+    declared = _listed(folder, service) if service else {}
+    dispatch = None if service else next(_functions(folder, _DISPATCH), None)
+    tables, effects = [], {}
+    for name in dict.fromkeys([*declared, *recorded]):
+        line, effects[name] = _effect(name, declared.get(name))
+        if service and name in declared:
+            binding = [f"service = {_toml(service.name)}"] * (not whole)
+        else:
+            binding = [] if dispatch else _binding(name, recorded[name])
+        tables.append("\n".join([table_of(name), *binding, line, ""]))
+    if service and not whole:
+        return "\n".join([_service_table(service) + "\n", *tables]), effects
+    seam = dispatch or "my_agent.tools:call_tool"
+    own = _service_table(
+        replace(service or Service("app", "python", {"dispatch": seam}), default=True)
+    )
+    agent = ["[agent]", f"run = {_toml(next(_functions(folder, _RUN), 'my_agent:run'))}"]
+    agent += [f"seam = {_toml(seam)}"] * (not service or service.kind != "python")
+    head = _HEAD.format(
+        scenarios=_toml(scenarios),
+        agent=_commented("\n".join(agent)),
+        service=own if service or dispatch else _commented(own),
+    )
+    return "\n".join([head, *tables]), effects
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+def _listed(folder: Path, service: Service) -> dict[str, Effect | None]:
+    try:
+        return listed(Config(folder, "drift.toml", folder, folder, folder), service)
+    except MockdriftError as error:
+        error.file = error.place = None  # It was typed, and stands in no file yet.
+        raise
+
+
+def _service_table(service: Service) -> str:
+    lines = [f"[services.{service.name}]", f"kind = {_toml(service.kind)}"]
+    lines += [f"{key} = {_toml(value)}" for key, value in service.settings.items()]
+    default = ["default = true  # serves every tool that names no service"] * service.default
+    return "\n".join(lines + default)
+
+
+def _binding(name: str, recordings: list[Recording]) -> list[str]:
+    writes = effect_of_name(name) == "write"
+    shared = [arg for arg in recordings[0].call.args if all(arg in r.call.args for r in recordings)]
+    route = "/".join(["", name, *(f"{{{arg}}}" for arg in shared[:1] if not writes)])
+    return ['# service = "api"', f"# call = {_toml(('POST ' if writes else 'GET ') + route)}"]
+
+
+def _effect(name: str, declared: Effect | None) -> tuple[str, str]:
+    """A tool's line in the file, and the same in words."""
+    if declared:
+        return f"# The server says that it {declared}s.", f"{declared}s, by the server's hint"
+    if (guess := effect_of_name(name)) == "write":
+        return 'effect = "write"  # named like a write, so it is not called', "named like a write"
+    hint = "named like a read" if guess else "or write: its name does not say"
+    return f'# effect = "read"  # {hint}', f"{hint.removeprefix('or write: ')}: confirm its effect"
+
+
+def _commented(text: str) -> str:
+    return re.sub("(?m)^", "# ", text)
+
+
+def _toml(value: Json) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_toml(key)} = {_toml(item)}' for key, item in value.items())} }}"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _files(folder: Path, suffix: str) -> Iterator[tuple[Path, bytes]]:
@@ -107,10 +165,8 @@ def _scenario_folder(folder: Path) -> str:
     return "tests/scenarios"
 
 
-def _dispatchers(folder: Path) -> Iterator[str]:
+def _functions(folder: Path, pattern: re.Pattern[bytes]) -> Iterator[str]:
     for path, start in _files(folder, ".py"):
         parts = [part for part in path.with_suffix("").parts if part not in ("src", "__init__")]
-        if not any(part.startswith("test") for part in parts) and (
-            match := _DISPATCH.search(start)
-        ):
+        if not any(part.startswith("test") for part in parts) and (match := pattern.search(start)):
             yield f"{'.'.join(parts)}:{match[1].decode()}"

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from mockdrift._config.model import Tool
 from mockdrift._config.probes import filled
-from mockdrift._core.calls import Call
+from mockdrift._core.calls import Call, Lost
 from mockdrift._core.forms import Forms
 from mockdrift._core.outcomes import OUTAGE, outcome_of
 from mockdrift._core.scenarios import Recording
@@ -14,6 +14,7 @@ from mockdrift._core.secrets import is_stand_in
 from mockdrift._core.values import JsonObject, canonical, digest
 from mockdrift._store.fixtures import Saved
 from mockdrift._workflows.assessing import Observation
+from mockdrift._workflows.ledger import Ledger
 from mockdrift._workflows.project import Progress
 
 DESCRIPTION = "description"
@@ -29,6 +30,8 @@ class Live:
     save: bool = False
     allow_writes: bool = False
     progress: Progress | None = None
+    run_id: str = ""
+    ledger: Ledger | None = None
 
 
 @dataclass
@@ -38,6 +41,8 @@ class Job:
     args: JsonObject
     order: tuple[int, str, int]
     """Scenario by scenario, and probes last."""
+    model: Recording
+    """The recording whose context it runs in."""
     recordings: list[Recording] = field(default_factory=list)
     answer: Call | None = None
     exchanges: list[JsonObject] = field(default_factory=list)
@@ -47,6 +52,20 @@ class Job:
     @property
     def is_probe(self) -> bool:
         return bool(self.order[0])
+
+    def answers(self, tool: Tool) -> list[Call]:
+        """Its answer, once for each context that it stands for.
+
+        Only Python tools are given the context. Another's answer is no one customer's if several
+        asked the same, or if nothing was asked.
+        """
+        if not self.answer:
+            return []
+        calls = (recording.call for recording in self.recordings or [self.model])
+        contexts = list({canonical(call.context): call.context for call in calls}.values())
+        is_nobodys = any(contexts) and not tool.gets_context and (contexts[1:] or not self.args)
+        lost = self.answer.lost | Lost.CONTEXT if is_nobodys else self.answer.lost
+        return [self.answer._replace(context=context, lost=lost) for context in contexts]
 
 
 @dataclass
@@ -65,7 +84,7 @@ class Subject:
     outages: list[str] = field(default_factory=list)
 
 
-def jobs_of(tool: Tool, recordings: list[Recording], now: datetime) -> list[Job]:
+def jobs_of(tool: Tool, recordings: list[Recording], how: Live) -> list[Job]:
     """One job for each set of arguments; for tools that keep state, one for each recording.
 
     A recorded outage is staged, and the real tool owes it nothing.
@@ -81,17 +100,19 @@ def jobs_of(tool: Tool, recordings: list[Recording], now: datetime) -> list[Job]
             name += f" in {scenario}"
             turns[name] += 1
             name += f" #{turns[name]}" * (turns[name] > 1)
-        jobs.setdefault(name, Job(name, call.args, (0, scenario, position))).recordings.append(
-            recording
-        )
+        job = jobs.setdefault(name, Job(name, call.args, (0, scenario, position), recording))
+        job.recordings.append(recording)
     for position, probe in enumerate(tool.probes):
         name = f"{digest(repr(probe))} probe"
-        jobs[name] = Job(name, filled(probe, now), (1, tool.name, position))
+        jobs[name] = Job(
+            name, filled(probe, how.now, how.run_id), (1, tool.name, position), recordings[0]
+        )
     return list(jobs.values())
 
 
-def holds_stand_in(job: Job) -> bool:
-    return is_stand_in(canonical(job.args))
+def holds_stand_in(job: Job, tool: Tool) -> bool:
+    context = job.model.call.context if tool.gets_context else None
+    return is_stand_in(canonical([job.args, context]))
 
 
 def saved_for(job: Job, fixture: dict[str, Saved]) -> Saved | None:

@@ -1,7 +1,6 @@
 """Observing tools by calling them: the real ones, or offline against saved answers."""
 
 import asyncio
-import signal
 from contextlib import AsyncExitStack
 from difflib import get_close_matches
 
@@ -15,7 +14,7 @@ from mockdrift._core.traits import folded
 from mockdrift._core.values import JsonObject
 from mockdrift._store.fixtures import Fixtures, Saved
 from mockdrift._workflows.assessing import Observation
-from mockdrift._workflows.calling import together
+from mockdrift._workflows.calling import run_to_the_end, together
 from mockdrift._workflows.jobs import DESCRIPTION, Live, Subject, jobs_of
 from mockdrift._workflows.project import Project
 from mockdrift._workflows.sessions import Session
@@ -36,10 +35,7 @@ def observe(project: Project, how: Live) -> dict[str, Observation]:
                 f"give `service` and `call` under {table_of(tool.name)} in {project.config.file}"
             )
             subject.seen.gap = Gap(Status.UNVERIFIED, f"no service serves it; {advice}")
-    try:
-        asyncio.run(_call_all(project, subjects, fixtures, how))
-    except asyncio.CancelledError:
-        raise KeyboardInterrupt from None  # A signal, now that every child process has ended.
+    run_to_the_end(_call_all(project, subjects, fixtures, how))
     for subject in subjects:
         _conclude(project, subject)
         if how.save and (subject.answered or subject.description):
@@ -50,11 +46,6 @@ def observe(project: Project, how: Live) -> dict[str, Observation]:
 async def _call_all(
     project: Project, subjects: list[Subject], fixtures: Fixtures, how: Live
 ) -> None:
-    task = asyncio.current_task()
-    assert task
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) is not signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
     async with AsyncExitStack() as stack:
         sessions, writing = [], asyncio.Lock()
         for service in project.config.services.values():
@@ -63,7 +54,9 @@ async def _call_all(
             session = Session(project, service, own, how, writing, shared)
             if session.is_needed():
                 tools = [subject.tool for subject in own]
-                transport = connect(project.config, service, tools, offline=how.offline)
+                transport = connect(
+                    project.config, service, tools, offline=how.offline, tell=project.keep_secret
+                )
                 stack.push_async_callback(transport.close)
                 sessions.append((session, transport))
         await together(session.prepare(transport) for session, transport in sessions)
@@ -98,7 +91,7 @@ def _exchanges(project: Project, service: Service, fixtures: Fixtures) -> list[J
 
 def _conclude(project: Project, subject: Subject) -> None:
     seen = subject.seen
-    seen.latest = [job.answer for job in subject.jobs if job.answer]
+    seen.latest = [call for job in subject.jobs for call in job.answers(subject.tool)]
     if seen.latest:
         keys = (call.key for call in project.calls(subject.tool.name))
         seen.evidence = evidence_of(seen.latest, subject.tool.policy, keys)
@@ -112,7 +105,7 @@ def _conclude(project: Project, subject: Subject) -> None:
 def _save(project: Project, subject: Subject, fixtures: Fixtures, how: Live) -> None:
     """Replace what was answered now, keep what was not asked, and drop what nothing asks for."""
     tool = subject.tool
-    wanted = jobs_of(tool, project.recordings[tool.name], how.now)
+    wanted = jobs_of(tool, project.recordings[tool.name], how)
     calls = {job.id: subject.fixture[job.id] for job in wanted if job.id in subject.fixture}
     if subject.description:
         calls[DESCRIPTION] = Saved({}, project.redactor.value(subject.description))

@@ -1,5 +1,6 @@
 """Bringing one tool's stale recordings up to date, in memory."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
@@ -35,6 +36,8 @@ class Refresh:
     dry_run: bool = False
     redact: bool = True
     from_traces: bool = False
+    keep_values: bool = False
+    """Move every recording to the new shape, though there is a fresh result for it."""
 
 
 class Mending:
@@ -74,6 +77,13 @@ class Mending:
         stale = [self._recordings[number] for number in numbers]
         return findings_of(self._project, self.name, self._seen, changes, stale, self._how.today)
 
+    def unmended(self) -> Iterator[tuple[Recording, Call | None]]:
+        """Each recording that is still stale, with the fresh result of its call if there is one."""
+        newest = self._seen.evidence.newest if self._seen.evidence else {}
+        for recording in (self._recordings[number] for number in self._unmended):
+            fresh = None if self._how.keep_values else newest.get(recording.call.key)
+            yield recording, fresh and self._redacted(fresh)
+
     def contract(self) -> str | None:
         """The contract of the new shape alone, if any recording has moved to it."""
         calls = [r.call for n, r in enumerate(self._recordings) if n not in self._unmended]
@@ -96,7 +106,7 @@ class Mending:
 
     def _held(self, call: Call) -> list[Change]:
         """The changes that make a recording stale."""
-        waivers = [w for w in self._project.config.waivers if self._how.today <= w.until]
+        waivers = self._project.config.waivers_on(self._how.today)
         return [
             change
             for change in self._changes
@@ -111,7 +121,7 @@ class Mending:
         held += [c for c in self._unmended.pop(number, ()) if (c.rule, c.path) not in places]
         may_change = self._is_chosen(recording) and self.how_mended.get(number) != _TAKEN
         if held and may_change and all(RULES[change.rule].refreshable for change in held):
-            fresh = self._own_fresh(recording)
+            fresh = None if self._how.keep_values else self._own_fresh(recording)
             same_end = fresh and outcome_of(fresh, self._policy) == outcome_of(call, self._policy)
             # Another outcome is taken only where that is the change.
             if fresh and (same_end or any(change.holds is None for change in held)):

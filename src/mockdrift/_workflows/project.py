@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -67,6 +68,9 @@ class Project:
     def redactor(self) -> Redactor:
         held = [call.to_json() for scenario in self.scenarios for call in scenario.calls]
         return Redactor(secret_values(self.config), values_held(held))
+
+    def keep_secret(self, value: str) -> None:
+        self.redactor = replace(self.redactor, secrets=self.redactor.secrets | {value})
 
     def _names_scenario(self, pattern: str, path: str) -> bool:
         """A pattern may start from here, from the root or from the scenarios folder."""

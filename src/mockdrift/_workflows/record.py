@@ -1,103 +1,143 @@
-"""`drift record --from-traces`: scenarios out of traced runs."""
+"""`drift record INPUT`: run the agent once with its real tools, and keep the run as a scenario."""
 
-import json
+import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from mockdrift._core.calls import Call, Lost
-from mockdrift._core.forms import Forms
-from mockdrift._core.outcomes import OUTAGE, judged_value, outcome_of
-from mockdrift._core.values import JsonObject, digest
-from mockdrift._store.files import write
-from mockdrift._traces import Run
+from mockdrift._config.effects import effect_of, unknown_effect
+from mockdrift._core.calls import Call
+from mockdrift._core.outcomes import OUTAGE, complaint, outcome_of
+from mockdrift._core.paths import Each, select
+from mockdrift._core.replay import Asked
+from mockdrift._core.scenarios import Scenario
+from mockdrift._core.values import shortened
+from mockdrift._store.files import shown
+from mockdrift._store.scenarios import save_scenario
+from mockdrift._transports.python.finding import described
+from mockdrift._transports.python.taps import Taps
+from mockdrift._transports.tape import Tape
+from mockdrift._transports.unreachable import Unreachable
+from mockdrift._workflows.ledger import Ledger
+from mockdrift._workflows.listing import declared_effects
 from mockdrift._workflows.project import Project
+from mockdrift._workflows.record_traces import expected_of, redacted
+from mockdrift._workflows.stage import Stage
+from mockdrift.errors import MockdriftError
+
+_PHRASES = 3
 
 
-class Recorded(NamedTuple):
-    written: list[Path]
-    passed: Counter[str]
-    """The runs that did not become a scenario, by cause."""
-    usable: int
+def path_for(project: Project, name: str) -> Path:
+    folder = project.config.scenarios
+    path = Path(os.path.normpath(folder / f"{name.removesuffix('.json')}.json"))
+    if not path.is_relative_to(os.path.normpath(folder)) or re.search(r"(^|/)\.", name):
+        raise MockdriftError(f"--name {name} is not a visible file within {shown(folder)}")
+    if path.exists():
+        raise MockdriftError("exists already", file=shown(path), next_step="Choose another --name.")
+    return path
 
 
-def record_runs(
-    project: Project, runs: Sequence[Run], *, name: str | None, limit: int, redact: bool
-) -> Recorded:
-    """Write a scenario for up to `limit` runs, with as many different tool sequences as can be."""
-    written, passed = [], Counter[str]()
-    usable = []
-    for run in runs:
-        if flaw := _flaw(project, run):
-            passed[flaw] += 1
-        else:
-            usable.append(run)
-    if usable[limit:]:
-        passed["are past --limit"] = len(usable) - limit
-    known = {_identity(scenario.calls) for scenario in project.scenarios}
-    for run in _varied(usable)[:limit]:
-        question, calls = _cleaned(project, run, redact)
-        if _identity(calls) in known:
-            passed["make the same calls as a scenario"] += 1
-            continue
-        known.add(_identity(calls))
-        words = re.findall(r"[^\W_]+", name or question.lower() or calls[0].tool)
-        path = (
-            project.config.scenarios
-            / f"{'-'.join(words[:6])[:60] or 'run'}-{_identity(calls)}.json"
+def record(
+    project: Project, draft: Scenario, ledger: Ledger | None, *, redact: bool
+) -> tuple[Scenario, str]:
+    """Fill in and save a scenario, and return it with the agent's answer.
+
+    Raise Unreachable if the run is not fit to keep.
+    Tools that are not known to read are called only with a ledger.
+    """
+    with _Recorder(project, draft, ledger) as recorder:
+        try:
+            result, crash = recorder.run(), None
+        except MockdriftError:
+            raise
+        except (Exception, SystemExit) as error:
+            result, crash = "", f"the agent raised {described(error)}"
+        try:
+            ending = recorder.ending(result)
+        except TypeError as error:
+            raise MockdriftError(str(error), file=project.config.file, place="agent.run") from None
+    if recorder.refusal:
+        raise recorder.refusal
+    if trouble := next(iter(recorder.faults), crash):
+        raise Unreachable(trouble)
+    calls = recorder.in_order(ending.tools or [])
+    scenario, final = draft._replace(calls=tuple(calls)), ending.final
+    if redact:
+        redactor, clean = redacted(project, calls)
+        final = redactor.text(final)
+        scenario = scenario._replace(
+            calls=tuple(clean),
+            input=redactor.text(draft.input),
+            context=redactor.value(draft.context),
         )
-        if not path.exists():
-            write(path, json.dumps(_document(question, calls), indent=2, ensure_ascii=False) + "\n")
-            written.append(path)
-    return Recorded(written, passed, len(usable))
+    expected = expected_of(project, scenario.calls)._replace(must_mention=_facts(scenario, final))
+    scenario = scenario._replace(expected=expected)
+    save_scenario(project.config.root / scenario.path, scenario)
+    return scenario, shortened(final, 200)
 
 
-def _flaw(project: Project, run: Run) -> str | None:
-    if any(Lost.ARGS in call.lost for call in run.calls):
-        return "were traced without their arguments"
-    if any(outcome_of(call, project.config.tool(call.tool).policy) == OUTAGE for call in run.calls):
-        return "met an outage"
-    return None
+class _Recorder(Stage):
+    has_real_tools = True
+
+    def __init__(self, project: Project, draft: Scenario, ledger: Ledger | None) -> None:
+        super().__init__(project.config, draft)
+        self._ledger = ledger
+        self._declared = {} if ledger else declared_effects(project.config)
+        self._taps = Taps(Tape())
+        self._asked: list[Asked] = []
+        self._calls: dict[int, Call] = {}
+        self._entries: dict[int, int | None] = {}
+        self.refusal: MockdriftError | None = None
+
+    def answer(self, asked: Asked) -> None:
+        tool, own = self.config.tool(asked.tool), self.tools.get(asked.tool)
+        effect = effect_of(tool, own.effect if own else self._declared.get(tool.name), [asked.args])
+        if self._ledger:
+            self._entries[id(asked)] = self._ledger.begin(tool, asked.args, self.scenario.context)
+        elif effect != "read":
+            why = "not called, as it writes" if effect else unknown_effect(tool, self.config.file)
+            self.refusal = self.refusal or MockdriftError(
+                f"nothing was saved: {tool.name} was {why}",
+                next_step="To let it run in any case, give --allow-writes.",
+            )
+            raise self.refusal
+        if len(self._calls) == len(self._asked):  # What came before was the model's traffic.
+            self._taps.begin(Tape())
+        self._asked.append(asked)
+
+    def note(self, asked: Asked, call: Call, error: Exception | None) -> None:
+        self._calls[id(asked)] = call
+        outage = self._taps.outage(error)
+        if not outage and outcome_of(call, self.config.tool(call.tool).policy) == OUTAGE:
+            outage = Unreachable(complaint(call))
+        if self._ledger:
+            self._ledger.settle(self._entries[id(asked)], outage or call)
+        if outage:
+            raise Unreachable(f"{call.tool} met an outage: {outage.reason}")
+
+    def in_order(self, said: Sequence[str]) -> list[Call]:
+        """The calls that were answered. Parallel ones take the order that the agent gives."""
+        calls = [self._calls[id(asked)] for asked in self._asked if id(asked) in self._calls]
+        if sorted(said) != sorted(call.tool for call in calls):
+            return calls
+        queues = {tool: iter([call for call in calls if call.tool == tool]) for tool in said}
+        return [next(queues[tool]) for tool in said]
 
 
-def _varied(runs: Sequence[Run]) -> list[Run]:
-    """The first run of each tool sequence, then the second of each, and so on."""
-    turns = Counter[tuple[str, ...]]()
-
-    def turn(run: Run) -> int:
-        sequence = tuple(call.tool for call in run.calls)
-        turns[sequence] += 1
-        return turns[sequence]
-
-    return sorted(runs, key=turn)
-
-
-def _cleaned(project: Project, run: Run, redact: bool) -> tuple[str, list[Call]]:
-    """A run's input and calls, in the form of the recordings that there are, and redacted."""
-    calls, redactor = [], project.redactor
-    for traced in run.calls:
-        policy = project.config.tool(traced.tool).policy
-        call = Forms(project.calls(traced.tool), policy).conform(traced)
-        calls.append((Call(call.tool, call.args, call.result, call.error), policy))
-        redactor = redactor.following(judged_value(call), policy)
-    if not redact:
-        return run.input or "", [call for call, _ in calls]
-    return redactor.text(run.input or ""), [redactor.call(call, policy) for call, policy in calls]
-
-
-def _identity(calls: Sequence[Call]) -> str:
-    return digest([[call.tool, call.args] for call in calls])
-
-
-def _document(question: str, calls: list[Call]) -> JsonObject:
-    return {
-        "input": question,
-        "tool_calls": [call.to_json() for call in calls],
-        "expected": {
-            "tool_sequence": [call.tool for call in calls],
-            "max_steps": len(calls) + 1,
-            "must_mention": [],
-        },
-    }
+def _facts(scenario: Scenario, final: str) -> list[str]:
+    """Values that the agent can only have had from its tools, and that its answer holds."""
+    given = f"{scenario.input} {scenario.context}".casefold()
+    values = (
+        str(value)
+        for call in scenario.calls
+        for value in select([call.result], (Each.DESCENDANT, Each.VALUE))
+        if type(value) in (str, int, float)
+    )
+    facts = (
+        value
+        for value in dict.fromkeys(values)
+        if 2 < len(value) <= 40 and value.casefold() not in given
+        if re.search(rf"(?i)(?<!\w){re.escape(value)}(?!\w)", final)
+    )
+    return list(facts)[:_PHRASES]

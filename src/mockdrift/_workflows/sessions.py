@@ -1,11 +1,10 @@
 """The check of one service: which of its tools may be called, and calling them."""
 
 import asyncio
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
-from mockdrift._config.effects import effect_of, effect_of_name
+from mockdrift._config.effects import effect_of, unknown_effect
 from mockdrift._config.model import Service, table_of
 from mockdrift._core.calls import Call
 from mockdrift._core.declared_changes import Description, declared_changes
@@ -15,7 +14,15 @@ from mockdrift._core.values import MAX_DEPTH, JsonObject, too_deep
 from mockdrift._transports.base import Request, Transport
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable
-from mockdrift._workflows.calling import retried, together, within
+from mockdrift._workflows.calling import (
+    START_UP,
+    blaming,
+    opened,
+    retried,
+    together,
+    uninterrupted,
+    within,
+)
 from mockdrift._workflows.jobs import (
     DESCRIPTION,
     Job,
@@ -26,10 +33,7 @@ from mockdrift._workflows.jobs import (
     saved_for,
 )
 from mockdrift._workflows.project import Project
-from mockdrift.errors import ConfigError
 
-_START_UP = 10.0
-"""The least time that a server or an import gets, however short the timeout of a call."""
 _GIVE_UP_AFTER = 3
 """A tool that has answered none of so many calls is asked no more."""
 _WRITES = Gap(Status.SKIPPED, "it writes; check it with --traces, or call it with --allow-writes")
@@ -48,7 +52,7 @@ class Session:
 
     def is_needed(self) -> bool:
         """Settle what the configuration alone can. A service that nothing needs is not touched."""
-        asks_server = self.service.kind == "mcp"
+        asks_server = self.service.lists_tools
         for subject in self.subjects:
             if subject.tool.effect or not asks_server:
                 subject.seen.gap = self._permission(subject, Description())
@@ -92,15 +96,11 @@ class Session:
 
     def _permission(self, subject: Subject, description: Description) -> Gap | None:
         tool = subject.tool
-        effect = effect_of(tool, description.effect)
+        calls = [*(call.args for call in self.project.calls(tool.name)), *tool.probes]
+        effect = effect_of(tool, description.effect, calls)
         subject.writes = effect == "write"
         if effect is None:
-            line = f'effect = "{effect_of_name(tool.name) or "read"}"'
-            advice = (
-                f"if so, add `{line}` under {table_of(tool.name)} in {self.project.config.file}"
-            )
-            doing = "writes" if "write" in line else "only reads"
-            return Gap(Status.UNVERIFIED, f"not called, as nothing says that it {doing}; {advice}")
+            return Gap(Status.UNVERIFIED, unknown_effect(tool, self.project.config.file))
         return _WRITES if subject.writes and not self.how.allow_writes else None
 
     def _lacks_a_write(self, job: Job) -> bool:
@@ -117,24 +117,21 @@ class Session:
         )
 
     async def _open(self, transport: Transport) -> None:
-        try:
-            await within(
-                max(self.service.timeout, _START_UP),
-                transport.open(Tape(self.shared, self.how.save)),
-                "it did not start",
-            )
-        except ConfigError as error:
-            error.file = self.project.config.file
-            error.place = f"services.{self.service.name}.{error.place}"
-            raise
+        tape = Tape(self.shared, self.how.save)
+        await opened(self.project.config, self.service, transport, tape)
 
     async def _plan(self, transport: Transport, subject: Subject) -> Gap | None:
         tool, saved = subject.tool, subject.fixture.get(DESCRIPTION)
         tape = Tape((saved.exchanges if saved else []) if self.how.offline else None, self.how.save)
         description = await within(
-            max(self.service.timeout, _START_UP), transport.describe(tool.target, tape)
+            max(self.service.timeout, START_UP), transport.describe(tool.target, tape)
         )
         subject.description = tape.noted
+        if tool.is_presumed and not description.exists:
+            advice = f"list it there, or give `service` under {table_of(tool.name)}"
+            return Gap(
+                Status.UNVERIFIED, f"it is not in services.{self.service.name}.tools; {advice}"
+            )
         recordings = self.project.chosen[tool.name]
         calls = [recording.call for recording in recordings]
         subject.seen.changes = list(declared_changes(calls, description, tool.policy))
@@ -142,9 +139,9 @@ class Session:
             return Gap(Status.UNVERIFIED, "the server does not list it")
         if gap := self._permission(subject, description):
             return gap
-        jobs = jobs_of(tool, recordings, self.how.now)
-        subject.jobs = [job for job in jobs if not holds_stand_in(job)]
-        unsent = (job for job in jobs if holds_stand_in(job))
+        jobs = jobs_of(tool, recordings, self.how)
+        subject.jobs = [job for job in jobs if not holds_stand_in(job, tool)]
+        unsent = (job for job in jobs if holds_stand_in(job, tool))
         subject.seen.uncalled = {r.scenario for job in unsent for r in job.recordings}
         if subject.jobs:
             return None
@@ -159,9 +156,12 @@ class Session:
             return
         attempt = partial(self._attempt, transport, subject, job)
         try:
-            async with self.writing if subject.writes else nullcontext():
-                # A write that timed out may yet have happened.
-                await (attempt() if subject.writes or self.how.offline else retried(attempt))
+            if subject.writes:  # Never retried: one that timed out may yet have happened.
+                async with self.writing:
+                    # Only its answer may say what there is to clean up.
+                    await (uninterrupted(attempt()) if subject.tool.cleanup else attempt())
+            else:
+                await (attempt() if self.how.offline else retried(attempt))
             subject.answered += 1
         except Unreachable as outage:
             job.trouble = outage.reason
@@ -174,13 +174,16 @@ class Session:
             tape = Tape(saved.exchanges if saved else [])
             job.args = saved.args if saved and job.is_probe else job.args
         await self._open(transport)
-        request = Request(
-            tool.name, tool.target, job.args, subject.forms.like(Call(tool.name, job.args))
-        )
-        call = await within(self.service.timeout, transport.call(request, tape))
-        if too_deep(call.to_json(), 2):
-            raise Unreachable(f"the answer is nested deeper than the limit of {MAX_DEPTH} levels")
-        job.answer, job.exchanges = subject.forms.conform(call), tape.noted
+        ledger = self.how.ledger
+        entry = ledger.begin(tool, job.args, job.model.call.context) if ledger else None
+        try:
+            job.answer, job.exchanges = await self._ask(transport, subject, job, tape), tape.noted
+        except Unreachable as outage:
+            if ledger:
+                ledger.settle(entry, outage)
+            raise
+        if ledger:
+            ledger.settle(entry, job.answer)
         outcome = outcome_of(job.answer, tool.policy)
         recorded = {outcome_of(recording.call, tool.policy) for recording in job.recordings}
         if outcome not in (SUCCESS, *recorded) and (tape.excuse or self._lacks_a_write(job)):
@@ -191,3 +194,15 @@ class Session:
         elif outcome == OUTAGE:
             words = complaint(self.project.redactor.call(job.answer, tool.policy))
             raise Unreachable(f"it answered with an outage: {words}", retry=True)
+
+    async def _ask(self, transport: Transport, subject: Subject, job: Job, tape: Tape) -> Call:
+        tool, (scenario, _, model) = subject.tool, job.model
+        like = subject.forms.like(Call(tool.name, job.args))
+        request = Request(
+            tool.name, tool.target, job.args, like, model.context, scenario, tool.graphql
+        )
+        with blaming(self.project.config, self.service):
+            call = await within(self.service.timeout, transport.call(request, tape))
+        if too_deep(call.to_json(), 2):
+            raise Unreachable(f"the answer is nested deeper than the limit of {MAX_DEPTH} levels")
+        return subject.forms.conform(call._replace(context=model.context))

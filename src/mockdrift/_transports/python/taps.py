@@ -19,7 +19,7 @@ from botocore.client import BaseClient
 from mockdrift._core.secrets import is_secret_variable
 from mockdrift._transports import aws_exchanges
 from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
-from mockdrift._transports.python_environment import UnsetVariable, watch_environment
+from mockdrift._transports.python.environment import UnsetVariable, watch_environment
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable, outage_of_status
 
@@ -44,14 +44,14 @@ class Taps:
         else:
             self._tap_sockets()
 
-    def begin(self, tape: Tape) -> Tape:
+    def begin(self, tape: Tape) -> None:
         self._tape, self._outages = tape, {}
-        return tape
 
     def outage(self, error: BaseException | None) -> Unreachable | None:
         """The outage beneath the current call, which ended in this exception or in none."""
         if outage := next(filter(None, self._outages.values()), None):
-            return outage
+            # The tool may have made other requests before this one.
+            return Unreachable(outage.reason, retry=outage.retry, wait=outage.wait)
         for cause in _causes(error):
             if isinstance(cause, Unreachable):
                 return cause

@@ -1,0 +1,57 @@
+"""`drift init`."""
+
+from pathlib import Path
+
+import click
+
+from mockdrift._cli.exits import Exit
+from mockdrift._cli.output import show
+from mockdrift._config.finding import find_config
+from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
+from mockdrift._store.files import write
+from mockdrift.errors import ConfigError
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="[module:object... | URL | COMMAND...]", nargs=-1)
+@click.option(
+    "--header",
+    "headers",
+    metavar="'NAME: VALUE'",
+    multiple=True,
+    help="A header for an MCP server's URL. Write a secret as ${VAR}.",
+)
+def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
+    """Write a first drift.toml.
+
+    It has the tools of the scenarios here; and those of the Python objects, or of the MCP server
+    at a URL or started by a command. Where there is a configuration, prints the tables to add.
+    """
+    from mockdrift._transports.unreachable import Unreachable
+    from mockdrift._workflows.init import draft, service_of
+
+    here = Path.cwd()
+    found = find_config(here)
+    exists = found is not None and found.parent == here
+    if found and exists and not words:
+        raise ConfigError(
+            "already holds a configuration", file=found.name, next_step="Edit that one."
+        )
+    try:
+        text, effects = draft(here, service_of(words, headers), whole=not exists)
+    except Unreachable as outage:
+        click.echo(inert(f"Could not list the tools: {outage.reason}"), err=True)
+        return Exit.UNVERIFIED
+    if found and exists:
+        click.echo(f"{found.name} is left as it is. Add these tables to it:\n", err=True)
+        show(paragraphs(map(inert, text.splitlines())))
+        return Exit.CLEAN
+    write(here / "drift.toml", text)
+    width = min(max(map(len, effects), default=0), 40)
+    tools = (f"{inert(name).ljust(width)}  {dim(effect)}" for name, effect in effects.items())
+    summary = styled(f"Wrote drift.toml with {counted(len(effects), 'tool')}.", bold=True)
+    step = (
+        "confirm each tool's effect" if words else "name each tool's service and confirm its effect"
+    )
+    show(paragraphs(tools, [summary, f"Next: {step}, then run `drift check --live`."]))
+    return Exit.CLEAN

@@ -1,0 +1,75 @@
+"""The scenario suite's results as JUnit XML, and the pass rate that each release had."""
+
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from mockdrift._core.values import JsonObject
+from mockdrift._store.files import laid_out, read_json, read_text, shown, write
+from mockdrift._store.formats import require_version, validate
+from mockdrift.errors import InputError
+
+SCENARIO_PROPERTY = "drift_scenario"
+"""The pytest plugin gives it to the test of a scenario, with the scenario's path."""
+VERSION = 1
+_COUNT = {"type": "integer", "minimum": 0}
+_RELEASE = {
+    "type": "object",
+    "required": ["name", "passed", "total"],
+    "properties": {"name": {"type": "string"}, "passed": _COUNT, "total": _COUNT},
+}
+_RELEASES = {
+    "type": "object",
+    "required": ["releases"],
+    "properties": {"releases": {"type": "array", "items": _RELEASE}},
+}
+
+
+class Results(NamedTuple):
+    passed: int
+    total: int
+    scenarios: set[str]
+    """Those that were run, if the results say."""
+
+
+def read_results(path: Path) -> Results:
+    """Count the scenarios' tests, or all if none is marked. One that was skipped did not pass."""
+    try:
+        cases = list(ElementTree.fromstring(read_text(path)[0]).iter("testcase"))
+    except ElementTree.ParseError as error:
+        cause, _, place = str(error).rpartition(": ")
+        raise InputError(f"not valid XML: {cause}", file=shown(path), place=place) from None
+    if not cases:
+        raise InputError("holds no test results", file=shown(path), next_step="Give JUnit XML.")
+    marks = {case: case.find(f"*/property[@name='{SCENARIO_PROPERTY}']") for case in cases}
+    marked = {case: mark.get("value", "") for case, mark in marks.items() if mark is not None}
+    # pytest lists a test twice if it fails and its teardown does too.
+    names = {case: (case.get("classname"), case.get("name", case)) for case in marked or cases}
+    failed = {
+        name
+        for case, name in names.items()
+        if any(child.tag in ("failure", "error", "skipped") for child in case)
+    }
+    total = len(set(names.values()))
+    return Results(total - len(failed), total, set(marked.values()))
+
+
+class Releases:
+    """`release.json` among the contracts: the releases that the gate passed, oldest first."""
+
+    def __init__(self, contracts: Path) -> None:
+        self.path = contracts / "release.json"
+
+    def load(self) -> list[JsonObject]:
+        if not self.path.exists():
+            return []
+        document = read_json(self.path)
+        if isinstance(document, dict):
+            require_version(document.get("version"), VERSION, self.path)
+        validate(document, _RELEASES, self.path)
+        return list(document["releases"])
+
+    def mark(self, name: str, passed: int, total: int) -> None:
+        others = [release for release in self.load() if release["name"] != name]
+        releases = [*others, {"name": name, "passed": passed, "total": total}]
+        write(self.path, laid_out({"version": VERSION, "releases": releases}))

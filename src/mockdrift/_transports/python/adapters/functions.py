@@ -1,0 +1,40 @@
+"""Plain functions, and collections of anything."""
+
+from collections.abc import Callable, Mapping, Set
+from typing import Any
+
+from mockdrift._core.values import JsonObject
+from mockdrift._transports.python.annotations import REQUIRED, built_if_possible, parameters_of
+from mockdrift._transports.python.interception import code_behind
+from mockdrift._transports.python.tool import PythonTool
+
+_CONTEXT_NAMES = ("context", "ctx")
+
+
+def adapt(thing: Any) -> Any:
+    if isinstance(thing, PythonTool | list | tuple | Set | Mapping):
+        return thing
+    try:
+        function = code_behind(thing)[0]
+    except TypeError:
+        return None
+    return _tool(getattr(thing, "__name__", function.__name__), thing)
+
+
+def _tool(name: str, function: Callable[..., Any]) -> PythonTool:
+    parameters = parameters_of(function)
+    own = (key for key in _CONTEXT_NAMES if key in parameters)
+    slot = next((key for key in own if parameters[key].annotation not in (str, str | None)), None)
+    wanted = parameters.pop(slot) if slot else None
+
+    def invoke(args: JsonObject, context: Any) -> Any:
+        known = context if isinstance(context, Mapping) else {}
+        keywords = {key: known[key] for key in parameters if key in known} | args
+        for key in keywords.keys() & parameters.keys():
+            keywords[key] = built_if_possible(parameters[key].annotation, keywords[key])
+        if slot and context is not None:
+            keywords[slot] = context
+        return function(**keywords)
+
+    needed = wanted.annotation if wanted and wanted.default is REQUIRED else None
+    return PythonTool(name, [function], invoke, parameters, needed, bool(slot))

@@ -1,0 +1,87 @@
+"""From `module:object` to the user's functions and tools."""
+
+import inspect
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mockdrift._transports.python.adapters import tools_in
+from mockdrift._transports.python.interception import code_behind
+from mockdrift._transports.python.tool import PythonTool
+from mockdrift.errors import ConfigError, MockdriftError
+
+
+def make_importable(root: Path) -> None:
+    sys.path[:0] = [folder for folder in map(str, (root, root / "src")) if folder not in sys.path]
+
+
+@contextmanager
+def using(spec: str, role: str, place: str) -> Iterator[Any]:
+    """Import something. What goes wrong in that, or with it, is the configuration's fault."""
+    try:
+        yield pkgutil.resolve_name(spec)
+    except MockdriftError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"cannot use {spec} as {role}: {described(error)}"
+        raise ConfigError(cause, place=place) from error
+
+
+def function_named(spec: str, role: str, place: str, *args: Any) -> Callable[..., Any]:
+    """A function that takes arguments like these."""
+    with using(spec, role, place) as function:
+        inspect.signature(function).bind(*args)
+        found: Callable[..., Any] = function
+        return found
+
+
+def tools_named(specs: Iterable[str], place: str) -> dict[str, PythonTool]:
+    tools: dict[str, PythonTool] = {}
+    origins: dict[str, str] = {}
+    for spec in specs:
+        with using(spec, "tools", place) as thing:
+            found = list(tools_in(thing))
+            code = [list(map(code_behind, tool.bodies)) for tool in found]
+        if not found:
+            raise ConfigError(f"{spec} holds no tools", place=place)
+        for tool, own in zip(found, code, strict=True):
+            if own != list(map(code_behind, tools.setdefault(tool.name, tool).bodies)):
+                raise ConfigError(
+                    f"two tools are named '{tool.name}', in {origins[tool.name]} and {spec}",
+                    place=place,
+                    next_step='Rename one, or name those to check: tools = ["module:tool", ...]',
+                )
+            origins[tool.name] = spec
+    return tools
+
+
+def aliases(spec: str) -> Iterator[str]:
+    """A name, and the same in each other module that was imported from its file."""
+    yield spec
+    name, colon, attribute = spec.partition(":")
+    file = colon and getattr(sys.modules.get(name), "__file__", None)
+    for other, module in list(sys.modules.items()) if file else ():
+        twin = type(module) is ModuleType and module is not sys.modules[name]
+        if twin and vars(module).get("__file__") == file:
+            with suppress(AttributeError, ValueError):
+                pkgutil.resolve_name(f"{other}:{attribute}")
+                yield f"{other}:{attribute}"
+
+
+def described(error: BaseException) -> str:
+    """An exception, with the last line of the project's own code that it passed."""
+    ours = str(Path(__file__).parents[2])
+    own = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename.startswith(str(Path.cwd()))
+        if "site-packages" not in frame.filename and not frame.filename.startswith(ours)
+    ]
+    place = f" ({os.path.relpath(own[-1].filename)}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{place}"

@@ -1,0 +1,173 @@
+"""Stepping in front of a function, however it is reached.
+
+Rebinding a name misses every other reference: `from tools import call_tool`, a default argument,
+the function inside a framework's tool object. So the function keeps its identity, and its code is
+exchanged for a stub.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple, TypeAlias
+
+_UNANSWERED: Any = object()
+_within = ContextVar("within an intercepted call", default=False)
+
+# A stub must be of its function's kind, and close over as many variables.
+_STUB = """
+def enclosing({cells}):
+    {define} stub(*args, __relay, **kwargs):
+        __tracebackhide__ = True
+        if False: [{cells}]
+        {body}
+    return stub
+"""
+_KINDS = {
+    0: ("def", "return __relay.call(args, kwargs)"),
+    inspect.CO_GENERATOR: ("def", "yield from __relay.call(args, kwargs)"),
+    inspect.CO_COROUTINE: ("async def", "return await __relay.call_async(args, kwargs)"),
+    inspect.CO_ASYNC_GENERATOR: (
+        "async def",
+        "for item in await __relay.call_async(args, kwargs): yield item",
+    ),
+}
+
+
+@dataclass
+class Passage:
+    """One call on its way through."""
+
+    arguments: inspect.BoundArguments
+    value: Any = _UNANSWERED
+    """If the hook sets it, the function is not run. What a function yields is gathered here."""
+
+
+Hook: TypeAlias = Callable[[Passage], AbstractContextManager[None]]
+"""Surrounds a call. Calls that an intercepted function makes itself are not intercepted."""
+
+
+class _Site(NamedTuple):
+    """One use of a function: a method has one for each instance."""
+
+    leading: tuple[Any, ...]
+    keywords: dict[str, Any]
+    signature: inspect.Signature
+    hook: Hook
+
+    def fits(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+        fixed = zip(self.leading, args, strict=False)
+        return all(ours is theirs for ours, theirs in fixed) and all(
+            kwargs.get(name) is value for name, value in self.keywords.items()
+        )
+
+
+class Interceptor(ExitStack):
+    """Closing it restores every function."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._relays: dict[FunctionType, _Relay] = {}
+
+    def add(self, target: Callable[..., Any], hook: Hook) -> None:
+        """Raise TypeError if there is no Python code behind the target."""
+        function, leading, keywords = code_behind(target)
+        if function not in self._relays:
+            self._relays[function] = self.enter_context(_exchanged(function))
+            self.callback(self._relays.pop, function)
+        signature = inspect.signature(partial(function, *leading))
+        self._relays[function].sites.append(_Site(leading, keywords, signature, hook))
+        if clear := getattr(target, "cache_clear", None):
+            clear()
+            self.callback(clear)
+
+
+def code_behind(target: Any) -> tuple[FunctionType, tuple[Any, ...], dict[str, Any]]:
+    """The function that a callable runs, and the arguments that it fixes."""
+    if isinstance(target, partial):
+        function, leading, keywords = code_behind(target.func)
+        return function, leading + target.args, keywords | target.keywords
+    if inspect.ismethod(target):
+        return code_behind(partial(target.__func__, target.__self__))
+    if isinstance(target, FunctionType):
+        # A plain wrapper may hand on its function's coroutine or await it; only that one is known.
+        inner = inspect.unwrap(target)
+        hides_kind = isinstance(inner, FunctionType) and _kind(inner) and not _kind(target)
+        return inner if hides_kind else target, (), {}
+    if hasattr(target, "__wrapped__"):
+        return code_behind(target.__wrapped__)
+    if callable(target) and inspect.isfunction(type(target).__call__):
+        return code_behind(partial(type(target).__call__, target))
+    raise TypeError("it is not a Python function")
+
+
+class _Relay:
+    def __init__(self, original: FunctionType) -> None:
+        self._original = original
+        self.sites: list[_Site] = []
+
+    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        __tracebackhide__ = True
+        with self._passage(args, kwargs) as passage:
+            if passage.value is _UNANSWERED:
+                value = self._original(*args, **kwargs)
+                passage.value = list(value) if inspect.isgenerator(value) else value
+        return passage.value
+
+    async def call_async(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        __tracebackhide__ = True
+        with self._passage(args, kwargs) as passage:
+            if passage.value is _UNANSWERED:
+                passage.value = await gathered(self._original(*args, **kwargs))
+        return passage.value
+
+    @contextmanager
+    def _passage(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[Passage]:
+        # Another instance of the same class is no reason to let a real tool run.
+        site = next((site for site in self.sites if site.fits(args, kwargs)), self.sites[0])
+        own = {name: value for name, value in kwargs.items() if name not in site.keywords}
+        passage = Passage(site.signature.bind_partial(*args[len(site.leading) :], **own))
+        with ExitStack() as stack:
+            if not _within.get():
+                stack.enter_context(site.hook(passage))
+                stack.callback(_within.reset, _within.set(True))
+            yield passage
+
+
+async def gathered(value: Any) -> Any:
+    """What an awaitable gives, and what an asynchronous generator yields as a list."""
+    value = await value if inspect.isawaitable(value) else value
+    return [item async for item in value] if hasattr(value, "__anext__") else value
+
+
+@contextmanager
+def _exchanged(function: FunctionType) -> Iterator[_Relay]:
+    code, kwdefaults, attributes = function.__code__, function.__kwdefaults__, vars(function)
+    original = FunctionType(
+        code, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    original.__kwdefaults__ = kwdefaults
+    relay, stub = _Relay(original), _stub_for(function)
+    # Frameworks read the signature, and may do so in the middle of a run.
+    function.__dict__ = attributes | {"__signature__": inspect.signature(function)}
+    function.__code__, function.__kwdefaults__ = stub, {"__relay": relay}
+    try:
+        yield relay
+    finally:
+        function.__code__, function.__kwdefaults__, function.__dict__ = code, kwdefaults, attributes
+
+
+def _kind(function: FunctionType) -> int:
+    return function.__code__.co_flags & sum(_KINDS)
+
+
+def _stub_for(function: FunctionType) -> CodeType:
+    define, body = _KINDS[_kind(function)]
+    cells = [f"cell{n}" for n in range(len(function.__code__.co_freevars))]
+    scope: dict[str, Any] = {}
+    exec(_STUB.format(cells=", ".join(cells), define=define, body=body), scope)
+    code: CodeType = scope["enclosing"](*cells).__code__
+    return code.replace(co_name=function.__name__, co_filename="<mockdrift>")

@@ -1,0 +1,41 @@
+"""What a test run should know of the last checks: a green replay may be of stale recordings."""
+
+from collections.abc import Iterator, Set
+from datetime import datetime, timedelta
+
+from mockdrift._config.model import Config
+from mockdrift._core.gate import dated
+from mockdrift._core.history import sightings
+from mockdrift._workflows.project import Project
+from mockdrift._workflows.runs import read_runs
+
+_RUNS = 50
+_CHECK = "Run `drift check --live`, or `drift check --traces PATH`."
+
+
+def warnings_about(config: Config, scenarios: Set[str], now: datetime) -> Iterator[str]:
+    if not scenarios:
+        return
+    project = Project(config)
+    runs = read_runs(project, last=_RUNS)
+    yield from runs.refused
+    used = {tool for path in scenarios for tool in project.uses.get(path, ())}
+    last = {
+        tool: conclusive[-1]
+        for tool in project.to_check
+        if tool in used
+        if (conclusive := [s for s in sightings(runs.reports, tool) if s.is_conclusive])
+    }
+    if used and not runs.reports:
+        yield f"No check of these recordings is on record. {_CHECK}"
+    for tool, sighting in last.items():
+        is_same = sighting.tool.hash == project.hash_of(tool)
+        stale = {path: f for f in reversed(sighting.failing) for path in f.scenarios}
+        for path in sorted(stale.keys() & scenarios):
+            what = f"{tool} {stale[path].path} {stale[path].message}"
+            state = "is stale" if is_same else "was stale before its tool's files changed"
+            yield f"{path} {state}, by the check of {dated(sighting.at, now)}: {what}"
+    limit = timedelta(days=min(config.gate.max_age_days, 10**6))
+    if old := {tool: s.at for tool, s in last.items() if now - s.at > limit}:
+        when = dated(max(old.values()), now)
+        yield f"The last check of {', '.join(old)} is too old: {when}. {_CHECK}"

@@ -1,0 +1,107 @@
+"""`drift check --impact`: whether the agent still passes a stale scenario on the fresh results."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from mockdrift._core.calls import Call
+from mockdrift._core.report import Impact, Report, Status
+from mockdrift._core.scenarios import Scenario
+from mockdrift._core.values import shortened
+from mockdrift._transports.unreachable import Unreachable
+from mockdrift._transports.workers import Worker
+from mockdrift._workflows.assessing import Observation
+from mockdrift._workflows.calling import run_to_the_end, within
+from mockdrift._workflows.mending import Mending, Refresh
+from mockdrift._workflows.project import Project
+
+_LONGEST_REASON = 200
+
+
+def impacts(
+    project: Project, observations: Mapping[str, Observation], report: Report
+) -> dict[str, Impact]:
+    how = Refresh(report.started_at.date(), report.fail_on)
+    stale = [s for s in project.scenarios if report.scenarios[s.path] is Status.STALE]
+    tools = {tool.name for tool in report.tools if tool.status is Status.STALE}
+    versions = [
+        dict(_updates(project, {tool: observations[tool] for tool in tools}, way))
+        for way in (how, replace(how, keep_values=True))
+    ]
+    found = {}
+
+    async def run_all() -> None:
+        trials = _Trials(project)
+        try:
+            for scenario in stale:
+                fresh, moved = (_updated(scenario, version) for version in versions)
+                found[scenario.path] = await trials.impact(scenario, fresh, moved)
+        finally:
+            await trials.close()
+
+    run_to_the_end(run_all())
+    return found
+
+
+def _updates(
+    project: Project, observations: Mapping[str, Observation], how: Refresh
+) -> Iterator[tuple[tuple[str, int], Call | None]]:
+    """What stands for each stale recording, or None where nothing shows it."""
+    for tool, seen in observations.items():
+        mending = Mending(project, tool, seen, how)
+        yield from (((r.scenario, r.position), r.new) for r in mending.mend())
+        yield from (((r.scenario, r.position), fresh) for r, fresh in mending.unmended())
+
+
+def _updated(
+    scenario: Scenario, updates: Mapping[tuple[str, int], Call | None]
+) -> list[Call] | None:
+    calls = [updates.get((scenario.path, n), call) for n, call in enumerate(scenario.calls)]
+    known = [call for call in calls if call is not None]
+    return known if len(known) == len(calls) else None
+
+
+class _Trials:
+    """Runs of the agent, in a process that can be killed and whose output is not ours."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._worker = Worker("mockdrift._workflows.trials", project.config.root)
+
+    async def impact(
+        self, scenario: Scenario, fresh: list[Call] | None, moved: list[Call] | None
+    ) -> Impact:
+        if fresh is None:
+            return Impact(None, "there is no fresh result for one of its stale calls")
+        try:
+            if (failure := await self._failure(scenario, fresh)) is None:
+                return Impact("passes")
+            if before := await self._failure(scenario, list(scenario.calls)):
+                return Impact(None, f"it fails on the recordings too: {before}")
+            # The record may have moved on, which is not what the agent is being tried for.
+            if moved and moved != fresh and not await self._failure(scenario, moved):
+                return Impact("passes", "with the recorded values in the new shape")
+        except Unreachable as trouble:
+            return Impact(None, self._worded(trouble.reason))
+        return Impact("fails", failure)
+
+    async def close(self) -> None:
+        await self._worker.close()
+
+    async def _failure(self, scenario: Scenario, calls: list[Call]) -> str | None:
+        config = self._project.config
+        assert config.agent
+        if not self._worker.is_running:
+            await self._worker.start({})
+        trial = {
+            "config": str(config.path),
+            "env": config.env,
+            "scenario": scenario.path,
+            "tool_calls": [call.to_json() for call in calls],
+        }
+        reply = await within(config.agent.timeout, self._worker.ask(trial), "it did not finish")
+        if "outage" in reply:
+            raise Unreachable(reply["outage"])
+        return self._worded(reply["failures"][0]) if reply["failures"] else None
+
+    def _worded(self, text: str) -> str:
+        return shortened(self._project.redactor.text(text.partition("\n")[0]), _LONGEST_REASON)

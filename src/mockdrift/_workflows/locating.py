@@ -1,0 +1,33 @@
+"""The lines of the recordings that hold each finding."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from mockdrift._core import paths
+from mockdrift._core.findings import Finding
+from mockdrift._core.report import Report
+from mockdrift._store.scenario_lines import line_of
+from mockdrift._workflows.project import Project
+
+
+def with_lines(project: Project, report: Report) -> Report:
+    """Files are named from the top of the repository, which is how CI systems know them."""
+    root = project.config.root
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    findings = [replace(f, lines=_lines(project, f, top)) for f in report.findings]
+    return replace(report, findings=findings)
+
+
+def _lines(project: Project, finding: Finding, top: Path) -> dict[str, int]:
+    lines = {}
+    recordings = project.recordings.get(finding.tool, ())
+    for scenario in finding.scenarios:
+        own = [r.position for r in recordings if r.scenario == scenario]
+        held = [position for position in own if (scenario, position) in finding.recordings]
+        if own:
+            path = project.config.root / scenario
+            lines[os.path.relpath(path, top)] = line_of(
+                path, (held or own)[0], paths.parse(finding.path)
+            )
+    return lines

@@ -1,0 +1,108 @@
+"""`drift record --from-traces`: scenarios out of traced runs."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mockdrift._config.effects import effect_of
+from mockdrift._core.calls import Call, Lost
+from mockdrift._core.forms import Forms
+from mockdrift._core.outcomes import OUTAGE, judged_value, outcome_of
+from mockdrift._core.redaction import Redactor
+from mockdrift._core.scenarios import Expected, Scenario
+from mockdrift._core.values import digest
+from mockdrift._store.scenarios import save_scenario
+from mockdrift._traces import Run
+from mockdrift._workflows.project import Project
+
+
+class Recorded(NamedTuple):
+    written: list[Path]
+    passed: Counter[str]
+    """The runs that did not become a scenario, by cause."""
+    usable: int
+
+
+def record_runs(
+    project: Project, runs: Sequence[Run], *, name: str | None, limit: int, redact: bool
+) -> Recorded:
+    """Write a scenario for up to `limit` runs, with as many different tool sequences as can be."""
+    written, passed = [], Counter[str]()
+    usable = []
+    for run in runs:
+        if flaw := _flaw(project, run):
+            passed[flaw] += 1
+        else:
+            usable.append(run)
+    if usable[limit:]:
+        passed["are past --limit"] = len(usable) - limit
+    known = {_identity(scenario.calls) for scenario in project.scenarios}
+    for run in _varied(usable)[:limit]:
+        question, calls = _cleaned(project, run, redact)
+        if _identity(calls) in known:
+            passed["make the same calls as a scenario"] += 1
+            continue
+        known.add(_identity(calls))
+        words = re.findall(r"[^\W_]+", name or question.lower() or calls[0].tool)
+        path = (
+            project.config.scenarios
+            / f"{'-'.join(words[:6])[:60] or 'run'}-{_identity(calls)}.json"
+        )
+        if not path.exists():
+            save_scenario(path, Scenario("", tuple(calls), expected_of(project, calls), question))
+            written.append(path)
+    return Recorded(written, passed, len(usable))
+
+
+def _flaw(project: Project, run: Run) -> str | None:
+    if any(Lost.ARGS in call.lost for call in run.calls):
+        return "were traced without their arguments"
+    if any(outcome_of(call, project.config.tool(call.tool).policy) == OUTAGE for call in run.calls):
+        return "met an outage"
+    return None
+
+
+def _varied(runs: Sequence[Run]) -> list[Run]:
+    """The first run of each tool sequence, then the second of each, and so on."""
+    turns = Counter[tuple[str, ...]]()
+
+    def turn(run: Run) -> int:
+        sequence = tuple(call.tool for call in run.calls)
+        turns[sequence] += 1
+        return turns[sequence]
+
+    return sorted(runs, key=turn)
+
+
+def _cleaned(project: Project, run: Run, redact: bool) -> tuple[str, list[Call]]:
+    """A run's input and calls, in the form of the recordings that there are, and redacted."""
+    conformed = (
+        Forms(project.calls(call.tool), project.config.tool(call.tool).policy).conform(call)
+        for call in run.calls
+    )
+    calls = [Call(call.tool, call.args, call.result, call.error) for call in conformed]
+    if not redact:
+        return run.input or "", calls
+    redactor, calls = redacted(project, calls)
+    return redactor.text(run.input or ""), calls
+
+
+def redacted(project: Project, calls: Sequence[Call]) -> tuple[Redactor, list[Call]]:
+    """The calls of one run, and a redactor that hides the same values in the rest of it."""
+    redactor, policies = project.redactor, [project.config.tool(call.tool).policy for call in calls]
+    for call, policy in zip(calls, policies, strict=True):
+        redactor = redactor.following(judged_value(call), policy)
+    return redactor, list(map(redactor.call, calls, policies))
+
+
+def expected_of(project: Project, calls: Sequence[Call]) -> Expected:
+    """The same calls again, and none of the other writes."""
+    sequence, tools = [call.tool for call in calls], project.config.tools.values()
+    writes = [tool.name for tool in tools if effect_of(tool, None) == "write"]
+    return Expected(sequence, len(calls) + 1, [name for name in writes if name not in sequence])
+
+
+def _identity(calls: Sequence[Call]) -> str:
+    return digest([[call.tool, call.args] for call in calls])

@@ -1,0 +1,47 @@
+"""Running a scenario on its recordings, or on the real tools where they only read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mockdrift._config.effects import effect_of, unknown_effect
+from mockdrift._config.model import Config
+from mockdrift._core.calls import Call
+from mockdrift._core.declared_changes import Effect
+from mockdrift._core.replay import Asked, Playback, unmet
+from mockdrift._core.scenarios import Scenario
+from mockdrift._core.secrets import is_stand_in
+from mockdrift._core.values import canonical
+from mockdrift._workflows.stage import Stage
+
+
+class Replay(Stage):
+    def __init__(
+        self, config: Config, scenario: Scenario, live: Mapping[str, Effect | None] | None = None
+    ) -> None:
+        """With `live`, which has the effects that servers declare, reads go to the real tools."""
+        super().__init__(config, scenario)
+        self._live, self.has_real_tools = live, live is not None
+        match = {name: tool.match for name, tool in config.tools.items() if tool.match is not None}
+        self._playback = Playback(scenario, match)
+
+    def answer(self, asked: Asked) -> Call | None:
+        __tracebackhide__ = True
+        return None if self._goes_live(asked) else self._playback.answer(asked)
+
+    def failures(self, result: Any) -> list[str]:
+        """All that is wrong with a run that ended in this result."""
+        try:
+            ending = self.ending(result)
+        except TypeError as error:
+            return [*self.faults, str(error)]
+        return [*self.faults, *unmet(self.scenario.expected, self.made, ending)]
+
+    def _goes_live(self, asked: Asked) -> bool:
+        tool = self.config.tool(asked.tool)
+        if self._live is None or tool.unchecked:
+            return False
+        own = self.tools.get(asked.tool)
+        effect = effect_of(tool, own.effect if own else self._live.get(asked.tool), [asked.args])
+        if effect is None:
+            raise LookupError(f"{asked.tool} was {unknown_effect(tool, self.config.file)}")
+        return effect == "read" and not is_stand_in(canonical([asked.args, self.scenario.context]))

@@ -1,0 +1,168 @@
+"""The scenarios of one pytest run: collecting them, and failing the tests that must fail."""
+
+import os
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+import pytest
+
+from mockdrift._config.loading import load_config
+from mockdrift._config.variables import secret_values
+from mockdrift._core.declared_changes import Effect
+from mockdrift._core.redaction import Redactor
+from mockdrift._reports.terminal import inert
+from mockdrift._store.files import read_json, shown
+from mockdrift._store.results import SCENARIO_PROPERTY
+from mockdrift._store.scenarios import load_runnable, scenario_files
+from mockdrift._transports.unreachable import Unreachable
+from mockdrift._workflows.freshness import warnings_about
+from mockdrift._workflows.replay import Replay as Run
+from mockdrift.errors import InputError, MockdriftError
+from mockdrift.pytest_plugin._fixtures import Replay, Scenario
+
+_RUN = pytest.StashKey[Run]()
+
+
+class Suite:
+    def __init__(self, session: pytest.Config, path: Path | None) -> None:
+        self._session = session
+        self.config = load_config(path, session.getoption("drift_env"))
+        self._files = {Path(os.path.normpath(p)) for p in scenario_files(self.config.scenarios)}
+        self._ran: set[str] = set()
+        session.addinivalue_line("markers", "drift: a test of one of mockdrift's scenarios")
+        if self.config.agent and self._files and session.args_source != session.ArgsSource.ARGS:
+            folder, here = self.config.scenarios.resolve(), session.invocation_params.dir
+            covered = any(folder.is_relative_to((here / arg).resolve()) for arg in session.args)
+            if not covered and folder.is_relative_to(here.resolve()):  # `testpaths` leaves it out.
+                session.args.append(str(folder))
+
+    def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
+        if not self._files:  # pytest would skip the test, and the run would be green.
+            raise InputError("holds no scenarios", file=shown(self.config.scenarios))
+        cases = [
+            pytest.param(path, id=self.name_of(path), marks=self.marks_of(path))
+            for path in sorted(self._files)
+        ]
+        metafunc.parametrize(fixture, cases, indirect=True)
+
+    def name_of(self, path: Path) -> str:
+        return os.path.relpath(path.with_suffix(""), self.config.scenarios)
+
+    def marks_of(self, path: Path) -> list[pytest.MarkDecorator]:
+        tags = load_runnable(path, self.config.root).tags
+        names = list(filter(None, (re.sub(r"[^\w.+-]", "_", tag).lstrip("_") for tag in tags)))
+        known = {re.split(r"[:(]", line)[0] for line in self._session.getini("markers")}
+        for name in set(names) - known:
+            self._session.addinivalue_line("markers", f"{name}: a tag of scenarios")
+        return [getattr(pytest.mark, name) for name in ("drift", *names)]
+
+    def scenario(self, path: Path) -> Scenario:
+        data = read_json(path)
+        return Scenario(
+            self.name_of(path),
+            data["input"],
+            data.get("seed", 0),
+            data.get("tags", []),
+            data.get("context") or {},
+            data["tool_calls"],
+            data.get("expected", {}),
+            data,
+        )
+
+    @contextmanager
+    def replay(self, item: pytest.Item, path: Path) -> Iterator[Replay]:
+        scenario = load_runnable(path, self.config.root)
+        with Run(self.config, scenario, self._live) as run:
+            item.stash[_RUN] = run
+            yield Replay(run, partial(self.fail, run))
+
+    def fail(self, run: Run, failures: Sequence[str]) -> NoReturn:
+        __tracebackhide__ = True
+        lines = [*"\n".join(failures).split("\n"), f"in {run.scenario.path}"]
+        text = Redactor(secret_values(self.config)).without_secrets("\n".join(map(inert, lines)))
+        run.faults.clear()
+        raise pytest.fail.Exception(text, pytrace=False) from None
+
+    @cached_property
+    def _live(self) -> dict[str, Effect | None] | None:
+        if self._session.getoption("drift_tools") != "live":
+            return None
+        from mockdrift._workflows.listing import declared_effects
+
+        try:
+            return declared_effects(self.config)
+        except (Unreachable, MockdriftError) as error:
+            raise pytest.fail.Exception(inert(str(error)), pytrace=False) from None
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        if self.config.agent and file_path in self._files:
+            return ScenarioFile.from_parent(parent, path=file_path, suite=self)
+        return None
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        given = getattr(getattr(item, "callspec", None), "params", {})
+        path = item.path if isinstance(item, ScenarioTest) else given.get("_drift_scenario_file")
+        if path:
+            item.user_properties.append(
+                (SCENARIO_PROPERTY, os.path.relpath(path, self.config.root))
+            )
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        """A fault fails the test, whether the agent swallowed it or broke down over it."""
+        __tracebackhide__ = True
+        try:
+            return (yield)
+        finally:
+            if (run := item.stash.get(_RUN, None)) is not None and run.faults:
+                self.fail(run, run.faults)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._ran |= {str(v) for name, v in report.user_properties if name == SCENARIO_PROPERTY}
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        try:
+            lines = list(warnings_about(self.config, self._ran, datetime.now(UTC)))
+        except MockdriftError as error:
+            lines = [str(error)]
+        if lines:
+            terminalreporter.section("mockdrift", yellow=True)
+        for line in lines:
+            terminalreporter.line(inert(line))
+
+
+class ScenarioFile(pytest.File):
+    def __init__(self, *, suite: Suite, **node: Any) -> None:
+        super().__init__(**node)
+        self._suite = suite
+
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            marks = self._suite.marks_of(self.path)
+        except MockdriftError as error:
+            raise self.CollectError(str(error)) from None
+        test = ScenarioTest.from_parent(self, name=self.path.stem, callobj=_run_the_agent)
+        for mark in marks:
+            test.add_marker(mark)
+        yield test
+
+
+class ScenarioTest(pytest.Function):
+    """A function, so that the project's own fixtures apply to it."""
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"scenario {self.name}"
+
+
+def _run_the_agent(request: pytest.FixtureRequest, replay: Replay) -> None:
+    __tracebackhide__ = True
+    try:
+        result = request.node.stash[_RUN].run()
+    except MockdriftError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    replay.verify(result)

@@ -1,0 +1,145 @@
+"""Writing tools under `--allow-writes`, and `drift cleanup`."""
+
+import json
+import signal
+import subprocess
+import threading
+
+import pytest
+
+from tests.support.project import call
+from tests.support.servers import Reply
+
+FIND = 'find = { tool = "list", items = "$.notes[*]" }'
+
+
+class Notes:
+    """A server's notes. The write numbered `stall` is made, and then not answered until `go`."""
+
+    def __init__(self, api):
+        self.api, self.held, self.stall = api, {0: "somebody else's"}, None
+        self.stalled, self.go = threading.Event(), threading.Event()
+        api.routes |= {"POST /notes": self.create, "GET /notes": self.list}
+
+    def create(self, _):
+        number = self.api.lines.count("POST /notes")
+        self.held[number] = json.loads(self.api.asked[-1].body)["text"]
+        self.api.routes.setdefault(f"DELETE /notes/{number}", lambda _: self.delete(number))
+        if number == self.stall:
+            self.stalled.set()
+            self.go.wait(60)
+        return {"id": number}
+
+    def delete(self, number):
+        return Reply(204) if self.held.pop(number, None) else Reply(404)
+
+    def list(self, _):
+        return {"notes": [{"id": number, "text": text} for number, text in self.held.items()]}
+
+
+@pytest.fixture
+def notes(project, api):
+    project.scenario("a", call("note", {"id": 9}, text="recorded"))
+    configure(project, api)
+    server = Notes(api)
+    yield server
+    server.go.set()
+
+
+def configure(project, api, find=""):
+    project.configure(
+        f"""
+        [services.s]
+        kind = "http"
+        url = "{api.url}"
+        [tools]
+        unnote = {{ service = "s", call = "DELETE /notes/{{id}}" }}
+        list = {{ service = "s", call = "GET /notes" }}
+        [tools.note]
+        service = "s"
+        call = "POST /notes"
+        probes = [{{ text = "first {{run_id}}" }}, {{ text = "second {{run_id}}" }}]
+        [tools.note.cleanup]
+        tool = "unnote"
+        args = {{ id = "$.id" }}
+        {find}
+        """
+    )
+
+
+def stalled_run(project, notes):
+    notes.stall = 3
+    command = ["drift", "check", "--live", "--allow-writes"]
+    process = subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True)
+    run_id = process.stderr.readline().split()[-1]
+    assert notes.stalled.wait(60)
+    return process, run_id
+
+
+def test_cleanups_run_newest_first_and_what_is_gone_counts_as_deleted(project, api, notes):
+    api.routes["DELETE /notes/2"] = Reply(404)
+
+    checked = project.check("--live", "--allow-writes")
+
+    assert api.lines == ["POST /notes"] * 3 + [f"DELETE /notes/{n}" for n in (3, 2, 1)]
+    assert (checked.code, notes.held[2]) == (0, f"first {checked.report['run_id']}")
+    assert not list(project.root.glob(".drift/writes/*/"))
+
+
+def test_they_run_when_the_check_finds_drift(project, notes):
+    project.scenario("a", call("note", {"id": "n-9"}, text="recorded"))
+
+    assert (project.check("--live", "--allow-writes").code, list(notes.held)) == (1, [0])
+
+
+def test_what_is_left_makes_the_run_unverified_and_can_be_removed_later(project, api, notes):
+    api.routes["DELETE /notes/2"] = Reply(409, {"error": "Locked"})
+
+    checked = project.check("--live", "--allow-writes")
+    assert (checked.code, list(notes.held), len(checked.report["leftovers"])) == (3, [0, 2], 1)
+    assert project.run("cleanup").code == 3
+
+    api.routes["DELETE /notes/2"] = lambda _: notes.delete(2)
+    assert (project.run("cleanup").code, list(notes.held)) == (0, [0])
+
+
+def test_the_sweep_notices_a_cleanup_that_only_says_it_worked(project, api, notes):
+    configure(project, api, FIND)
+    api.routes["DELETE /notes/2"] = Reply(204)
+
+    checked = project.check("--live", "--allow-writes")
+
+    assert (checked.code, "is still there" in checked.report["leftovers"][0]) == (3, True)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_waits_for_the_write_and_cleans_up(project, notes, ending):
+    process, _ = stalled_run(project, notes)
+
+    process.send_signal(ending)
+    notes.go.set()
+    process.communicate(timeout=60)
+
+    assert (process.returncode, list(notes.held)) == (130, [0])
+
+
+def test_after_a_kill_in_the_middle_of_a_write_nothing_is_left(project, api, notes):
+    configure(project, api, FIND)
+    process, run_id = stalled_run(project, notes)
+    assert project.run("cleanup", "--run-id", run_id).code == 2
+    process.kill()
+    process.communicate()
+    assert list(notes.held) == [0, 1, 2, 3]
+
+    assert (project.run("cleanup", "--run-id", run_id).code, list(notes.held)) == (0, [0])
+    assert project.run("cleanup", "--run-id", run_id).code == 0
+
+
+def test_with_no_way_to_find_it_a_write_that_was_cut_off_is_reported(project, notes):
+    process, run_id = stalled_run(project, notes)
+    process.kill()
+    process.communicate()
+
+    ran = project.run("cleanup", "--run-id", run_id)
+
+    assert (ran.code, list(notes.held), "may have made something" in ran.out) == (3, [0, 3], True)

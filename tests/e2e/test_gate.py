@@ -1,0 +1,288 @@
+"""`drift gate`, and the reports of earlier checks that it reads."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from mockdrift._reports.json_report import schema
+from tests.support.project import call
+from tests.support.servers import Reply
+
+ORDER, DRIFTED = {"id": 1, "total": 12.5}, {"id": 1, "total": "12.5"}
+TODAY = datetime.now(UTC).date()
+
+
+def waiver(days, more=""):
+    until = TODAY + timedelta(days)
+    return f'[[waivers]]\ntool = "order"\nreason = "Agreed"\nuntil = {until}\n{more}\n'
+
+
+@pytest.fixture
+def configure(project, api):
+    def write(more=""):
+        project.configure(
+            f'[services.shop]\nkind = "http"\nurl = "{api.url}"\n[env.prod]\n'
+            f'[tools.order]\nservice = "shop"\ncall = "GET /order"\n{more}'
+        )
+
+    api.routes["GET /order"] = ORDER
+    project.scenario("a", call("order", ORDER))
+    write()
+    return write
+
+
+@pytest.fixture
+def gate(project, configure):
+    def run(*args):
+        ran = project.run("gate", *args, "--format", "json")
+        report = json.loads(ran.out)
+        Draft202012Validator(schema()).validate(report)
+        reasons = [tool["reason"] for tool in report["tools"]]
+        return ran.code, " | ".join([*reasons, *report["notes"]])
+
+    return run
+
+
+def edit_runs(project, **keys):
+    for path in project.root.glob(".drift/runs/*.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | keys))
+
+
+def days_ago(days):
+    return (datetime.now(UTC) - timedelta(days)).isoformat()
+
+
+def assert_gate(outcome, code, words):
+    assert (outcome[0], words in outcome[1]) == (code, True), outcome
+
+
+def test_it_passes_on_a_clean_checkout_with_only_the_weekly_report(project, api, gate):
+    assert_gate(gate(), 3, "no evidence")
+    project.run("check", "--live", "--output", "json=weekly.json")
+    shutil.rmtree(project.root / ".drift")
+    api.stop()
+
+    assert_gate(gate("--report", "weekly.json"), 0, "clean in the live check")
+    assert project.run("gate", "--report", "weekly.json").out.startswith("✓ order  passes: clean")
+
+
+def test_old_evidence(project, configure, gate):
+    project.check("--live")
+    edit_runs(project, started_at=days_ago(9))
+    assert_gate(gate(), 3, "too old")
+
+    configure("[gate]\nmax_age_days = 10")
+    assert gate()[0] == 0
+
+
+def test_traces_are_as_old_as_their_calls_and_do_not_outrank_a_newer_check(project, api, gate):
+    trace = project.trace(call("order", ORDER) | {"at": days_ago(30)})
+    assert_gate(gate("--traces", trace), 3, "too old")
+
+    api.routes["GET /order"] = DRIFTED
+    project.check("--live")
+    assert_gate(gate("--traces", trace), 1, "drift in the live check")
+
+
+def test_offline_evidence(project, gate):
+    project.run("check", "--live", "--save-offline")
+    shutil.rmtree(project.root / ".drift")
+    assert project.run("check", "--offline", "--output", "json=offline.json").code == 0
+
+    assert_gate(gate(), 3, "no evidence")
+    assert_gate(gate("--report", "offline.json"), 3, "an offline check is no evidence")
+
+
+@pytest.mark.parametrize("edit", ["recording", "contract"])
+def test_files_that_were_edited_since(project, gate, edit):
+    project.check("--live")
+    if edit == "recording":
+        project.scenario("a", call("order", ORDER | {"total": 13}))
+    else:
+        project.run("infer")
+
+    assert_gate(gate(), 3, "changed since")
+
+
+def test_the_newest_conclusive_run_decides(project, api, gate):
+    outcomes = []
+    for answer in (ORDER, Reply(401), DRIFTED, Reply(401), ORDER):
+        api.routes["GET /order"] = answer
+        outcomes.append(gate("--live")[0])
+
+    assert outcomes == [0, 0, 1, 1, 0]
+
+
+def test_a_check_of_some_scenarios_cannot_vouch_but_can_object(project, api, gate):
+    project.scenario("b", call("order", ORDER))
+    project.check("--live", "--scenario", "a")
+    assert gate()[0] == 3
+
+    project.check("--live")
+    project.check("--live", "--scenario", "a")
+    assert gate()[0] == 0
+
+    api.routes["GET /order"] = DRIFTED
+    project.check("--live", "--scenario", "a")
+    assert gate()[0] == 3
+
+
+def test_waivers_count_as_they_stand_today(project, api, configure, gate):
+    api.routes["GET /order"] = DRIFTED
+    configure(waiver(0, 'path = "$.total"'))
+    assert project.check("--live").code == 0
+    assert_gate(gate(), 0, "waived until")
+
+    configure(waiver(-1, 'path = "$.total"'))
+    assert_gate(gate(), 1, "its waiver expired")
+
+
+@pytest.mark.parametrize(
+    ("excuse", "code", "words"),
+    [
+        ('unchecked = "Only logs"', 0, "unchecked: Only logs"),
+        (waiver(0), 0, "waived until"),
+        (waiver(-1), 3, "its waiver expired"),
+        (waiver(5, 'rule = "type-changed"'), 3, "no evidence"),
+    ],
+    ids=["unchecked", "waived", "expired", "waived in part"],
+)
+def test_what_excuses_missing_evidence(configure, gate, excuse, code, words):
+    configure(excuse)
+
+    assert_gate(gate(), code, words)
+
+
+def test_only_the_gates_environment_counts(project, configure, gate):
+    configure('[gate]\nenv = "prod"')
+    project.check("--live")
+
+    assert_gate(gate(), 3, "no evidence from prod")
+    assert_gate(gate("--live"), 0, "in prod")
+
+
+def test_no_scenarios_is_no_pass(project, gate):
+    shutil.rmtree(project.root / "tests")
+
+    assert_gate(gate(), 3, "No recorded calls")
+
+
+def test_the_pass_rate_must_not_fall_below_the_last_releases(project, gate):
+    def results(*ends):
+        cases = "".join(f'<testcase name="{n}">{end}</testcase>' for n, end in enumerate(ends))
+        project.write("junit.xml", f"<testsuite>{cases}</testsuite>")
+        return "--results", "junit.xml"
+
+    release = project.root / "contracts/release.json"
+    assert (gate(*results(""), "--mark-release", "v0")[0], release.exists()) == (3, False)
+    project.check("--live")
+    assert gate(*results("", "", "", "<failure/>"), "--mark-release", "v1")[0] == 0
+    marked = release.read_bytes()
+
+    assert gate(*results(*[""] * 6, "<error/>", "<error/>"))[0] == 0
+    assert gate(*results("", "", "<skipped/>"), "--mark-release", "v2")[0] == 1
+    assert "a lower rate than the 3 of 4 of v1" in project.run("gate", *results("<error/>")).out
+    assert (gate(*results(""), "--results-only")[0], release.read_bytes()) == (0, marked)
+    assert project.run("gate", *results()).code == 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"version": 2}, "has format version 2"),
+        ({"tools": 1}, "tools: must be a list"),
+        ({"started_at": "soon"}, "is damaged"),
+        ({"started_at": "2999-01-01T00:00:00Z"}, "lies in the future"),
+        (
+            {"tools": [{"name": "weather", "status": "current", "reason": None, "hash": "0"}]},
+            "is from another project",
+        ),
+    ],
+)
+def test_a_report_that_is_not_sound_is_named_and_is_no_evidence(project, gate, keys, words):
+    project.check("--live")
+    edit_runs(project, **keys)
+    [path] = project.root.glob(".drift/runs/*.json")
+
+    assert_gate(gate(), 3, words)
+    named = project.run("gate", "--report", str(path))
+    assert (named.code, path.name in named.err, words in named.err) == (2, True, True)
+
+
+def test_a_report_of_the_first_release_is_evidence(project, gate):
+    report = {
+        "version": 1,
+        "source": "live",
+        "env": None,
+        "started_at": days_ago(1),
+        "verdict": "clean",
+        "findings": [],
+        "scenarios": [{"path": "tests/scenarios/a.json", "status": "current"}],
+        "tools": [{"name": "order", "status": "current", "reason": None, "hash": "972ef10c"}],
+        "skipped_records": [],
+        "notes": [],
+    }
+    project.write("old.json", json.dumps(report))
+
+    assert gate("--report", "old.json")[0] == 0
+
+
+def test_history_says_since_when_a_tool_drifts(project, api, configure):
+    assert project.run("history").code == 3
+    for day, answer in [(5, ORDER), (12, DRIFTED), (19, Reply(401)), (26, DRIFTED)]:
+        api.routes["GET /order"] = answer
+        report = project.check("--live").report | {"started_at": f"2026-01-{day:02}T06:00:00Z"}
+        project.write(f"weeks/{day}.json", json.dumps(report))
+
+    text = project.run("history", "--report", "weeks")
+    [tool] = json.loads(project.run("history", "--report", "weeks", "--format", "json").out)[
+        "tools"
+    ]
+
+    assert (text.code, text.out.startswith("order  ✓✗?✗  drifts since 2026-01-12")) == (0, True)
+    assert (tool["status"], tool["findings"][0]["since"]) == ("stale", "2026-01-12T06:00:00Z")
+
+
+def test_runs_at_once_each_keep_their_report(project, configure):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: project.check("--live"), range(3)))
+
+    [tool] = json.loads(project.run("history", "--format", "json").out)["tools"]
+    assert [run["status"] for run in tool["runs"]] == ["current"] * 3
+
+
+def test_a_known_finding_alerts_no_more_but_still_blocks_a_release(project, api, gate):
+    api.routes |= {"GET /order": DRIFTED, "POST /hook": "ok"}
+    weekly = "--live", "--baseline", ".drift/runs", "--notify", f"{api.url}/hook"
+
+    first, again = project.check(*weekly), project.check(*weekly)
+    assert (first.code, again.code, again.stale, gate()[0]) == (1, 0, ["a"], 1)
+
+    api.routes["GET /order"] = {"id": "1", "total": "12.5"}
+    assert project.check(*weekly).code == 1
+    posts = [json.loads(asked.body)["text"] for asked in api.asked if "hook" in asked.line]
+    assert [("total" in post, "number" in post) for post in posts] == [(True, True), (False, True)]
+
+
+def test_a_webhook_that_fails_is_noted_without_its_url(project, api, configure):
+    api.routes["GET /order"] = DRIFTED
+
+    ran = project.run("check", "--live", "--notify", f"{api.url}/hook/s3cr3t")
+
+    assert (ran.code, "webhook was not told" in ran.out) == (1, True)
+    assert "s3cr3t" not in ran.out + ran.err
+
+
+def test_an_annotation_stands_on_the_line_of_what_changed(project):
+    rows = {"rows": [{"id": 1}, {"id": 2, "total": 1.5}]}
+    path = project.scenario("a", call("other", {"total": 1}), call("order", rows))
+    trace = project.trace(call("order", {"rows": [{"id": 1}, {"id": 2, "total": "1.5"}]}))
+    line = path.read_text().split('"total": 1.5')[0].count("\n") + 1
+
+    ran = project.run("check", "--traces", trace, "--format", "github")
+
+    assert f"::error file=tests/scenarios/a.json,line={line}," in ran.out

@@ -1,0 +1,103 @@
+"""`drift record INPUT`."""
+
+import json
+
+import pytest
+
+from tests.support.agents import install, plan, really_called
+from tests.support.servers import Reply
+
+EFFECTS = '[tools.order]\neffect = "read"\n[tools.refund]\neffect = "write"\n'
+ORDER = {"id": 1001, "status": "shipped", "email": "ada@example.org"}
+ASKS = plan(("order", {"id": 1001}))
+
+
+def test_a_run_becomes_a_redacted_scenario_that_passes(project):
+    install(project, EFFECTS, order=ORDER)
+
+    ran = project.run("record", ASKS, "--name", "orders/one", "--tag", "smoke")
+
+    saved = json.loads(project.files()["tests/scenarios/orders/one.json"])
+    email = saved["tool_calls"][0]["result"]["email"]
+    assert (ran.code, "ada@" in ran.out + json.dumps(saved)) == (0, False)
+    assert saved == {
+        "input": ASKS,
+        "tags": ["smoke"],
+        "tool_calls": [{"tool": "order", "args": {"id": 1001}, "result": ORDER | {"email": email}}],
+        "expected": {
+            "tool_sequence": ["order"],
+            "max_steps": 2,
+            "must_not_call": ["refund"],
+            "must_mention": ["shipped", email],
+        },
+    }
+    assert project.pytest("-m", "smoke").names("PASSED") == ["one"]
+    assert project.run("record", ASKS, "--name", "orders/one").code == 2
+    assert really_called(project) == ["order"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "words"), [("refund", "it writes"), ("mystery", "[tools.mystery]")]
+)
+def test_a_tool_that_is_not_known_to_read_needs_allow_writes(project, tool, words):
+    install(project, EFFECTS, **{tool: 1})
+    command = "record", plan((tool, {})), "--name", "a"
+
+    refused = project.run(*command)
+    assert (refused.code, words in refused.err, really_called(project)) == (2, True, [])
+    assert not (project.root / "tests").exists()
+
+    assert (project.run(*command, "--allow-writes").code, project.recorded("a")) == (0, [1])
+
+
+@pytest.mark.parametrize("answer", ["down", "Error: rate limit exceeded"])
+def test_an_outage_is_never_recorded(project, answer):
+    install(project, EFFECTS, order=answer)
+
+    ran = project.run("record", ASKS, "--name", "a")
+
+    assert (ran.code, (project.root / "tests").exists()) == (3, False)
+    assert "order met an outage" in ran.err
+
+
+def test_an_error_is_recorded_as_the_live_check_will_see_it_and_a_write_is_cleaned_up(project, api):
+    install(
+        project,
+        f"""
+        [services.shop]
+        kind = "http"
+        url = "{api.url}"
+        [tools]
+        order = {{ service = "shop", call = "GET /order" }}
+        undo = {{ service = "shop", call = "DELETE /refund/{{id}}" }}
+        [tools.refund]
+        service = "shop"
+        call = "POST /refund"
+        cleanup = {{ tool = "undo", args = {{ id = "$.id" }} }}
+        """,
+    )
+    project.write(
+        "tools.py",
+        f"""
+        import httpx
+        def call_tool(name, args):
+            method = "GET" if name == "order" else "POST"
+            return httpx.request(method, "{api.url}/" + name).raise_for_status().json()
+        """,
+    )
+    api.routes |= {"POST /refund": {"id": 7}, "DELETE /refund/7": Reply(200, {})}
+
+    asks = plan(("order", {}), ("refund", {}))
+    assert project.run("record", asks, "--name", "a", "--allow-writes").code == 0
+
+    assert api.lines == ["GET /order", "POST /refund", "DELETE /refund/7"]
+    assert project.recorded("a")[0]["type"] == "http_404"
+    assert project.check("--live").code == 0
+
+
+@pytest.mark.parametrize("args", [("hi",), ("hi", "--name", "../a"), ("hi", "--context", "1"), ()])
+def test_wrong_usage(project, args):
+    install(project)
+    files = project.files()
+
+    assert (project.run("record", *args).code, project.files()) == (2, files)

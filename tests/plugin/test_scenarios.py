@@ -1,0 +1,175 @@
+"""The tests that the plugin collects, in real pytest runs."""
+
+import json
+
+import pytest
+
+from tests.support.agents import install, plan, really_called
+from tests.support.project import call
+
+ORDER = call("get_order", {"status": "Shipped"}, id=1)
+ASKS = plan(("get_order", {"id": 1}))
+
+
+@pytest.fixture(autouse=True)
+def agent(project):
+    install(project, get_order={"status": "real"}, refund={"id": 7})
+
+
+def test_each_expectation_says_that_it_failed_and_how(project):
+    expectations = {
+        "all": {
+            "tool_sequence": ["get_order"],
+            "max_steps": 1,
+            "must_not_call": ["refund"],
+            "must_mention": ["SHIPPED", "Answer 7"],
+            "my_own": 1,
+        },
+        "sequence": {"tool_sequence": ["get_order", "refund"]},
+        "steps": {"max_steps": 0},
+        "forbidden": {"must_not_call": ["get_order"]},
+        "phrase": {"must_mention": ["delivered"]},
+    }
+    for name, expected in expectations.items():
+        project.scenario(name, ORDER, input=ASKS, expected=expected, seed=7)
+
+    tested = project.pytest()
+
+    assert (tested.code, tested.names("PASSED"), really_called(project)) == (1, ["all"], [])
+    for words in (
+        "sequence - Failed: tool_sequence: refund was not called",
+        "steps - Failed: max_steps: 1 tool calls, and 0 are allowed",
+        "forbidden - Failed: must_not_call: get_order was called",
+        "phrase - Failed: must_mention: 'delivered' is not in the answer",
+    ):
+        assert words in tested.out
+
+
+def test_an_unrecorded_call_fails_though_the_agent_catches_everything(project):
+    project.scenario("a", ORDER, input=plan(("get_order", {"id": 2})))
+
+    tested = project.pytest()
+
+    assert (tested.names("FAILED"), really_called(project)) == (["a"], [])
+    assert 'unrecorded call: get_order {"id": 2}' in tested.out
+    assert 'nearest recording: get_order {"id": 1}' in tested.out
+
+
+def test_tags_are_markers_under_xdist_and_outside_testpaths(project):
+    project.write("pytest.ini", "[pytest]\ntestpaths = unit\naddopts = --strict-markers")
+    project.write("unit/test_other.py", "def test_other(): pass")
+    project.scenario("quick", ORDER, input=ASKS, tags=["smoke", "needs review: 2"])
+    project.scenario("deep/slow", ORDER, input=ASKS)
+
+    assert project.pytest().names("PASSED") == ["quick", "slow", "test_other"]
+    smoke = project.pytest("-m", "drift and smoke", "-p", "xdist", "-n2")
+    assert smoke.names("PASSED") == ["quick"]
+    assert "No check of these recordings is on record" in smoke.out
+
+
+def test_an_async_agent_on_an_async_seam(project):
+    project.write("tools.py", "async def call_tool(name, args): raise SystemExit")
+    project.write(
+        "agent.py",
+        """
+        import asyncio
+        from tools import call_tool as ask
+
+        async def run(question, context, asker=ask):
+            found = await asyncio.gather(asker("get_order", {"id": 1}), asker(name="b", args={}))
+            return f"{context['name']}: {found}"
+        """,
+    )
+    expected = {"must_mention": ["Anna", "shipped"], "tool_sequence": ["get_order", "b"]}
+    project.scenario("a", ORDER, call("b", 2), expected=expected, context={"name": "Anna"})
+
+    assert project.pytest().names("PASSED") == ["a"]
+
+
+def test_tools_that_are_imported_under_two_names_are_replaced_under_both(project):
+    (project.root / "app").mkdir()
+    (project.root / "tools.py").rename(project.root / "app/tools.py")
+    project.configure('[agent]\nrun = "agent:run"\nseam = "app.tools:call_tool"')
+    project.scenario("a", ORDER, input=ASKS, expected={"must_mention": ["shipped"]})
+
+    assert project.pytest("-o", "pythonpath=app").names("PASSED") == ["a"]
+    assert really_called(project) == []
+
+
+@pytest.mark.parametrize(
+    ("tools", "words"),
+    [
+        (
+            "def call_tool(name, **args): 1 / 0",
+            "cannot use tools:call_tool as call_tool(name, args)",
+        ),
+        ("def call_tool(name, args, session): 1 / 0", "missing a required argument: 'session'"),
+        ("def other(name, args): 1 / 0", "drift.toml: agent.seam: cannot use"),
+    ],
+)
+def test_a_seam_of_another_signature_is_refused_before_the_agent_runs(project, tools, words):
+    project.write("tools.py", tools)
+    project.scenario("a", ORDER, input=ASKS)
+
+    tested = project.pytest()
+
+    assert (tested.names("FAILED"), "noise" in tested.out) == (["a"], False)
+    assert words in tested.out
+
+
+def test_an_agent_that_goes_round_the_seam_fails(project):
+    project.write("agent.py", "def run(_): return {'final': '', 'tool_calls': ['get_order']}")
+    project.scenario("a", ORDER, expected={"tool_sequence": ["get_order"]})
+
+    assert "no such call came through the seam" in project.pytest().out
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('{"tool_calls": [', "a.json: line 1, column 17: not valid JSON"),
+        ('{"tool_calls": []}', "a.json: 'input' is missing"),
+        ('{"input": "", "tool_calls": [], "tags": "smoke"}', "a.json: tags: must be a list"),
+        (
+            '{"input": "", "tool_calls": [], "expected": {"must_mentoin": ["a"]}}',
+            "expected.must_mentoin: unknown key. Did you mean 'must_mention'?",
+        ),
+    ],
+)
+def test_a_bad_scenario_is_named(project, content, words):
+    project.write("tests/scenarios/a.json", content)
+
+    tested = project.pytest()
+
+    assert (tested.code, words in tested.out) == (2, True)
+
+
+def test_live_calls_the_reads_and_replays_the_writes(project):
+    effects = '[tools.get_order]\neffect = "read"\n[tools.refund]\neffect = "write"'
+    install(project, effects, get_order={"status": "real"})
+    asks, expected = plan(("get_order", {"id": 1}), ("refund", {})), ["real", "replayed"]
+    calls = ORDER, call("refund", "replayed")
+    project.scenario("a", *calls, input=asks, expected={"must_mention": expected})
+    project.scenario("unknown", call("mystery", 1), input=plan(("mystery", {})))
+
+    tested = project.pytest("--drift-tools", "live")
+
+    assert (tested.names("PASSED"), tested.names("FAILED")) == (["a"], ["unknown"])
+    assert really_called(project) == ["get_order"]
+    assert 'add `effect = "read"` under [tools.mystery]' in tested.out
+
+
+def test_the_summary_names_what_the_last_check_found_stale_and_a_check_that_is_too_old(project):
+    project.scenario("a", ORDER, input=ASKS)
+    project.check("--traces", project.trace(ORDER))
+    assert "mockdrift =" not in project.pytest().out
+
+    project.check("--traces", project.trace(ORDER | {"result": {"status": 3}}))
+    tested = project.pytest()
+    assert tested.code == 0
+    assert "tests/scenarios/a.json is stale, by the check of" in tested.out
+
+    for path in project.root.glob(".drift/runs/*.json"):
+        report = json.loads(path.read_text()) | {"started_at": "2020-01-06T06:00:00Z"}
+        path.write_text(json.dumps(report))
+    assert "The last check of get_order is too old: 2020-01-06" in project.pytest().out
