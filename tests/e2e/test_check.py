@@ -54,11 +54,13 @@ def test_the_json_report(project, traces):
     assert project.files()["report.txt"].decode() == TEXT
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", report.pop("started_at"))
     assert all(re.fullmatch("[0-9a-f]{8}", tool.pop("hash")) for tool in report["tools"])
+    assert [tool.pop("seen_at") for tool in report["tools"]] == [None] * 3
     assert report == {
         "version": 1,
         "source": "traces",
         "env": None,
         "verdict": "drift",
+        "fail_on": "breaking",
         "findings": [
             {
                 "rule": "type-changed",
@@ -75,6 +77,7 @@ def test_the_json_report(project, traces):
                 },
                 "fingerprint": "fac6c53c",
                 "waived": None,
+                "known": False,
                 "next": "drift refresh --from-traces trace.jsonl --tool order",
             }
         ],

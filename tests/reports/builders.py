@@ -107,7 +107,6 @@ def saying(text):
         uses={text: [text], "other": [f"{text}2"]},
         gaps={f"{text}2": Gap(Status.UNVERIFIED, text)},
         env=text,
-        run_id=text,
         impacts={path_of(text): Impact(None, text)},
         leftovers=[text],
         pass_rate=PassRate(1, 2, text, 2, 2),

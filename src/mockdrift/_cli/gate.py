@@ -73,7 +73,9 @@ def gate(
     if results_only and (places or live or paths or mark_release):
         raise click.UsageError("--results-only reads no evidence, and marks no release.")
     now, config = datetime.now(UTC), load_config(config_path, env)
-    project = Project(config if env else load_config(config_path, config.gate.env))
+    if (live or paths) and not env:
+        config = load_config(config_path, config.gate.env)
+    project = Project(config)
     reporting.refuse_own_folders(config, outputs)
     rate, remarks = gate.pass_rate(project, results)
     if results_only:

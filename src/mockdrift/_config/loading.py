@@ -67,16 +67,12 @@ class _Reader:
         validate(document, CONFIG, self._file, ConfigError)
         environments = {name: self._overridden(document, name) for name in document.get("env", {})}
         if env is not None and env not in environments:
-            hint = suggestion(env, list(environments)) or f"Add [env.{env}.services.NAME] tables."
+            hint = suggestion(env, list(environments)) or f"Add an [env.{env}] table."
             raise self._error("env", f"no environment is named '{env}'", hint)
         tables = environments[env] if env else document.get("services", {})
         services = {name: _service(name, table) for name, table in tables.items()}
         if len(defaults := [name for name in services if services[name].default]) > 1:
             raise self._error(f"services.{defaults[1]}.default", f"'{defaults[0]}' is the default")
-        gate = Gate(**document.get("gate", {}))
-        if gate.env and gate.env not in environments:
-            hint = suggestion(gate.env, list(environments)) or f"Add an [env.{gate.env}] table."
-            raise self._error("gate.env", f"no environment is named '{gate.env}'", hint)
         config = Config(
             self._root,
             shown(self._file),
@@ -93,7 +89,7 @@ class _Reader:
                 self._waiver(f"waivers[{n}]", w) for n, w in enumerate(document.get("waivers", ()))
             ),
             Agent(**document["agent"]) if "agent" in document else None,
-            gate,
+            Gate(**document.get("gate", {})),
             self._file if self._file.exists() else None,
         )
         self._check_cleanups(config)
