@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mockdrift._core.calls import UNKNOWN_ERROR, Call, Failure
-from mockdrift._core.values import MAX_BYTES, MAX_DEPTH
+from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 from mockdrift._traces import Skipped, read_calls
+from mockdrift.errors import InputError
 from tests.traces.builders import (
     NOON,
     asks,
@@ -31,6 +32,7 @@ from tests.traces.builders import (
 NOT_JSON = "lines that are not JSON"
 MALFORMED = "records with missing or malformed fields"
 TOO_DEEP = f"records nested deeper than {MAX_DEPTH} levels"
+TOO_MANY = f"records of more than {MAX_VALUES:,} values"
 RECORDS = [call(1, result="Zoë\u2028✅"), call(2, result=2**70)]
 TEXT = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 
@@ -205,3 +207,50 @@ def test_no_record_stops_the_reading(tmp_path_factory, record):
     calls, _ = read(tmp_path_factory.mktemp("any"), record, call(tool="last"))
 
     assert "last" in [found.tool for found in calls]
+
+
+def test_a_file_of_broken_json_is_refused_as_that(tmp_path):
+    path = write(tmp_path, "\n" + json.dumps(RECORDS, indent=2).replace("}\n]", "},\n]"))
+
+    with pytest.raises(InputError) as refusal:
+        read_paths(path)
+
+    assert (refusal.value.place, "not valid JSON" in refusal.value.cause) == ("line 2", True)
+
+
+@pytest.mark.parametrize("record", [call(result="Zoë"), otlp(span(gen_ai(result="Zoë")))])
+def test_a_record_in_another_encoding_is_never_misread(tmp_path, record):
+    content = json.dumps(record, ensure_ascii=False).encode("cp1252") + b"\n"
+
+    calls, skipped = read_paths(write(tmp_path, content + lines(call(2)).encode()))
+
+    assert (len(calls), skipped.counts) == (1, {"records that are not UTF-8": 1})
+
+
+def test_a_record_of_too_many_values_is_skipped_undecoded(tmp_path):
+    content = '{"tool": "a", "result": [' + "0," * MAX_VALUES + "0]}\n" + lines(call(2))
+
+    calls, skipped = read_paths(write(tmp_path, content))
+
+    assert (len(calls), skipped.counts) == (1, {TOO_MANY: 1})
+
+
+def test_a_line_that_never_ends_is_refused(tmp_path):
+    path = write(tmp_path, gzip.compress(b"x" * MAX_BYTES) * 99)
+
+    with pytest.raises(InputError) as refusal:
+        read_paths(path)
+
+    assert refusal.value.file == path
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "- &a0 [x]\n" + "".join(f"- &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)),
+        "- &itself [*itself]\n",
+    ],
+    ids=["nested", "in a circle"],
+)
+def test_yaml_aliases_count_as_all_that_they_stand_for(tmp_path, body):
+    assert read_paths(write(tmp_path, "interactions:\n" + body))[1].counts == {TOO_MANY: 1}

@@ -111,6 +111,15 @@ def test_a_trace_with_tool_spans_may_cross_shares_without_tying_them(tmp_path):
     assert (evidence["stock"].calls, workers.shares) == (1, 4)
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["whole first", "whole last"])
+def test_a_repeat_that_lacks_its_argument_names_is_still_a_repeat(tmp_path, order):
+    tool = {"openinference.span.kind": "TOOL", "output.value": "[1]"}
+    copies = [span({**tool, "input.value": args}, spanId="a") for args in ('{"n": 1}', "1")]
+    write(tmp_path, lines(*map(otlp, copies[::order])))
+
+    assert gather(tmp_path, Apart(4)).summary.evidence["stock"].calls == 1
+
+
 TEXT = lines(*map(call, range(50)))
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, repeat
+from itertools import count, filterfalse, islice, repeat
 from typing import NamedTuple
 
 from mockdrift._core.columns import Column
@@ -134,14 +134,14 @@ def _variants(column: Column, keys: Sequence[str]) -> Iterator[tuple[Tag | None,
 
 def _record(column: Column, keys: set[str], walk: _Walk) -> Record:
     record = Record(column.results)
-    data = set(filter(is_data_key, keys))
-    if len(keys) - len(data) > MAX_FIELDS:
-        data, record.keys_are_data = keys, True
-    for key, part in column.fields(sorted(keys - data)).items():
+    names = sorted(islice(filterfalse(is_data_key, keys), MAX_FIELDS + 1))
+    if len(names) > MAX_FIELDS:
+        names, record.keys_are_data = [], True
+    for key, part in column.fields(names).items():
         shape = record.fields[key] = _shape(part, walk)
         shape.always = column.throughout(part)
-    if data:
-        record.values = _shape(column.entries(data), walk)
+    if len(names) < len(keys):
+        record.values = _shape(column.entries(keys.difference(names)), walk)
     return record
 
 

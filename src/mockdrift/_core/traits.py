@@ -82,6 +82,8 @@ FORMATS = {
 _FORMAT = re.compile(
     "|".join(f"(?P<{row.name}>{row.pattern})" for row in FORMATS.values()), re.ASCII
 )
+_ENOUGH = 2**16
+"""So many characters tell the format of any longer string."""
 
 # The years 2001 to 2039, in each unit.
 EPOCHS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
@@ -119,7 +121,7 @@ def format_of(text: str) -> str:
 def _format(text: str) -> str:
     if opened(text) is not text:
         return "json"
-    match = _FORMAT.fullmatch(text)
+    match = _FORMAT.fullmatch(text, 0, _ENOUGH)
     name = str(match and match.lastgroup)
     return "redacted" if "REDACTED" in text and is_stand_in(text) else name
 

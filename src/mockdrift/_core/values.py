@@ -15,6 +15,8 @@ MAX_DEPTH = 100
 """Levels of nesting in one result."""
 MAX_BYTES = 64 * 2**20
 """Size of one answer or trace record, after decompression."""
+MAX_VALUES = 5_000_000
+"""Values in one trace record. Decoded, a value of two bytes can take seventy."""
 
 KINDS: dict[type, str] = {
     type(None): "null",

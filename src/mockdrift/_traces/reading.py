@@ -49,11 +49,14 @@ class Account:
     """The user's paths that led to a trace."""
     lines: dict[tuple[int, int], int] = field(default_factory=dict)
     """The number of lines in each range of a file, by the file's number and the first byte."""
+    broken: dict[int, int] = field(default_factory=dict)
+    """For each file that holds no JSON at all: the line of its first record."""
 
     def merge(self, other: "Account") -> None:
         self.skipped.merge(other.skipped)
         self.paths |= other.paths
         self.lines |= other.lines
+        self.broken |= other.broken
 
     def close(self, sources: Sequence[Source]) -> None:
         """Count lines from the top of each file, and refuse a path that led to no trace."""
@@ -63,9 +66,16 @@ class Account:
         for path in (source.path for source in sources if source.path not in self.paths):
             first, *others = (source for source in sources if source.path == path)
             is_file = not others and not first.hidden
+            line = is_file and self.broken.get(first.number)
+            cause = (
+                "is not valid JSON, nor in another known trace format"
+                if line
+                else "is in no known trace format"
+            )
             raise InputError(
-                "is in no known trace format" if is_file else "holds no trace in a known format",
+                cause if is_file else "holds no trace in a known format",
                 file=first.name if is_file else path,
+                place=f"line {line}" if line else None,
                 next_step=f"The known formats are: {KNOWN_FORMATS}.",
             )
 
@@ -99,6 +109,8 @@ class Reading:
             account.skipped.merge(file.skipped)
         else:
             account.skipped.add("files in no known format", whole)
+            if _UNKNOWN not in file.skipped.counts:
+                account.broken[source.number] = file.skipped.places[NOT_JSON].line
 
     def seam(self) -> Seam:
         return self._spans.seam(self._logs)

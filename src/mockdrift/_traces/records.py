@@ -10,11 +10,12 @@ from functools import partial
 from itertools import count
 from typing import Any, BinaryIO
 
-from mockdrift._core.values import MAX_BYTES, Json, loads
+from mockdrift._core.values import MAX_BYTES, MAX_VALUES, Json, loads
 from mockdrift._traces import otlp
 from mockdrift._traces.cassettes import is_cassette, read_cassette
 from mockdrift._traces.lines import decode_line
-from mockdrift._traces.skipped import DAMAGED, TOO_DEEP, TOO_LARGE, Unusable
+from mockdrift._traces.skipped import DAMAGED, TOO_DEEP, TOO_LARGE, TOO_MANY, Unusable
+from mockdrift.errors import InputError
 
 NOT_JSON = "lines that are not JSON"
 
@@ -23,6 +24,8 @@ Records = Iterator[tuple[int, Json | Exception]]
 
 _CHUNK = 2**17
 _HEAD = 4096
+_LONGEST_PASSED = 8
+"""A line is passed over if it ends within so many times the limit."""
 _GZIP = b"\x1f\x8b"
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LOG_PREFIX = re.compile(rb"\A(\xef\xbb\xbf)?(\d{4}-\d\d-\d\d[T ][^{]*(?=\{))?")
@@ -108,16 +111,17 @@ def _json_records(
     document: _Document | None = None
     read_line = partial(stream.readline, MAX_BYTES + 1)
     for line, number in zip(iter(read_line, b""), numbers, strict=False):
-        rest = line
-        while len(rest) > MAX_BYTES and not rest.endswith(b"\n"):
-            rest = read_line()
+        if len(line) > MAX_BYTES:
+            _pass_rest_of(line, read_line)
         if document:
             if document.take(line):
                 continue
             yield document.start, document.decoded(decode)
             document = None
-        if len(line) > MAX_BYTES:
-            yield number, Unusable(TOO_LARGE)
+        if len(line) > MAX_VALUES and (excess := _excess(line)):
+            yield number, excess
+            continue
+        if line.isspace():
             continue
         try:
             record = decode(line)
@@ -133,6 +137,21 @@ def _json_records(
         yield document.start, document.decoded(decode)
 
 
+def _pass_rest_of(line: bytes, read_line: Callable[[], bytes]) -> None:
+    for _ in range(_LONGEST_PASSED):
+        if len(line) <= MAX_BYTES or line.endswith(b"\n"):
+            return
+        line = read_line()
+    raise InputError(f"has a line of more than {_LONGEST_PASSED * MAX_BYTES >> 20} MiB")
+
+
+def _excess(text: bytes) -> Unusable | None:
+    """Why a record must not be decoded. Each value follows one of three signs."""
+    if len(text) > MAX_BYTES:
+        return Unusable(TOO_LARGE)
+    return Unusable(TOO_MANY) if sum(map(text.count, b",[{")) > MAX_VALUES else None
+
+
 class _Document:
     """A record that starts on one line and may go on over the next ones.
 
@@ -143,7 +162,7 @@ class _Document:
     def __init__(self, start: int, line: bytes) -> None:
         self.start = start
         self._text = io.BytesIO()
-        self._size = self._text.write(line)
+        self._text.write(line[: MAX_BYTES + 1])
         self._is_array = line.strip() == b"["
         self._last = line
 
@@ -156,16 +175,13 @@ class _Document:
             belongs = not closed and line.startswith(_CONTINUATION)
         if belongs:
             self._last = line
-            self._size += len(line)
-            if self._size <= MAX_BYTES:
-                self._text.write(line)
+            self._text.write(line[: MAX_BYTES + 1 - self._text.tell()])
+
         return belongs
 
     def decoded(self, decode: Callable[[bytes], Json]) -> Json | Exception:
-        if self._size > MAX_BYTES:
-            return Unusable(TOO_LARGE)
         try:
-            return decode(self._text.getvalue())
+            return _excess(text := self._text.getvalue()) or decode(text)
         except UnicodeDecodeError as error:
             return error
         except ValueError:

@@ -32,6 +32,8 @@ class Seam(NamedTuple):
     """The traces near either end that have tool spans."""
     histories: Tokens
     """The traces that have calls only in the messages of model spans, so far as the share knows."""
+    waiting: Tokens
+    """The traces with a tool span that still waits, and may turn out to repeat any other."""
     cuts: frozenset[int]
     """The lengths at which results were seen to be cut."""
     lengths: frozenset[int]
@@ -50,14 +52,20 @@ def covered(seams: Sequence[Seam]) -> list[frozenset[int]]:
 def ties(seams: Sequence[Seam]) -> Iterator[tuple[int, int]]:
     """The first and the last of each run of shares that must be read as one."""
     left: dict[int, int] = {}
+    waiting: dict[int, int] = {}
     cuts: dict[int, int] = {}
     for number, (seam, dropped) in enumerate(zip(seams, covered(seams), strict=True)):
         histories = set(seam.histories) - dropped
-        earlier = {left[key] for key in left.keys() & (*seam.wanted, *histories)}
-        earlier |= {cuts[length] for length in cuts.keys() & seam.lengths}
-        if earlier:
+        lookups = (
+            (left, (*seam.wanted, *seam.waiting, *histories)),
+            (waiting, seam.with_tools),
+            (cuts, seam.lengths),
+        )
+        if earlier := [known[key] for known, keys in lookups for key in known.keys() & keys]:
             yield min(earlier), number
         if seam.is_long:
             left.clear()
+            waiting.clear()
         left |= dict.fromkeys((*seam.left, *seam.with_tools, *histories), number)
+        waiting |= dict.fromkeys(seam.waiting, number)
         cuts |= dict.fromkeys(seam.cuts, number)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mockdrift._core.values import MAX_BYTES, MAX_DEPTH
+from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 
 # Causes that more than one reader meets.
 DAMAGED = "files that are cut off or damaged"
@@ -13,6 +13,7 @@ NOT_UTF8 = "records that are not UTF-8"
 NO_CONTENT = "calls recorded without their content"
 TOO_DEEP = f"records nested deeper than {MAX_DEPTH} levels"
 TOO_LARGE = f"records larger than {MAX_BYTES // 2**20} MiB"
+TOO_MANY = f"records of more than {MAX_VALUES:,} values"
 TRUNCATED = "truncated results"
 
 

@@ -56,6 +56,9 @@ def reader(
             if source.start:
                 file.seek(source.start)
             yield read
+    except InputError as error:
+        error.file = error.file or source.name
+        raise
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", file=source.name) from error
 

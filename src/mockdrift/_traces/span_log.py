@@ -94,6 +94,7 @@ class SpanLog:
             tokens([*self._seen, *map(token, chain(self._released, *halves)), *ties]),
             tokens(map(token, {*with_tools.earliest, *with_tools})),
             tokens(map(token, self._histories)),
+            tokens(token(tool.span.trace) for tools in self._waiting.values() for tool in tools),
             frozenset(self._cuts),
             frozenset(self._whole_lengths),
             with_tools.is_full,

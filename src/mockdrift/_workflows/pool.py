@@ -86,7 +86,7 @@ def _serve(pipe: Connection, inherited: list[Connection]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     for other in inherited:
         other.close()  # With these closed, the pipe breaks if the parent is killed.
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError, MemoryError):
         while True:
             message = pipe.recv()
             if isinstance(message, tuple):

@@ -204,7 +204,8 @@ class Summariser:
         asked: Mapping[str, Any],
     ) -> dict[str, _T]:
         """The answer of each tool's tally to a question, with what is `asked` of that tool."""
-        tools = self.summary(covered).latest.keys() & asked.keys()
+        self.summary(covered)
+        tools = self._tallies.keys() & asked.keys()
         return {tool: question(self._tallies[tool], asked[tool]) for tool in tools}
 
     def _take(self, items: Iterable[Found]) -> None:

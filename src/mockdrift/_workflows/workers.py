@@ -3,6 +3,7 @@
 import copy
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Protocol, TypeAlias, TypeVar
 
 from mockdrift._workflows.summaries import Summariser
@@ -47,6 +48,7 @@ def discreetly(question: Callable[[Summariser], T], summariser: Summariser) -> T
     except MockdriftError as error:
         failure: Exception = copy.copy(error)
     except Exception as error:
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        failure = WorkerFailed(f"a worker crashed with {type(error).__name__}:\n{frames}".strip())
+        frames = traceback.extract_tb(error.__traceback__)[-6:]
+        trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+        failure = WorkerFailed(f"a worker failed with {type(error).__name__} in {trail}.")
     raise failure
