@@ -66,16 +66,16 @@ class Account:
         for path in (source.path for source in sources if source.path not in self.paths):
             first, *others = (source for source in sources if source.path == path)
             is_file = not others and not first.hidden
-            line = is_file and self.broken.get(first.number)
+            broken = is_file and self.broken.get(first.number)
             cause = (
                 "is not valid JSON, nor in another known trace format"
-                if line
+                if broken
                 else "is in no known trace format"
             )
             raise InputError(
                 cause if is_file else "holds no trace in a known format",
                 file=first.name if is_file else path,
-                place=f"line {line}" if line else None,
+                place=f"line {broken}" if broken else None,
                 next_step=f"The known formats are: {KNOWN_FORMATS}.",
             )
 

@@ -1,0 +1,111 @@
+"""Time whole `drift` processes beside plain Python on generated data, and print a table."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import traffic
+from latency import slow_tool
+
+DRIFT = ("-m", "mockdrift")
+BASELINE = str(Path(__file__).with_name("baseline.py").resolve())
+RECORDINGS = 300
+Rows = Iterator[tuple[str, str]]
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak: int
+    """The memory of the largest process, in the system's unit."""
+
+
+def usage(root: Path, repeats: int, *args: str, fresh: str = "") -> Usage:
+    """The fastest of some runs of Python. The folder `fresh` is removed before each."""
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    runs = []
+    for _ in range(repeats):
+        if fresh:
+            shutil.rmtree(root / fresh, ignore_errors=True)
+        begun = time.monotonic()
+        child = subprocess.Popen(
+            [sys.executable, *args], cwd=root, env=environment, stdout=subprocess.DEVNULL
+        )
+        _, status, resources = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise SystemExit(f"{' '.join(args)} exited with {child.returncode}")
+        runs.append(Usage(time.monotonic() - begun, resources.ru_maxrss))
+    return min(runs)
+
+
+def trace_rows(root: Path, count: int, repeats: int) -> Rows:
+    run = partial(usage, root, repeats)
+    check = partial(run, *DRIFT, "check", "--traces")
+    traffic.write_scenarios(root, list(traffic.calls(RECORDINGS)), 100)
+    traffic.write_lines(root / "recorded", traffic.calls(RECORDINGS))
+    traffic.write_lines(root / "calls", traffic.calls(count, RECORDINGS))
+    traffic.write_lines(root / "more", traffic.calls(10 * count, RECORDINGS))
+    traffic.write_lines(root / "spans", map(traffic.as_spans, traffic.calls(count, RECORDINGS)))
+
+    ours = run(*DRIFT, "infer", "--accept", "--from-traces", "calls", fresh="contracts")
+    theirs = run(BASELINE, "infer", "calls")
+    yield "`infer --from-traces`: speed against genson", _ratio(theirs, ours)
+    run(*DRIFT, "infer", fresh="contracts")
+    ours, theirs = check("calls"), run(BASELINE, "check", "recorded", "calls")
+    yield "`check --traces`: speed against genson and jsonschema", _ratio(theirs, ours)
+    more, alone = check("more"), check("more", "--jobs", "1")
+    yield "Ten times the calls: time", _ratio(more, ours)
+    yield "Ten times the calls: memory", f"{more.peak / ours.peak:.2f}"
+    yield "Ten times the calls: speed against `--jobs 1`", _ratio(alone, more)
+    ours, theirs = check("spans"), run(BASELINE, "parse", "spans")
+    yield "A whole check of OTLP JSON: speed against `json.loads` alone", _ratio(theirs, ours)
+    yield "Calls a second, in one process", f"{10 * count / alone.seconds:,.0f}"
+    seconds = check("spans", "--jobs", "1").seconds
+    yield "Spans a second, in one process", f"{5 * count / seconds:,.0f}"
+    yield "Bytes a span", f"{(root / 'spans').stat().st_size / (5 * count):,.0f}"
+    ours, theirs = run(*DRIFT, "check"), run("-c", "import click, jsonschema")
+    yield (
+        "`check` of 100 scenarios: time against importing click and jsonschema",
+        _ratio(ours, theirs),
+    )
+
+
+def live_rows(root: Path, repeats: int) -> Rows:
+    requests, at_once, latency = 800, 8, 0.04
+    calls = [{"tool": "ping", "args": {"n": n}, "result": {"up": 1}} for n in range(requests)]
+    traffic.write_scenarios(root, calls, 100)
+    with slow_tool(latency) as url:
+        service = f'[services.slow]\nkind = "http"\nurl = "{url}"\nconcurrency = {at_once}\n'
+        tool = '[tools.ping]\nservice = "slow"\ncall = "GET /ping"\n'
+        (root / "drift.toml").write_text(service + tool)
+        ours = usage(root, repeats, *DRIFT, "check", "--live")
+    waiting = Usage(requests * latency / at_once, 0)
+    yield "`check --live`: time against waiting for the tool", _ratio(ours, waiting)
+
+
+def _ratio(one: Usage, other: Usage) -> str:
+    return f"{one.seconds / other.seconds:.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=100_000)
+    parser.add_argument("--repeats", type=int, default=2)
+    options = parser.parse_args()
+    print("| Measure | Result |\n| --- | ---: |")
+    for rows in (partial(trace_rows, count=options.calls), live_rows):
+        with tempfile.TemporaryDirectory() as root:
+            for measure, result in rows(Path(root), repeats=options.repeats):
+                print(f"| {measure} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
