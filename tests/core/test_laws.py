@@ -1,6 +1,7 @@
 """What holds for any results at all."""
 
 import json
+import re
 from functools import reduce
 
 from hypothesis import given
@@ -15,6 +16,7 @@ from mockdrift._core.outcomes import OUTAGE, outcome_of
 from mockdrift._core.paths import Each, parse, render
 from mockdrift._core.policy import Policy
 from mockdrift._core.shapes import MAX_FIELDS, MAX_VARIANTS, MAX_WORDS, Shape
+from mockdrift._core.traits import FORMATS
 from tests.support.judging import DEFAULT, calls, findings
 from tests.support.strategies import RESULTS
 
@@ -100,3 +102,13 @@ def test_evidence_of_errors_outages_and_violations_merges_too():
         assert reduce(Evidence.merge, parts, Evidence()) == whole
     assert (whole.outages, whole.outages_in_results, whole.violations.total()) == (2, 2, 2)
     assert whole.newest == {"{}": timed[1]}
+
+
+@given(st.sampled_from(list(FORMATS.values())), st.data())
+def test_a_string_is_counted_under_the_first_format_that_it_fits(row, data):
+    text = data.draw(
+        st.from_regex(re.compile(row.pattern.replace("(?!)", "1"), re.A), fullmatch=True)
+    )
+    first = next(name for name in FORMATS if re.fullmatch(FORMATS[name].pattern, text, re.A))
+
+    assert {f"string:{first}", "string:json"} & shape_of([text]).traits.keys()

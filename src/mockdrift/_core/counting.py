@@ -23,7 +23,7 @@ from mockdrift._core.traits import (
     FORMATS,
     date_order,
     epoch_unit,
-    format_of,
+    formats_of,
     is_data_key,
     is_tag_word,
     quoted_epoch_unit,
@@ -75,7 +75,7 @@ def _count_numbers(shape: Shape, column: Column, _: _Walk) -> None:
 
 
 def _count_strings(shape: Shape, column: Column, walk: _Walk) -> None:
-    formats = {text: format_of(text) for text in set(column.values)}
+    formats = formats_of(set(column.values))
     for name, results in column.tally(formats).items():
         shape.traits[f"string:{name}"] = results
         if name == "json":

@@ -79,9 +79,19 @@ FORMATS = {
         Format("text", "text", "free text", r"(?s:.*)"),
     )
 }
-_FORMAT = re.compile(
-    "|".join(f"(?P<{row.name}>{row.pattern})" for row in FORMATS.values()), re.ASCII
+
+
+def _one_of(rows: Iterable[Format]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{row.name}>{row.pattern})" for row in rows), re.ASCII)
+
+
+_FORMAT = _one_of(FORMATS.values())
+_WITH_SPACES = _one_of(
+    row for row in FORMATS.values() if row.family in ("blank", "time", "money", "html", "text")
 )
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+_DIGITS_MATTER = re.compile(r"\s*[\[{]|00?[/.-]00?[/.-]0000")
+_SHORT = 80
 _ENOUGH = 2**16
 """So many characters tell the format of any longer string."""
 
@@ -115,13 +125,29 @@ _DATA_KEY = re.compile(
 
 def format_of(text: str) -> str:
     """The name of the string's row in `FORMATS`."""
-    return _short_format(text) if len(text) <= 80 else _format(text)
+    return _short_format(text) if len(text) <= _SHORT else _format(text)
+
+
+def formats_of(texts: Iterable[str]) -> dict[str, str]:
+    """The format of each. Ids, times and amounts differ only in digits, and are matched once."""
+    return {
+        text: (len(text) <= _SHORT and text.isascii() and _zeroed(text.encode().translate(_ZEROS)))
+        or _format(text)
+        for text in texts
+    }
+
+
+@lru_cache(maxsize=2**14)
+def _zeroed(outline: bytes) -> str | None:
+    """The format of all strings that are this one but for their digits, if they have just one."""
+    text = outline.decode()
+    return None if _DIGITS_MATTER.match(text) or "REDACTED" in text else _format(text)
 
 
 def _format(text: str) -> str:
     if opened(text) is not text:
         return "json"
-    match = _FORMAT.fullmatch(text, 0, _ENOUGH)
+    match = (_WITH_SPACES if " " in text else _FORMAT).fullmatch(text, 0, _ENOUGH)
     name = str(match and match.lastgroup)
     return "redacted" if "REDACTED" in text and is_stand_in(text) else name
 
