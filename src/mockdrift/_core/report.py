@@ -108,7 +108,8 @@ class Report:
     """Earlier live and trace checks, oldest first."""
 
     def can_repair(self, finding: Finding) -> bool:
-        return bool(self.repair) and finding.fails(self.fail_on) and RULES[finding.rule].refreshable
+        rule = RULES.get(finding.rule)  # A later release's report may have others.
+        return bool(self.repair and rule and rule.refreshable) and finding.fails(self.fail_on)
 
     def next_command(self, finding: Finding) -> str:
         if self.can_repair(finding):

@@ -49,6 +49,10 @@ def decide(
         ToolStatus(tool, s.status, s.reason, project.hash_of(tool), s.sighting and s.sighting.at)
         for tool, s in standings.items()
     ]
+    drifting = [
+        s.sighting.report for s in standings.values() if s.sighting and s.status is Status.STALE
+    ]
+    is_live = all(report.source is Source.LIVE and not report.env for report in drifting)
     empty = [] if tools else [f"No recorded calls in {shown(config.scenarios)}."]
     return Report(
         Source.GATE,
@@ -59,6 +63,7 @@ def decide(
         tools,
         scenario_statuses(project.scenarios, findings, gaps, fail_on),
         notes=[*runs.refused, *empty, *notes],
+        repair="drift refresh --live" if is_live else None,
         uses=project.uses,
         pass_rate=rate if tools else None,
         past=runs.reports,

@@ -37,7 +37,6 @@ class Replay:
 
     def patch(self, seam: str | None = None) -> None:
         """Answer the calls to `module:function`; by default, to the configured seam or tools."""
-        __tracebackhide__ = True
         try:
             self._run.patch(seam)
         except MockdriftError as error:
@@ -45,6 +44,5 @@ class Replay:
 
     def verify(self, result: Any) -> None:
         """Fail unless the run that returned this did all that the scenario expects."""
-        __tracebackhide__ = True
         if failures := self._run.failures(result):
             self._fail(failures)

@@ -82,7 +82,6 @@ class Suite:
             yield Replay(run, partial(self.fail, run))
 
     def fail(self, run: Run, failures: Sequence[str]) -> NoReturn:
-        __tracebackhide__ = True
         lines = [*"\n".join(failures).split("\n"), f"in {run.scenario.path}"]
         text = Redactor(secret_values(self.config)).without_secrets("\n".join(map(inert, lines)))
         run.faults.clear()
@@ -160,7 +159,6 @@ class ScenarioTest(pytest.Function):
 
 
 def _run_the_agent(request: pytest.FixtureRequest, replay: Replay) -> None:
-    __tracebackhide__ = True
     try:
         result = request.node.stash[_RUN].run()
     except MockdriftError as error:
