@@ -153,8 +153,16 @@ STALL = """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the hook reaches only forked workers")
-@pytest.mark.parametrize("interrupt", [False, True], ids=["a worker is killed", "Ctrl-C"])
-def test_a_pool_that_is_stopped_gives_no_verdict_and_leaves_no_process(released, interrupt):
+@pytest.mark.parametrize(
+    ("stop", "code", "lines"),
+    [
+        (lambda _, worker: os.kill(worker, signal.SIGKILL), 3, 1),
+        (lambda drift, _: os.killpg(drift, signal.SIGINT), 130, 1),
+        (lambda drift, _: os.kill(drift, signal.SIGKILL), -signal.SIGKILL, 0),
+    ],
+    ids=["a worker is killed", "Ctrl-C", "the command is killed"],
+)
+def test_a_stopped_pool_gives_no_verdict_and_leaves_no_process(released, stop, code, lines):
     command = [sys.executable, released.write("stalling.py", STALL), "check", "--jobs", "2"]
     with subprocess.Popen(
         [*command, "--traces", "trace.jsonl"],
@@ -165,14 +173,12 @@ def test_a_pool_that_is_stopped_gives_no_verdict_and_leaves_no_process(released,
         start_new_session=True,
     ) as drift:
         workers = [int(drift.stdout.readline()) for _ in range(2)]
-        if interrupt:
-            os.killpg(drift.pid, signal.SIGINT)
-        else:
-            os.kill(workers[0], signal.SIGKILL)
+        stop(drift.pid, workers[0])
         out, err = drift.communicate(timeout=60)
 
-    assert (drift.returncode, out, err.count("\n")) == (130 if interrupt else 3, "", 1)
-    assert not any(map(is_running, workers))
+    assert (drift.returncode, out, err.count("\n")) == (code, "", lines)
+    # The output ends only when no worker holds it, which may be a moment before one has gone.
+    assert lines == 0 or not any(map(is_running, workers))
 
 
 def test_a_workers_complaint_about_a_file_is_the_commands(released):

@@ -5,8 +5,10 @@ The standard pools give a task to any process, so these are plain processes, eac
 """
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -30,7 +32,7 @@ def pool(count: int) -> Iterator["Pool"]:
             ours, theirs = _PROCESSES.Pipe()
             pipes.append(ours)
             with theirs:
-                process = _PROCESSES.Process(target=_serve, args=(theirs, pipes), daemon=True)
+                process = _PROCESSES.Process(target=_serve, args=(theirs,), daemon=True)
                 process.start()
             processes.append(process)
         yield Pool(pipes)
@@ -81,11 +83,10 @@ def _exchange(messages: Mapping[Connection, object], advance: Advance) -> list[A
     return [answers[pipe] for pipe in messages]
 
 
-def _serve(pipe: Connection, inherited: list[Connection]) -> None:
+def _serve(pipe: Connection) -> None:
     """Read each summariser that comes, and put each question to the last one."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    for other in inherited:
-        other.close()  # With these closed, the pipe breaks if the parent is killed.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError, MemoryError):
         while True:
             message = pipe.recv()
@@ -97,6 +98,11 @@ def _serve(pipe: Connection, inherited: list[Connection]) -> None:
             except Exception as failure:
                 reply = "failure", failure
             pipe.send(reply)
+
+
+def _end_with_parent() -> None:
+    _PROCESSES.parent_process().join()
+    os._exit(1)
 
 
 def _report(pipe: Connection, size: int) -> None:
