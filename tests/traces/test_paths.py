@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import subprocess
 import sys
 
@@ -60,6 +61,13 @@ def test_a_path_is_a_file_a_folder_or_a_glob(tmp_path, pattern, expected):
 @pytest.mark.parametrize(("pattern", "expected"), PATTERNS)
 def test_s3_paths_mean_what_they_would_on_a_disk(bucket, pattern, expected):
     assert results(f"{bucket}/{pattern}") == expected
+
+
+def test_workers_open_s3_objects_themselves(bucket, project):
+    ran = project.run("infer", "--from-traces", bucket, "--jobs", "3")
+
+    contract = json.loads(project.files()["contracts/stock.schema.json"])
+    assert (ran.code, contract["x-evidence"]["traces"]["shapes"]["success"]["seen"]) == (0, 4)
 
 
 @pytest.mark.parametrize("url", ["s3://traces/da", "s3://traces/*.har", "s3://no-bucket/day"])
