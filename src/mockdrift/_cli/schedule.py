@@ -1,9 +1,87 @@
 """`drift schedule`."""
 
+from pathlib import Path
+
 import click
+
+from mockdrift._cli import options
+from mockdrift._cli.output import show
+from mockdrift._config.loading import load_config
+from mockdrift._reports.terminal import dim, inert, paragraphs, styled
+from mockdrift._store.files import shown
+
+
+def _one_line(_: click.Context, __: click.Parameter, command: str | None) -> str | None:
+    if command and not command.isprintable():
+        raise click.BadParameter("write it on one line, or call a script")
+    return command
 
 
 @click.command()
-def schedule() -> None:
-    """Print the CI jobs."""
-    raise NotImplementedError
+@click.argument("system", type=click.Choice(["github", "gitlab", "azure", "cron"]))
+@click.option("--write", is_flag=True, help="Put each job in its file.")
+@click.option("--force", is_flag=True, help="Also replace the files that differ.")
+@click.option(
+    "--install",
+    metavar="COMMAND",
+    callback=_one_line,
+    help="What installs the project and mockdrift. Default: as its manifests say.",
+)
+@click.option(
+    "--wrap",
+    metavar="COMMAND",
+    callback=_one_line,
+    help="Run the weekly check and refresh under this, such as 'doppler run --'.",
+)
+@click.option(
+    "--secret",
+    "secrets",
+    metavar="NAME",
+    multiple=True,
+    help="A variable that the tools or the agent need, and the configuration does not name.",
+)
+@click.option(
+    "--traces", metavar="PATH", multiple=True, help="Judge these each week, and call no tool."
+)
+@options.allow_writes
+@options.config
+def schedule(
+    *,
+    system: str,
+    write: bool,
+    force: bool,
+    install: str | None,
+    wrap: str | None,
+    secrets: tuple[str, ...],
+    traces: tuple[str, ...],
+    allow_writes: bool,
+    config_path: Path | None,
+) -> None:
+    """Print the CI jobs, or write their files.
+
+    They are the weekly check, the pull request check, the release gate and, with an agent, a
+    nightly run. What is left to set up goes to standard error.
+    """
+    from mockdrift._workflows.schedule.files import files, save, setup
+    from mockdrift._workflows.schedule.plan import Choices, plan
+
+    options.only_with(write, "--write", {"--force": force})
+    options.only_with(system != "cron", "github, gitlab or azure", {"--install": install})
+    options.only_with(not traces, "live checks, not --traces", {"--allow-writes": allow_writes})
+    if "-" in traces:
+        raise click.UsageError("A scheduled job has no standard input. Give --traces a path.")
+    # The gate counts only evidence from its own environment.
+    config = load_config(config_path, load_config(config_path).gate.env)
+    jobs = plan(config, Choices(install, wrap, secrets, traces, allow_writes))
+    texts = files(system, jobs)
+    if write:
+        show(paragraphs(_saved(*file) for file in save(jobs.top, texts, force=force).items()))
+    elif system == "cron":
+        show("".join(texts.values()))
+    else:
+        show("".join(f"--- # {path}\n{text}" for path, text in texts.items()))
+    click.echo("\n".join(["", *map(inert, setup(system, jobs))]), err=True)
+
+
+def _saved(path: Path, changed: bool) -> str:
+    return f"{styled('wrote', 'green') if changed else dim('unchanged')} {inert(shown(path))}"

@@ -1,0 +1,180 @@
+"""What the jobs do for one project, whichever system runs them."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from mockdrift._config.finding import find_config
+from mockdrift._config.model import Config
+from mockdrift._store.results import Releases
+from mockdrift._workflows.schedule import installing, repository, secrets
+from mockdrift.errors import MockdriftError
+
+_WEEK = 7
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the configuration cannot say. `install` and `wrap` are shell, and used as they are."""
+
+    install: str | None = None
+    wrap: str | None = None
+    secrets: tuple[str, ...] = ()
+    traces: tuple[str, ...] = ()
+    allow_writes: bool = False
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Shell commands that run in the project's folder. Jobs add the flags for their outputs."""
+
+    contracts: str
+    offline: str | None
+    pytest: str | None
+    check: str
+    refresh: str
+    gate: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    top: Path
+    """The root of the repository. The other paths start there."""
+    folder: Path
+    scenarios: Path
+    contracts: Path
+    fixtures: Path | None
+    """Set if the weekly job renews them, so that a refresh passes the offline check."""
+    branch: str
+    python: str
+    install: installing.Install
+    commands: Commands
+    live_secrets: list[str]
+    agent_secrets: list[str]
+    advice: list[str]
+
+    @property
+    def name(self) -> str:
+        """What files, jobs and branches start with. Projects in one repository differ in it."""
+        return "-".join(["drift", *re.findall(r"[A-Za-z0-9_]+", str(self.folder))])
+
+    @property
+    def releases(self) -> Path:
+        return Releases(self.contracts).path
+
+    @property
+    def refreshed(self) -> list[Path]:
+        """The folders that a proposal may change."""
+        return [path for path in (self.scenarios, self.contracts, self.fixtures) if path]
+
+
+def plan(config: Config, choices: Choices) -> Plan:
+    root = config.root.resolve()
+    top = repository.top_of(root)
+    upward = [folder for folder in (root, *root.parents) if folder.is_relative_to(top)]
+    install = (
+        installing.Install([choices.install])
+        if choices.install
+        else installing.detected(upward, with_pytest=config.agent is not None)
+    )
+    needed = secrets.of_traces(choices.traces) if choices.traces else secrets.of_services(config)
+    renews_fixtures = _has_fixtures(config) and not choices.traces
+    return Plan(
+        top=top,
+        folder=_inside(top, root),
+        scenarios=_inside(top, config.scenarios),
+        contracts=_inside(top, config.contracts),
+        fixtures=_inside(top, config.fixtures) if renews_fixtures else None,
+        branch=_literal(repository.default_branch(top)),
+        python=installing.python_version(upward),
+        install=install,
+        commands=_commands(config, choices),
+        live_secrets=_variables(*needed, *choices.secrets),
+        agent_secrets=_variables(*choices.secrets) if config.agent else [],
+        advice=list(_advice(config, choices)),
+    )
+
+
+def _commands(config: Config, choices: Choices) -> Commands:
+    file = config.path
+    named = [_literal(file.name)] if file and file != find_config(config.root) else []
+
+    def drift(*words: str) -> str:
+        return shlex.join(["drift", *map(_literal, words), *_each("--config", named)])
+
+    def observing(command: str, traces_flag: str) -> str:
+        paths = _each(traces_flag, [_trace(path, config) for path in choices.traces])
+        source = [*paths, "--since", f"{_WEEK}d"] if paths else ["--live"]
+        source += ["--allow-writes"] * choices.allow_writes
+        source += ["--env", config.env] if config.env else []
+        return " ".join(filter(None, [choices.wrap, drift(command, *source)]))
+
+    return Commands(
+        contracts=drift("check"),
+        offline=drift("check", "--offline") if _has_fixtures(config) else None,
+        pytest=shlex.join(["pytest", *_each("--drift-config", named)]) if config.agent else None,
+        check=observing("check", "--traces"),
+        refresh=observing("refresh", "--from-traces"),
+        gate=drift("gate"),
+    )
+
+
+def _each(flag: str, values: list[str]) -> list[str]:
+    return [word for value in values for word in (flag, value)]
+
+
+def _advice(config: Config, choices: Choices) -> Iterator[str]:
+    if not any(config.contracts.glob("*.schema.json")):
+        yield "The pull request job needs contracts. Run `drift infer`, and commit them."
+    if not _has_fixtures(config):
+        yield (
+            "The pull request job has no offline check. For one, run "
+            "`drift check --live --save-offline`, and then this command again."
+        )
+    if not config.services and not choices.traces:
+        yield "The weekly job has no service to call. Configure one, or give --traces PATH."
+    if config.gate.max_age_days <= _WEEK:
+        yield "gate.max_age_days leaves no slack for a weekly run. Run that job more often."
+
+
+def _has_fixtures(config: Config) -> bool:
+    return any(config.fixtures.glob("*.fixture.json"))
+
+
+def _trace(path: str, config: Config) -> str:
+    """A trace path that was typed here, as it reads from the project's folder."""
+    return path if "://" in path or Path(path).is_absolute() else os.path.relpath(path, config.root)
+
+
+def _inside(top: Path, path: Path) -> Path:
+    if not path.resolve().is_relative_to(top):
+        raise MockdriftError(
+            "is outside the repository, so no job would have it",
+            file=path,
+            next_step="Move it inside.",
+        )
+    return Path(_literal(str(path.resolve().relative_to(top))))
+
+
+def _literal(text: str) -> str:
+    """Text that quoting makes safe. CI systems expand `$` forms before any shell sees a quote."""
+    if "$" in text or not text.isprintable():
+        raise MockdriftError(
+            f"{text!r} cannot be written into a job",
+            next_step="Use a name without '$' or control characters.",
+        )
+    return text
+
+
+def _variables(*names: str) -> list[str]:
+    for name in names:
+        if not (name.isascii() and name.isidentifier()):
+            # It is not quoted: `--secret NAME=value` is an easy mistake.
+            raise MockdriftError(
+                "a secret's name may hold only letters, digits and '_', and no digit first",
+                next_step="Give the variable's name, without its value.",
+            )
+    return sorted(set(names))

@@ -1,0 +1,2 @@
+[[ script("scripts/scenarios") ]]
+[[ plan.commands.gate ]] --results drift-report/scenarios.xml --results-only[[ flags ]]
