@@ -1,5 +1,6 @@
 """`drift check --live` against a real HTTP server."""
 
+import gzip
 import json
 import threading
 
@@ -215,3 +216,23 @@ def test_refresh_takes_the_live_result(project, shop):
     assert project.run("refresh", "--live").code == 0
     assert [order["total"] for order in project.recorded("gift")] == ["13", "4"]
     assert project.check("--live").code == project.check().code == 0
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_an_answer_that_inflates_without_end_is_refused(project, api, layers):
+    squeezed = gzip.compress(b"0" * 2**20) * 100 if layers == 2 else gzip.compress(b"0" * 2**27, 1)
+
+    def bomb(request):
+        request.send_response(200)
+        request.send_header("Content-Encoding", ", ".join(["gzip"] * layers))
+        request.end_headers()
+        request.wfile.write(gzip.compress(squeezed) if layers == 2 else squeezed)
+
+    project.scenario("a", call("order", 1))
+    project.configure(
+        f'[services.s]\nkind = "http"\nurl = "{api.url}"\n'
+        '[tools.order]\nservice = "s"\ncall = "GET /order"'
+    )
+    api.routes["GET /order"] = bomb
+
+    assert project.check("--live").statuses == {"order": "unverified"}

@@ -15,6 +15,8 @@ from mockdrift.errors import MockdriftError
 
 
 def main() -> NoReturn:
+    # Where it can, httpx imports a command line of its own, which costs as much as the rest of it.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from jsonschema import Draft202012Validator, ValidationError
-
+from mockdrift._core.screening import screen_of
 from mockdrift._core.values import Json, JsonObject
 from mockdrift._store.files import shown
 from mockdrift.errors import InputError, MockdriftError
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 _TYPES = {
     "array": "a list",
@@ -25,6 +28,10 @@ def validate(
     document: Json, schema: JsonObject, path: Path, kind: type[MockdriftError] = InputError
 ) -> None:
     """Raise `kind` for the first fault. A schema's `x-problem` words a fault in that part."""
+    if screen_of(schema)(document):
+        return
+    from jsonschema import Draft202012Validator
+
     errors = Draft202012Validator(schema).iter_errors(document)
     # A misspelt key also leaves the right one missing, and is the better thing to hear.
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
@@ -53,7 +60,7 @@ def suggestion(word: str, options: Sequence[str]) -> str:
     return f"Choose from: {', '.join(options)}." if options else ""
 
 
-def _explained(error: ValidationError) -> tuple[list[str | int], str, str | None]:
+def _explained(error: "ValidationError") -> tuple[list[str | int], str, str | None]:
     place, rule, value = list(error.absolute_path), error.validator_value, error.instance
     schema = error.schema if isinstance(error.schema, dict) else {}
     if error.validator == "additionalProperties" and isinstance(value, dict):

@@ -1,6 +1,10 @@
 """Tools that are HTTP routes."""
 
-from collections.abc import Mapping
+import re
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from urllib.parse import quote
 
@@ -24,7 +28,8 @@ class Http(Transport):
     def __init__(self, url: str, headers: Mapping[str, str], tokens: Tokens | None) -> None:
         self._url = httpx.URL(url)
         self._headers, self._tokens = headers, tokens
-        self._client: httpx.AsyncClient | None = None
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncClient] = []
 
     async def call(self, request: Request, tape: Tape) -> Call:
         try:
@@ -32,8 +37,8 @@ class Http(Transport):
                 async with httpx.AsyncClient(transport=mock_transport(httpx, tape)) as client:
                     response, content = await self._fetch(client, request, tape)
             else:
-                self._client = self._client or self._connect()
-                response, content = await self._fetch(self._client, request, tape)
+                with self._own_client() as client:
+                    response, content = await self._fetch(client, request, tape)
         except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError) as error:
             # Its text may quote a header.
             raise Unreachable(f"the request cannot be sent ({type(error).__name__})") from None
@@ -62,15 +67,32 @@ class Http(Transport):
         )
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        for client in self._clients:
+            await client.aclose()
+
+    @contextmanager
+    def _own_client(self) -> Iterator[httpx.AsyncClient]:
+        """A shared one would poll every connection of its pool several times for each request."""
+        if not self._idle:
+            self._clients.append(self._connect())
+        client = self._idle.pop() if self._idle else self._clients[-1]
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """The certificates are slow to load, and no call leaves its service's origin."""
+        is_secure = self._url.scheme == "https"
+        return httpx.create_ssl_context() if is_secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
     def _connect(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(
-            headers=self._headers,
+            headers={"Accept-Encoding": "gzip, deflate", **self._headers},
             auth=self._tokens.auth(httpx) if self._tokens else None,
             timeout=None,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            verify=self._tls,
             # One call's cookies must not change the next one's answer.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         )
@@ -108,7 +130,7 @@ class Http(Transport):
         if {".", ".."} & {*path.partition("?")[0].split("/")}:
             raise Unreachable("an argument of '.' or '..' would lead to another route")
         rest = {name: value for name, value in request.args.items() if name not in named}
-        url = httpx.URL(str(base.copy_with(query=None)).rstrip("/") + path)
+        url = httpx.URL(re.split("[?#]", str(base))[0].rstrip("/") + path)
         if query := [*base.params.multi_items(), *([] if route.has_body else _query(rest))]:
             url = url.copy_merge_params(tuple(query))
         return client.build_request(route.method, url, json=rest if route.has_body else None)
@@ -117,6 +139,9 @@ class Http(Transport):
 async def _read(response: httpx.Response) -> bytes:
     content = bytearray()
     try:
+        # httpx inflates a whole chunk at once, which each further layer makes 1000 times as large.
+        if "," in response.headers.get("content-encoding", ""):
+            raise Unreachable("the answer is compressed more than once")
         async for chunk in response.aiter_bytes():
             content += chunk
             if len(content) > MAX_BYTES:
