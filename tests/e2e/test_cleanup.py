@@ -143,3 +143,20 @@ def test_with_no_way_to_find_it_a_write_that_was_cut_off_is_reported(project, no
     ran = project.run("cleanup", "--run-id", run_id)
 
     assert (ran.code, list(notes.held), "may have made something" in ran.out) == (3, [0, 3], True)
+
+
+def test_a_ledger_that_can_no_longer_be_written_stops_the_writes_but_not_the_cleanups(
+    project, api, notes
+):
+    def create_and_spoil(request):
+        if len(notes.held) == 2:
+            [ledger] = project.root.glob(".drift/writes/*/ledger.json")
+            ledger.unlink()
+            ledger.symlink_to("/dev/full")
+        return notes.create(request)
+
+    api.routes["POST /notes"] = create_and_spoil
+
+    ran = project.run("check", "--live", "--allow-writes")
+
+    assert (ran.code, "No space left" in ran.err, list(notes.held)) == (2, True, [0])

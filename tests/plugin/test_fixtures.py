@@ -107,3 +107,19 @@ def test_without_an_agent_nothing_is_collected_or_imported_and_no_name_is_taken(
     tested = project.pytest()
 
     assert (tested.code, tested.names("PASSED")) == (0, ["test_light[1]", "test_mine"])
+
+
+def test_a_configured_seam_is_replaced_though_the_test_forgets_to_ask(project):
+    install(project, get_order="real")
+    project.scenario("a", ORDER, input=plan(("get_order", {"id": 1})))
+    project.write(
+        "test_own.py",
+        """
+        from agent import run
+
+        def test_it(scenario, replay):
+            replay.verify(run(scenario.input, 0))
+        """,
+    )
+
+    assert (project.pytest("test_own.py").code, really_called(project)) == (0, [])

@@ -37,6 +37,10 @@ def expanded(value: Json, place: str, file: str) -> Json:
     return _VARIABLE.sub(read, value)
 
 
+def variables_in(setting: Json) -> list[str]:
+    return [name for name, _ in _VARIABLE.findall(str(setting))]
+
+
 def is_url(text: str) -> bool:
     try:
         url = urlsplit(text)

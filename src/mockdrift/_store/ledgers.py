@@ -3,8 +3,7 @@
 import fcntl
 import json
 import os
-import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from mockdrift._core.values import JsonObject
@@ -31,37 +30,45 @@ class Running(InputError):
 
 
 class LedgerFile(ExitStack):
-    """While it is open its folder is locked, and the lock ends with the process."""
+    """From its first use its folder is locked, and the lock ends with the process."""
 
     def __init__(self, root: Path, run_id: str) -> None:
         super().__init__()
-        self._folder = state_folder(root, _FOLDER) / run_id
-        self.path = self._folder / "ledger.json"
-        self._folder.mkdir(mode=0o700, exist_ok=True)
-        lock = os.open(self._folder, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(lock)
-            raise Running(f"run {run_id} is still going on", file=shown(self.path)) from None
-        self.callback(os.close, lock)
-        self.callback(self._remove_if_settled)
-
-    def _remove_if_settled(self) -> None:
-        if not self.path.exists():
-            shutil.rmtree(self._folder)
+        self._root, self._run_id = root, run_id
+        self._path: Path | None = None
 
     def load(self) -> JsonObject:
-        document: JsonObject = read_json(self.path)
-        validate(document, _LEDGER, self.path)
-        require_version(document["version"], VERSION, self.path)
+        path = self._locked()
+        document: JsonObject = read_json(path)
+        validate(document, _LEDGER, path)
+        require_version(document["version"], VERSION, path)
         return document
 
     def save(self, env: str | None, entries: list[JsonObject]) -> None:
         if entries:
-            write(self.path, json.dumps({"version": VERSION, "env": env, "entries": entries}))
-        else:
-            self.path.unlink(missing_ok=True)
+            write(self._locked(), json.dumps({"version": VERSION, "env": env, "entries": entries}))
+        elif self._path:
+            self._path.unlink(missing_ok=True)
+
+    def _locked(self) -> Path:
+        if self._path:
+            return self._path
+        folder = state_folder(self._root, _FOLDER) / self._run_id
+        folder.mkdir(mode=0o700, exist_ok=True)
+        lock = os.open(folder, os.O_RDONLY)
+        self.callback(os.close, lock)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Running(f"run {self._run_id} is still going on", file=shown(folder)) from None
+        self.callback(_remove_if_empty, folder)
+        self._path = folder / "ledger.json"
+        return self._path
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def unfinished_runs(root: Path) -> list[str]:

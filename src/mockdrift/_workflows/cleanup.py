@@ -20,7 +20,7 @@ from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable
 from mockdrift._workflows.calling import opened, retried, run_to_the_end, within
 from mockdrift._workflows.ledger import RUN_ID, Entry, Ledger
-from mockdrift.errors import ConfigError, MockdriftError
+from mockdrift.errors import ConfigError, InputError, MockdriftError
 
 
 @contextmanager
@@ -86,7 +86,7 @@ class _Sweep:
                             del entries[number]
                         elif not troubles[number]:
                             entry.undo = None
-                        self._ledger.save()
+                        self._save()
             left = await self._search()
         for number, entry in entries.items():
             if entry.undo or not self._is_findable(entry):
@@ -94,6 +94,10 @@ class _Sweep:
                 left.append(f"{entry.tool}: {troubles.get(number, doubt)}")
         redactor = Redactor(frozenset(self._secrets))
         self._ledger.left = [shortened(redactor.text(words), 300) for words in left]
+
+    def _save(self) -> None:
+        with suppress(InputError):  # A full disk is no reason to leave the rest on the server.
+            self._ledger.save()
 
     def _is_findable(self, entry: Entry) -> bool:
         cleanup = self._config.tool(entry.tool).cleanup
@@ -120,7 +124,7 @@ class _Sweep:
             for number, other in findable.items():
                 if not own and (other.tool, other.context) == (entry.tool, entry.context):
                     del entries[number]
-            self._ledger.save()
+            self._save()
         return left
 
     async def _find(self, tool: Tool, context: JsonObject | None) -> list[Json]:

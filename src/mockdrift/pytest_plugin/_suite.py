@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -115,6 +115,9 @@ class Suite:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
         """A fault fails the test, whether the agent swallowed it or broke down over it."""
         __tracebackhide__ = True
+        if (run := item.stash.get(_RUN, None)) is not None and self.config.agent:
+            with suppress(MockdriftError):  # A test that relies on it asks again, and is told.
+                run.patch()
         try:
             return (yield)
         finally:

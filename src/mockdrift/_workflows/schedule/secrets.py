@@ -1,9 +1,9 @@
 """The names of the variables that the weekly job must be given."""
 
-import re
 from collections.abc import Sequence
 
 from mockdrift._config.model import Config
+from mockdrift._config.variables import variables_in
 
 _AWS_KEYS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]
 _ON_EVERY_RUNNER = {"CI", "HOME", "LANG", "PATH", "PWD", "SHELL", "TMPDIR", "USER"}
@@ -13,7 +13,7 @@ def of_services(config: Config) -> list[str]:
     """Every `${VAR}` of the services, and what boto3 reads by itself."""
     names = []
     for service in config.services.values():
-        names += re.findall(r"\$\{(\w+)[:}]", str(service.settings))
+        names += variables_in(service.settings)
         if service.kind == "aws":
             names += _AWS_KEYS
             names += [] if "region" in service.settings else ["AWS_DEFAULT_REGION"]
