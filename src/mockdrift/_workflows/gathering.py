@@ -11,7 +11,7 @@ from mockdrift._traces import Share, Source, covered, divided, joined, size_of, 
 from mockdrift._workflows.summaries import Job, Summariser, Summary, Tally
 from mockdrift._workflows.workers import Advance, T, ThisProcess, Workers
 
-_WORTH_A_PROCESS = 2**23
+_WORTH_A_PROCESS = 2**24
 _MOST_UNASKED = 16
 
 

@@ -36,10 +36,11 @@ from mockdrift.errors import InputError
 
 MAX_TOOLS = 10_000
 _CALL_BYTES = 500
+"""What a call weighs besides its answer."""
 _BATCH_BYTES = 2**19
-_PENDING_BYTES = 2**24
-_LATEST = 200
-_LATEST_BYTES = 2**23
+"""Enough to spread the cost of each place in the results, and decoded, still within the cache."""
+_PENDING_BYTES = 6 * 2**20
+_LATEST, _LATEST_BYTES = 200, 2**23
 
 Mark: TypeAlias = tuple[float, int, int, int, int, int]
 """A call's time, file, range, line and turn, by which it sorts, and last its weight."""
