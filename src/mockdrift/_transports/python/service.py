@@ -1,6 +1,6 @@
 """One Python service inside its worker: its tools, and the context that they run in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from typing import Any
@@ -12,7 +12,7 @@ from mockdrift._transports.python.annotations import built, built_if_possible
 from mockdrift._transports.python.finding import described, function_named, tools_named
 from mockdrift._transports.python.interception import Interceptor, Passage
 from mockdrift._transports.python.loop import Loop
-from mockdrift._transports.python.tool import MissingContext, PythonTool
+from mockdrift._transports.python.tool import Context, Fields, MissingContext, PythonTool
 from mockdrift._transports.unreachable import Unreachable
 from mockdrift.errors import ConfigError
 
@@ -29,6 +29,7 @@ class Service:
     def __init__(self, settings: JsonObject, loop: Loop) -> None:
         self._loop, self._scope = loop, loop.enter_context(ExitStack())
         self._entered: tuple[str, Any] | None = None
+        self._may_lack_context = False
         self.tools = tools_named(settings["tools"], "tools") if "tools" in settings else None
         if self.tools is None:
             role = "call_tool(name, args)"
@@ -38,14 +39,20 @@ class Service:
 
     def call(self, request: Request) -> Json:
         """The tool's own return value; or its own exception, whatever a framework makes of it."""
+        self._may_lack_context = False
         context, args = self._context(request), deepcopy(request.args)
         if self.tools is None:
             return plain(self._loop.run(self._dispatch, request.target, args), request.like)
         if request.target not in self.tools:
             raise Unreachable(f"the service has no tool named '{request.target}'")
         tool = self.tools[str(request.target)]
+        if unknown := tool.unknown(args):
+            raise ValidationError(f"unexpected argument: {', '.join(unknown)}")
         try:
-            return self._own_answer(tool, args, self._fitted(tool, context), request.like)
+            fitted = Context(self._fitted(tool, context), _fields_in(context))
+            return self._own_answer(tool, args, fitted, request.like)
+        except tool.pauses as pause:
+            raise Unreachable(f"it waits for a person ({type(pause).__name__})") from None
         except MissingContext as lack:
             where = f", as {request.scenario} shows" if request.scenario else ""
             cause = f"{request.tool} needs {lack}{where}"
@@ -53,8 +60,7 @@ class Service:
 
     def excuse(self, request: Request) -> str | None:
         """Why a failure may be for want of a context, where the tool does not say it needs one."""
-        tool = (self.tools or {}).get(str(request.target))
-        if tool and tool.takes_context and not request.context and not self._factory:
+        if self._may_lack_context and not request.context and not self._factory:
             return f"it failed, and nobody gave it a context. {_ADVICE}"
         return None
 
@@ -77,17 +83,20 @@ class Service:
             return built_if_possible(tool.context, context) if type(context) is dict else context
         if context is None and tool.context:
             raise MissingContext("a context that nobody gave")
+        if context is not None and tool.context in (None, Any):
+            return Fields(context)
         try:
             return built(tool.context, context)
         except ValueError:
             name = getattr(tool.context, "__name__", tool.context)
             raise MissingContext(f"a {name}, which {preview(context)} does not make") from None
 
-    def _own_answer(self, tool: PythonTool, args: JsonObject, context: Any, like: Json) -> Json:
+    def _own_answer(self, tool: PythonTool, args: JsonObject, context: Context, like: Json) -> Json:
         answers: list[Json] = []
 
         @contextmanager
         def hook(passage: Passage) -> Iterator[None]:
+            self._may_lack_context = tool.takes_context
             try:
                 yield
                 answers.append(plain(tool.unwrap(passage.value), like))
@@ -109,3 +118,7 @@ class Service:
         if isinstance(answers[-1], Exception):
             raise answers[-1]
         return answers[-1]
+
+
+def _fields_in(context: Any) -> Fields:
+    return Fields(context if isinstance(context, Mapping) else getattr(context, "__dict__", {}))

@@ -4,19 +4,44 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from mockdrift._core.declared_changes import Effect
 from mockdrift._core.values import Json, JsonObject, canonical
 from mockdrift._transports.plain import plain
-from mockdrift._transports.python.annotations import REQUIRED, Parameter, built_if_possible, hint_of
+from mockdrift._transports.python.annotations import (
+    REQUIRED,
+    Parameter,
+    built_if_possible,
+    dumped,
+    hint_of,
+)
 
 CALL_ID = "mockdrift"
 """Stands for the id that a model gives its call."""
 
 
-class MissingContext(Exception):
-    """A tool cannot be called without this."""
+class MissingContext(KeyError, AttributeError):
+    """A tool cannot be called without this. Code that has a fallback may catch it as usual."""
+
+    __str__ = Exception.__str__
+
+
+class Fields(dict[str, Any]):
+    """A context of no known type. A tool may read it by key or by attribute."""
+
+    def __missing__(self, name: str) -> Any:
+        raise MissingContext(f"'{name}' in its context")
+
+    def __getattr__(self, name: str) -> Any:
+        return self[name]
+
+
+class Context(NamedTuple):
+    value: Any
+    """As the type that the tool asks for."""
+    fields: Fields
+    """All that was given, by name."""
 
 
 @dataclass(frozen=True)
@@ -24,14 +49,18 @@ class PythonTool:
     name: str
     bodies: Sequence[Callable[..., Any]]
     """The user's own code: what the framework runs, and whose return value is the result."""
-    invoke: Callable[[JsonObject, Any], Any]
+    invoke: Callable[[JsonObject, Context], Any]
     """Call it as its framework would, with a model's arguments and a context."""
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     """Those that the model gives."""
+    schema: JsonObject = field(default_factory=dict)
+    """What the model is told of them."""
     context: Any = None
     """The type of the context, if it cannot do without one."""
     takes_context: bool = False
     effect: Effect | None = None
+    pauses: tuple[type[Exception], ...] = ()
+    """What the body raises to wait for a person."""
     packed: Callable[[dict[str, Any]], Any] | None = None
     """Finds the model's arguments, where the body gets them as one value."""
     unwrap: Callable[[Any], Any] = lambda value: value
@@ -42,24 +71,31 @@ class PythonTool:
     def args_of(self, bound: inspect.BoundArguments) -> JsonObject:
         """The model's arguments, out of all that the body is called with."""
         if self.packed:
-            return self.normal(plain(self.packed(bound.arguments)))
+            return self.normal(dumped(self.packed(bound.arguments)))
         args: JsonObject = {}
         for name, value in bound.arguments.items():
             if bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
                 args |= value
             elif name in self.parameters:
                 args[name] = value
-        return self.normal(plain(args))
+        return self.normal(args)
 
     def normal(self, args: JsonObject) -> JsonObject:
         """Arguments as they are once the framework has converted them, less their defaults."""
+        aliased = {own.alias: own for own in self.parameters.values()}
         normal = {}
-        for name, value in args.items():
-            annotation, default = self.parameters.get(name, Parameter())
-            value = plain(built_if_possible(annotation, value))
-            if default is REQUIRED or canonical(value) != canonical(plain(default)):
-                normal[name] = value
+        for name, given in args.items():
+            own = self.parameters.get(name) or aliased.get(name) or Parameter()
+            value = _as_json(built_if_possible(own.annotation, _as_json(given)))
+            if own.default is REQUIRED or canonical(value) != canonical(_as_json(own.default)):
+                normal[own.alias or name] = value
         return normal
+
+    def unknown(self, args: JsonObject) -> list[str]:
+        """Arguments that the model is not told of. Most frameworks drop them without a word."""
+        if "properties" not in self.schema or self.schema.get("additionalProperties"):
+            return []
+        return sorted(self.normal(args).keys() - self.schema["properties"].keys())
 
     def returning(self, result: Json, bound: inspect.BoundArguments) -> Any:
         """A recorded result as the body would return it."""
@@ -71,3 +107,7 @@ def revived(function: Callable[..., Any], result: Json) -> Any:
     value = built_if_possible(hint_of(function, "return"), deepcopy(result))
     is_faithful = not isinstance(value, Iterator) and plain(value, result) == result
     return value if is_faithful else deepcopy(result)
+
+
+def _as_json(argument: Any) -> Json:
+    return plain(dumped(argument))

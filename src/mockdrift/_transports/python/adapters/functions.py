@@ -6,7 +6,7 @@ from typing import Any
 from mockdrift._core.values import JsonObject
 from mockdrift._transports.python.annotations import REQUIRED, built_if_possible, parameters_of
 from mockdrift._transports.python.interception import code_behind
-from mockdrift._transports.python.tool import PythonTool
+from mockdrift._transports.python.tool import Context, PythonTool
 
 _CONTEXT_NAMES = ("context", "ctx")
 
@@ -22,19 +22,20 @@ def adapt(thing: Any) -> Any:
 
 
 def _tool(name: str, function: Callable[..., Any]) -> PythonTool:
-    parameters = parameters_of(function)
+    parameters = {key: own._replace(alias=None) for key, own in parameters_of(function).items()}
     own = (key for key in _CONTEXT_NAMES if key in parameters)
     slot = next((key for key in own if parameters[key].annotation not in (str, str | None)), None)
     wanted = parameters.pop(slot) if slot else None
 
-    def invoke(args: JsonObject, context: Any) -> Any:
-        known = context if isinstance(context, Mapping) else {}
-        keywords = {key: known[key] for key in parameters if key in known} | args
+    def invoke(args: JsonObject, context: Context) -> Any:
+        keywords = {key: value for key, value in context.fields.items() if key in parameters} | args
         for key in keywords.keys() & parameters.keys():
             keywords[key] = built_if_possible(parameters[key].annotation, keywords[key])
-        if slot and context is not None:
-            keywords[slot] = context
+        if slot and context.value is not None:
+            keywords[slot] = context.value
         return function(**keywords)
 
     needed = wanted.annotation if wanted and wanted.default is REQUIRED else None
-    return PythonTool(name, [function], invoke, parameters, needed, bool(slot))
+    return PythonTool(
+        name, [function], invoke, parameters, context=needed, takes_context=bool(slot)
+    )

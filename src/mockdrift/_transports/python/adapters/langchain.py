@@ -1,116 +1,67 @@
-"""LangChain's tools and toolkits, with what LangGraph injects into them."""
+"""LangChain's tools and toolkits, and LangGraph's tool nodes and graphs."""
 
-import sys
-from collections.abc import Mapping
+import inspect
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from langchain_core.tools import BaseTool, BaseToolkit, InjectedToolArg, InjectedToolCallId, Tool
+from langchain_core.tools import BaseTool, BaseToolkit, Tool
+from langchain_core.tools import tool as as_tool
 
 from mockdrift._core.declared_changes import EFFECT_OF_HINT
-from mockdrift._core.values import JsonObject
-from mockdrift._transports.python.annotations import (
-    REQUIRED,
-    Parameter,
-    argument_of,
-    fields_of,
-    generic_of,
-    parameters_of,
-)
-from mockdrift._transports.python.tool import CALL_ID, MissingContext, PythonTool
+from mockdrift._transports.python.adapters import langchain_calls as calls
+from mockdrift._transports.python.adapters import langchain_results as results
+from mockdrift._transports.python.annotations import Parameter, fields_of, parameters_of
+from mockdrift._transports.python.tool import PythonTool
 
 
 def adapt(thing: Any) -> Any:
+    if isinstance(thing, BaseTool):
+        return _tool(thing)
     if isinstance(thing, BaseToolkit):
         return thing.get_tools()
+    if inspect.isroutine(thing) and calls.injected_among(parameters_of(thing)):
+        return _tool(as_tool(thing, description=thing.__name__))
     if hasattr(thing, "tools_by_name"):  # A ToolNode.
         return list(thing.tools_by_name.values())
-    if hasattr(thing, "builder") and hasattr(thing, "nodes"):  # A compiled graph.
-        nodes = (getattr(node, "bound", None) for node in thing.nodes.values())
-        return [node for node in nodes if hasattr(node, "tools_by_name")] or None
-    return _tool(thing) if isinstance(thing, BaseTool) else None
+    if hasattr(thing, "get_subgraphs"):
+        graphs = (thing, *(graph for _, graph in thing.get_subgraphs(recurse=True)))
+        nodes = (node.bound for graph in graphs for node in graph.nodes.values())
+        return [node for node in nodes if hasattr(node, "tools_by_name")]
+    return None
 
 
 def _tool(tool: Any) -> PythonTool:
-    if hasattr(tool, "coroutine"):
-        bodies, is_async = list(filter(None, (tool.func, tool.coroutine))), not tool.func
-    else:
-        is_async = type(tool)._arun is not BaseTool._arun
-        bodies = [tool._arun, tool._run] if is_async else [tool._run]
+    bodies = _bodies(tool)
     own = parameters_of(bodies[0])
-    injected = {name: p for name, p in own.items() if _marker(p) or _is_runtime(p)}
-    visible = {
-        name: own.get(name, Parameter(default=schema.get("default", REQUIRED)))
-        for name, schema in tool.args.items()
-    }
+    injected = calls.injected_among(own) | calls.injected_among(fields_of(tool.args_schema))
+    schema = tool.args_schema if isinstance(tool.args_schema, dict) else {"properties": tool.args}
+    visible = {name: own.get(name, Parameter()) for name in schema.get("properties", own)}
+    has_artifact = tool.response_format == "content_and_artifact"
     adapted = PythonTool(
         tool.name,
         bodies,
-        partial(_invoke, tool.ainvoke if is_async else tool.invoke, tool.name, injected),
+        partial(calls.invoke, tool, _is_async(tool), injected),
         visible | fields_of(tool.tool_call_schema),
-        _context_type(injected),
-        bool(own.keys() - visible.keys()) and not isinstance(tool, Tool),
-        EFFECT_OF_HINT.get((tool.metadata or {}).get("readOnlyHint")),
+        schema,
+        context=calls.context_type(injected),
+        takes_context=calls.takes_context(injected),
+        effect=EFFECT_OF_HINT.get((tool.metadata or {}).get("readOnlyHint")),
+        pauses=calls.pauses(),
+        unwrap=partial(results.unwrap, has_artifact),
+        wrap=lambda value, given: results.wrap(has_artifact, value, calls.id_in(injected, given)),
     )
-    if isinstance(tool, Tool):  # It takes one value, which its function may call anything.
+    if isinstance(tool, Tool):  # It takes one value, under any name.
         key = next(iter(tool.args)) if tool.args_schema else "__arg1"
-        adapted = replace(adapted, packed=lambda given: {key: next(iter(given.values()))})
-    if tool.response_format == "content_and_artifact":  # No model and no trace sees the artifact.
-        adapted = replace(adapted, unwrap=lambda pair: pair[0], wrap=lambda value, _: (value, None))
+        return replace(adapted, schema={}, packed=lambda given: {key: next(iter(given.values()))})
     return adapted
 
 
-def _invoke(
-    run: Any, name: str, injected: Mapping[str, Parameter], args: JsonObject, context: Any
-) -> Any:
-    known = dict(context if isinstance(context, Mapping) else getattr(context, "__dict__", {}))
-    config: dict[str, Any] = {"configurable": dict(known)}
-    if graph := sys.modules.get("langgraph.runtime"):  # For `get_runtime()`.
-        runtime = graph.Runtime(context=context, store=known.get("store"))
-        config["configurable"]["__pregel_runtime"] = runtime
-    state, given = {"messages": [], **known}, {}
-    for key, parameter in injected.items():
-        marker = _marker(parameter)
-        field = getattr(marker, "field", key)
-        if _is_runtime(parameter):
-            given[key] = generic_of(parameter.annotation)(
-                state=state,
-                context=context,
-                config=config,
-                stream_writer=lambda _: None,
-                tool_call_id=CALL_ID,
-                store=known.get("store"),
-            )
-        elif field is None or field in state:
-            given[key] = state[field] if field else state
-        elif parameter.default is REQUIRED and not isinstance(marker, InjectedToolCallId):
-            raise MissingContext(f"'{field}' in its context")
-    return run({"type": "tool_call", "id": CALL_ID, "name": name, "args": args | given}, config)
+def _bodies(tool: Any) -> list[Any]:
+    if hasattr(tool, "coroutine"):
+        return [body for body in (tool.func, tool.coroutine) if body]
+    return [tool._arun, tool._run] if _is_async(tool) else [tool._run]
 
 
-def _marker(parameter: Parameter) -> Any:
-    """The `InjectedToolArg` in `Annotated[str, ...]`, which may stand there as its class."""
-    marks = getattr(parameter.annotation, "__metadata__", ())
-    own = (mark for mark in marks if issubclass(_class_of(mark), InjectedToolArg))
-    return next((mark() if isinstance(mark, type) else mark for mark in own), None)
-
-
-def _class_of(thing: Any) -> type:
-    return thing if isinstance(thing, type) else type(thing)
-
-
-def _is_runtime(parameter: Parameter) -> bool:
-    return getattr(generic_of(parameter.annotation), "__name__", "") == "ToolRuntime"
-
-
-def _context_type(injected: Mapping[str, Parameter]) -> Any:
-    runtimes = (argument_of(p.annotation) for p in injected.values() if _is_runtime(p))
-    by_name = any(
-        p.default is REQUIRED
-        and (marker := _marker(p))
-        and not isinstance(marker, InjectedToolCallId)
-        and getattr(marker, "field", "") not in (None, "messages")
-        for p in injected.values()
-    )
-    return next(filter(None, runtimes), Any if by_name else None)
+def _is_async(tool: Any) -> bool:
+    return not tool.func if hasattr(tool, "coroutine") else type(tool)._arun is not BaseTool._arun

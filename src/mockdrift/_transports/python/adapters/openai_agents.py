@@ -2,6 +2,8 @@
 
 import inspect
 import json
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from agents import Agent, FunctionTool, RunContextWrapper
@@ -9,52 +11,74 @@ from agents.tool_context import ToolContext
 
 from mockdrift._core.values import JsonObject
 from mockdrift._transports.python.annotations import argument_of, generic_of, parameters_of
-from mockdrift._transports.python.tool import CALL_ID, PythonTool
+from mockdrift._transports.python.tool import CALL_ID, Context, PythonTool
 
 _CONTEXTS = (RunContextWrapper, ToolContext)
+_HOSTED = {
+    "CodeInterpreterTool",
+    "FileSearchTool",
+    "HostedMCPTool",
+    "ImageGenerationTool",
+    "ProgrammaticToolCallingTool",
+    "ToolSearchTool",
+    "WebSearchTool",
+}
+"""These run at the model's vendor, and no result of theirs passes through the agent."""
 
 
 def adapt(thing: Any) -> Any:
-    if isinstance(thing, Agent):
-        return _reachable(thing, [])
+    if isinstance(thing, Agent) or _agent_behind(thing):
+        return list(_reachable(thing, set()))
     if isinstance(thing, FunctionTool):
         return _tool(thing)
-    # A hosted tool runs at the model's vendor, and no result of it passes through here.
-    return [] if type(thing).__module__ == "agents.tool" else None
+    return [] if type(thing).__name__ in _HOSTED else None
 
 
-def _reachable(agent: Any, seen: list[Any]) -> list[Any]:
-    """An agent's tools, and those of the agents that it hands over to or uses as tools."""
-    if any(agent is other for other in seen):
-        return []
-    seen.append(agent)
-    inner = [getattr(tool, "_agent_instance", None) for tool in agent.tools]
-    others = (other for other in (*agent.handoffs, *inner) if isinstance(other, Agent))
-    own = [tool for tool, within in zip(agent.tools, inner, strict=True) if within is None]
-    return own + [tool for other in others for tool in _reachable(other, seen)]
+def _reachable(thing: Any, seen: set[int]) -> Iterator[Any]:
+    """An agent's tools and servers, and those of the agents that it hands over to or calls."""
+    agent = _agent_behind(thing) or thing
+    if not isinstance(agent, Agent):
+        yield thing
+    elif id(agent) not in seen:
+        seen.add(id(agent))
+        for part in (*agent.tools, *agent.handoffs, *agent.mcp_servers):
+            yield from _reachable(part, seen)
+
+
+def _agent_behind(thing: Any) -> Any:
+    """The agent of a `handoff(agent)` or of an `agent.as_tool()`."""
+    reference = getattr(thing, "_agent_ref", None)
+    return reference() if reference else getattr(thing, "_agent_instance", None)
 
 
 def _tool(tool: Any) -> PythonTool:
-    def invoke(args: JsonObject, context: Any) -> Any:
+    def invoke(args: JsonObject, context: Context) -> Any:
         text = json.dumps(args)
         details = {"tool_name": tool.name, "tool_call_id": CALL_ID, "tool_arguments": text}
-        return tool.on_invoke_tool(ToolContext(context, **details), text)
+        return tool.on_invoke_tool(ToolContext(context.value, **details), text)
 
     function = _decorated_function(tool)
-    parameters = parameters_of(function or tool.on_invoke_tool)
+    body = function or getattr(tool.on_invoke_tool, "_invoke_tool_impl", tool.on_invoke_tool)
+    parameters = parameters_of(body)
     first = next(iter(parameters), "")
     takes_context = bool(first) and generic_of(parameters[first].annotation) in _CONTEXTS
     context = argument_of(parameters.pop(first).annotation) if takes_context else None
-    if function:
-        return PythonTool(tool.name, [function], invoke, parameters, context, takes_context)
-    return PythonTool(
+    adapted = PythonTool(
         tool.name,
-        [tool.on_invoke_tool],
+        [body],
         invoke,
+        parameters,
+        tool.params_json_schema,
         context=context,
         takes_context=takes_context,
-        packed=lambda given: json.loads(list(given.values())[1] or "{}"),
+        effect="write" if getattr(tool, "needs_approval", False) else None,
     )
+    return adapted if function else replace(adapted, parameters={}, packed=_from_json_text)
+
+
+def _from_json_text(given: dict[str, Any]) -> Any:
+    """A hand-built tool gets the run's context, and then its arguments as the model wrote them."""
+    return json.loads(list(given.values())[1] or "{}")
 
 
 def _decorated_function(tool: Any) -> Any:

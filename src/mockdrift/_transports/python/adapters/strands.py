@@ -1,7 +1,6 @@
 """The tools and agents of Strands."""
 
 import inspect
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from types import ModuleType, SimpleNamespace
@@ -9,46 +8,54 @@ from typing import Any
 
 from strands import Agent
 from strands.agent.state import AgentState
+from strands.interrupt import InterruptException, _InterruptState
 from strands.tools.decorator import DecoratedFunctionTool
 from strands.tools.loader import load_tools_from_module
 from strands.tools.tools import PythonAgentTool
+from strands.types.tools import AgentTool
 
-from mockdrift._core.values import KINDS, JsonObject
+from mockdrift._core.values import KINDS, Json, JsonObject, spelt
 from mockdrift._transports.python.annotations import parameters_of
-from mockdrift._transports.python.tool import CALL_ID, PythonTool
+from mockdrift._transports.python.tool import CALL_ID, Context, Fields, PythonTool
 
 _ID = "toolUseId"
 
 
 def adapt(thing: Any) -> Any:
+    if isinstance(thing, DecoratedFunctionTool | PythonAgentTool):
+        return _tool(thing)
     if isinstance(thing, Agent):
-        return [tool for tool in thing.tool_registry.registry.values() if adapt(tool)]
+        return list(thing.tool_registry.registry.values())
+    if isinstance(thing, AgentTool) and thing.tool_type == "agent":
+        return [thing.agent]
     if isinstance(thing, ModuleType):
         try:
             return load_tools_from_module(thing, thing.__name__.rpartition(".")[2])
         except AttributeError:
             return None
-    return _tool(thing) if isinstance(thing, DecoratedFunctionTool | PythonAgentTool) else None
+    return None
 
 
 def _tool(tool: Any) -> PythonTool:
-    function, visible = tool._tool_func, tool.tool_spec["inputSchema"]["json"].get("properties", {})
-    own = parameters_of(function)
+    function, schema = tool._tool_func, tool.tool_spec["inputSchema"]
+    schema = schema.get("json", schema)
     adapted = PythonTool(
         tool.tool_name,
         [function],
         partial(_invoke, tool),
-        {name: parameter for name, parameter in own.items() if name in visible},
-        takes_context=bool(own.keys() - visible.keys()),
+        schema=schema,
+        pauses=(InterruptException,),
         unwrap=_without_id,
     )
     if isinstance(tool, PythonAgentTool):  # It gets the whole request, and answers with its id.
         return replace(
             adapted,
-            takes_context=False,
             packed=lambda given: _first(given)["input"],
-            wrap=lambda value, given: {**value, _ID: _first(given)[_ID]},
+            wrap=lambda value, given: {**_as_tool_result(value), _ID: _first(given)[_ID]},
         )
+    own, told = parameters_of(function), schema.get("properties", {})
+    visible = {name: p for name, p in own.items() if name in told or p.alias in told}
+    adapted = replace(adapted, parameters=visible, takes_context=visible != own)
     if inspect.isasyncgenfunction(function):  # All that it yields before the last is progress.
         return replace(
             adapted, unwrap=lambda items: _without_id(items[-1]), wrap=lambda value, _: [value]
@@ -56,13 +63,14 @@ def _tool(tool: Any) -> PythonTool:
     return adapted
 
 
-async def _invoke(tool: Any, args: JsonObject, context: Any) -> Any:
-    known = dict(context if isinstance(context, Mapping) else getattr(context, "__dict__", {}))
+async def _invoke(tool: Any, args: JsonObject, context: Context) -> Any:
     # A real Agent would build a model's client, and look for credentials.
-    state = AgentState({key: value for key, value in known.items() if type(value) in KINDS})
-    agent = SimpleNamespace(state=state, messages=[], name="mockdrift")
+    state = AgentState({key: own for key, own in context.fields.items() if type(own) in KINDS})
+    agent = SimpleNamespace(
+        name="mockdrift", state=state, messages=[], _interrupt_state=_InterruptState()
+    )
     use = {_ID: CALL_ID, "name": tool.tool_name, "input": args}
-    events = [event async for event in tool.stream(use, {"agent": agent, **known})]
+    events = [event async for event in tool.stream(use, Fields({"agent": agent, **context.fields}))]
     return events[-1]["tool_result"]["content"][0].get("text")
 
 
@@ -70,5 +78,15 @@ def _first(given: dict[str, Any]) -> Any:
     return next(iter(given.values()))
 
 
+def _is_tool_result(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() >= {"status", "content"}
+
+
 def _without_id(value: Any) -> Any:
-    return {k: v for k, v in value.items() if k != _ID} if isinstance(value, dict) else value
+    return {key: value[key] for key in value if key != _ID} if _is_tool_result(value) else value
+
+
+def _as_tool_result(result: Json) -> Json:
+    """A recording that was made from a trace holds the content alone."""
+    bare = {"status": "success", "content": [{"text": spelt(result)}]}
+    return result if _is_tool_result(result) else bare
