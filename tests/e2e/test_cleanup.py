@@ -160,3 +160,17 @@ def test_a_ledger_that_can_no_longer_be_written_stops_the_writes_but_not_the_cle
     ran = project.run("check", "--live", "--allow-writes")
 
     assert (ran.code, "No space left" in ran.err, list(notes.held)) == (2, True, [0])
+
+
+def test_a_route_that_is_missing_has_removed_nothing(project, api, notes):
+    api.routes["DELETE /notes/1"] = Reply(404, "<pre>Cannot DELETE /notes/1</pre>")
+
+    assert project.check("--live", "--allow-writes").code == 3
+
+
+def test_an_answer_that_lacks_the_id_is_shown(project, api, notes):
+    api.routes["POST /notes"] = {"note_id": 77}
+
+    leftovers = project.check("--live", "--allow-writes").report["leftovers"]
+
+    assert 'its answer {"note_id": 77} lacks $.id' in leftovers[0]

@@ -286,3 +286,52 @@ def test_an_annotation_stands_on_the_line_of_what_changed(project):
     ran = project.run("check", "--traces", trace, "--format", "github")
 
     assert f"::error file=tests/scenarios/a.json,line={line}," in ran.out
+
+
+@pytest.mark.parametrize(
+    "recent",
+    [
+        {"tool": "order", "args": {}, "error": {"type": "http_503"}, "at": days_ago(0)},
+        call("order", ORDER) | {"at": days_ago(-900)},
+    ],
+    ids=["an outage", "from the future"],
+)
+def test_what_shows_nothing_does_not_make_old_traces_recent(project, gate, recent):
+    trace = project.trace(call("order", ORDER) | {"at": days_ago(30)}, recent)
+
+    assert_gate(gate("--traces", trace), 3, "too old")
+
+
+def test_undated_traces_vouch_for_a_tool_but_do_not_clear_recent_drift(project, api, gate):
+    trace = project.trace(call("order", ORDER))
+    assert_gate(gate("--traces", trace), 0, "undated")
+
+    api.routes["GET /order"] = DRIFTED
+    project.check("--live")
+    assert gate("--traces", trace)[0] == 1
+
+
+def test_drift_in_another_environment_is_mentioned(project, api, gate):
+    api.routes["GET /order"] = DRIFTED
+    project.check("--live", "--env", "prod")
+    api.routes["GET /order"] = ORDER
+
+    assert_gate(gate("--live"), 0, "order still drifts in prod")
+
+
+def test_a_scenario_that_was_not_run_did_not_pass(project, gate):
+    project.scenario("b", call("order", ORDER))
+    mark = '<property name="drift_scenario" value="tests/scenarios/a.json"/>'
+    case = f'<testcase name="a"><properties>{mark}</properties></testcase>'
+    project.write("junit.xml", f'<testsuite>{case}<testcase name="unit"/></testsuite>')
+
+    assert "1 of 2 scenarios passed" in project.run("gate", "--results", "junit.xml").out
+
+
+def test_findings_that_the_webhook_did_not_take_are_still_new(project, api, configure):
+    api.routes["GET /order"] = DRIFTED
+    weekly = "--live", "--baseline", ".drift/runs", "--notify", f"{api.url}/hook"
+    project.check(*weekly)
+    api.routes["POST /hook"] = "ok"
+
+    assert [project.check(*weekly).code for _ in range(2)] == [1, 0]

@@ -33,6 +33,7 @@ def test_a_query_is_a_read_whose_variables_are_the_arguments(project, api, recor
     [
         ({"message": 'Cannot query field "total" on type "Order".'}, 1),
         ({"message": "Oh no", "extensions": {"code": "UNAUTHENTICATED"}}, 3),
+        ({"message": "Unexpected error.", "path": ["order"]}, 3),
     ],
 )
 def test_errors_in_a_200_are_an_error_or_an_outage(project, api, error, code):
@@ -67,3 +68,14 @@ def test_a_document_that_is_not_graphql_is_refused(project, api):
     ran = project.run("check")
 
     assert (ran.code, "tools.order.call: not valid GraphQL" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(("recorded", "code"), [(DATA, 3), ({"order": None}, 0)])
+def test_null_is_a_missing_record_and_no_drift(project, api, recorded, code):
+    project.scenario("a", call("order", {"data": recorded}, id="1"))
+    configure(project, api, QUERY)
+    api.routes["POST /graphql"] = {"data": {"order": None}}
+
+    checked = project.check("--live")
+
+    assert (checked.code, checked.stale) == (code, [])

@@ -101,3 +101,32 @@ def test_wrong_usage(project, args):
     files = project.files()
 
     assert (project.run("record", *args).code, project.files()) == (2, files)
+
+
+def test_the_attributes_of_an_exception_are_replayed(project):
+    install(project, EFFECTS)
+    project.write(
+        "tools.py",
+        """
+        class ApiError(Exception):
+            def __init__(self, status):
+                self.status, self.client = status, object()
+
+        def call_tool(name, args):
+            raise ApiError(409)
+        """,
+    )
+    project.write(
+        "agent.py",
+        """
+        import tools
+
+        def run(_):
+            try:
+                tools.call_tool("order", {})
+            except tools.ApiError as error:
+                return f"It said {error.status}."
+        """,
+    )
+
+    assert (project.run("record", "", "--name", "a").code, project.pytest().code) == (0, 0)

@@ -44,7 +44,14 @@ def test_a_token_is_renewed_once_when_it_is_refused_and_reaches_no_file(project,
 
 @pytest.mark.parametrize(
     ("script", "words"),
-    [("exit('Please log in')", "exited with 1: Please log in"), ("print('a b')", "nothing else")],
+    [
+        (
+            "print('opaque1value'); exit('Expired: opaque1value')",
+            "exited with 1: Expired: REDACTED",
+        ),
+        ("print('a b')", "nothing else"),
+        ("""print('{"token":"abc"}')""", "nothing else"),
+    ],
 )
 def test_a_command_that_gives_no_token_leaves_the_tool_unverified(project, api, script, words):
     project.write("mint.py", script)

@@ -129,6 +129,7 @@ def test_an_agent_that_goes_round_the_seam_fails(project):
     [
         ('{"tool_calls": [', "a.json: line 1, column 17: not valid JSON"),
         ('{"tool_calls": []}', "a.json: 'input' is missing"),
+        ('{"input": "", "tool_calls": [], "expect": {}}', "expect: unknown key"),
         ('{"input": "", "tool_calls": [], "tags": "smoke"}', "a.json: tags: must be a list"),
         (
             '{"input": "", "tool_calls": [], "expected": {"must_mentoin": ["a"]}}',
@@ -173,3 +174,116 @@ def test_the_summary_names_what_the_last_check_found_stale_and_a_check_that_is_t
         report = json.loads(path.read_text()) | {"started_at": "2020-01-06T06:00:00Z"}
         path.write_text(json.dumps(report))
     assert "The last check of get_order is too old: 2020-01-06" in project.pytest().out
+
+
+@pytest.mark.parametrize(
+    "start", ["ThreadPoolExecutor().submit(late)", "threading.Thread(target=late).start()"]
+)
+def test_a_call_that_the_agent_left_to_the_background_still_counts(project, start):
+    project.write(
+        "agent.py",
+        f"""
+        import contextlib, threading, time
+        from concurrent.futures import ThreadPoolExecutor
+        from tools import call_tool
+
+        def late():
+            time.sleep(0.2)
+            with contextlib.suppress(Exception):
+                call_tool("refund", {{}})
+
+        def run(_):
+            {start}
+            return "Done"
+        """,
+    )
+    project.scenario("a", ORDER)
+
+    assert (project.pytest().names("FAILED"), really_called(project)) == (["a"], [])
+    assert (project.run("record", "", "--name", "b").code, really_called(project)) == (2, [])
+
+
+def test_a_thread_that_outlives_its_test_never_reaches_a_real_tool(project):
+    project.write(
+        "agent.py",
+        """
+        import threading
+        from tools import call_tool
+
+        go = threading.Event()
+        thread = threading.Thread(target=lambda: go.wait() and call_tool("refund", {}), daemon=True)
+
+        def run(_):
+            thread.start()
+            return "Done"
+        """,
+    )
+    project.write(
+        "tests/test_later.py",
+        """
+        def test_later():
+            import agent
+            agent.go.set()
+            agent.thread.join()
+            assert agent.call_tool("get_order", {}) == {"status": "real"}
+        """,
+    )
+    project.scenario("a", ORDER)
+
+    assert project.pytest().names("PASSED") == ["a", "test_later"]
+    assert really_called(project) == ["get_order"]
+
+
+def test_a_method_is_replaced_in_the_classes_that_override_it(project):
+    project.write("base.py", "class Base:\n  def call(self, name, args): raise SystemExit")
+    project.write(
+        "agent.py",
+        """
+        import base, tools
+
+        class Real(base.Base):
+            def call(self, name, args):
+                return tools.call_tool(name, args)
+
+        def run(_):
+            return Real().call("get_order", {"id": 1})["status"]
+        """,
+    )
+    project.configure('[agent]\nrun = "agent:run"\nseam = "base:Base.call"')
+    project.scenario("a", ORDER, expected={"must_mention": ["shipped"]})
+
+    assert (project.pytest().code, really_called(project)) == (0, [])
+
+
+def test_a_configured_write_that_nothing_stands_in_for_is_refused(project):
+    project.write("some.py", "def get_order(id): ...")
+    project.configure(
+        '[agent]\nrun = "agent:run"\n[services.app]\nkind = "python"\ntools = ["some:get_order"]\n'
+        '[tools.refund]\neffect = "write"'
+    )
+    project.scenario("a", ORDER, input=plan(("refund", {})))
+
+    tested = project.pytest()
+
+    assert (tested.code, really_called(project)) == (1, [])
+    assert "nothing can stand in for refund" in tested.out
+
+
+def test_live_is_not_green_without_an_answer_from_the_real_tool(project):
+    install(project, '[tools.get_order]\neffect = "read"', get_order="down")
+    masked = {"to": "user-3f2b8c1e@redacted.invalid"}
+    project.scenario("down", ORDER, input=ASKS)
+    project.scenario("masked", call("get_order", 1, **masked), input=plan(("get_order", masked)))
+
+    tested = project.pytest("--drift-tools", "live")
+
+    assert (tested.names("FAILED"), tested.names("PASSED")) == (["down"], [])
+    assert "get_order met an outage" in tested.out
+    assert "1 skipped" in tested.out
+
+
+def test_a_project_in_a_subfolder_is_not_passed_over_in_silence(project):
+    (project.root / "shop").mkdir()
+    (project.root / "drift.toml").rename(project.root / "shop/drift.toml")
+
+    assert "run `pytest shop`" in project.pytest().out

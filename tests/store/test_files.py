@@ -133,3 +133,10 @@ def test_an_interrupted_rewrite_is_finished_later_but_for_files_edited_since(
         "b": "new",
         "c": "edited",
     }
+
+
+def test_a_file_of_too_many_values_is_refused_before_it_fills_the_memory(tmp_path):
+    (tmp_path / "a.json").write_text("[" + "{}," * 3_000_000 + "{}]")
+
+    with pytest.raises(InputError, match="more than the limit of 5,000,000 values"):
+        load_scenarios(tmp_path, tmp_path)

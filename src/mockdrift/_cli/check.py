@@ -101,14 +101,14 @@ def check(
     outcome = with_known(observed.report(project, now, fail_on), known.reports)
     outcome = replace(outcome, notes=[*outcome.notes, *known.refused], past=past)
     outcome = replace(outcome, repair=_repair(observed.source))
+    if notify and outcome.news:
+        outcome = _notified(notify, outcome)
     if live or paths:
         keep_as_evidence(project, outcome)
     if impact:
         from mockdrift._workflows.impact import impacts
 
         outcome = replace(outcome, impacts=impacts(project, observed.tools, outcome))
-    if notify and outcome.news:
-        outcome = _notified(notify, outcome)
     return reporting.conclude(project, outcome, style, outputs)
 
 
@@ -136,5 +136,6 @@ def _notified(url: str, report: Report) -> Report:
     try:
         notify(url, report)
     except Unreachable as failure:
-        return replace(report, notes=[*report.notes, f"The webhook was not told: {failure}."])
+        notes = [*report.notes, f"The webhook was not told: {failure}."]
+        return replace(report, notes=notes, undelivered=True)
     return report

@@ -7,6 +7,7 @@ import click
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._config.finding import find_config
+from mockdrift._core.values import shortened
 from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
 from mockdrift._store.files import write
 from mockdrift.errors import ConfigError
@@ -40,7 +41,7 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     try:
         text, effects = draft(here, service_of(words, headers), whole=not exists)
     except Unreachable as outage:
-        click.echo(inert(f"Could not list the tools: {outage.reason}"), err=True)
+        click.echo(inert(f"Could not list the tools: {shortened(outage.reason, 200)}"), err=True)
         return Exit.UNVERIFIED
     if found and exists:
         click.echo(f"{found.name} is left as it is. Add these tables to it:\n", err=True)

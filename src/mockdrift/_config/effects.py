@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from mockdrift._config.model import Tool, table_of
+from mockdrift._config.model import Config, Tool, table_of
 from mockdrift._core.declared_changes import Effect
 from mockdrift._core.graphql import effect_of_document
 from mockdrift._core.routes import Route
@@ -71,12 +71,19 @@ def effect_of(
     return tool.effect or _effect_of_target(tool, calls) or declared or blanket
 
 
+def writes_of(config: Config) -> list[str]:
+    """The configured tools that write, less those that are only there to clean up."""
+    tools = config.tools.values()
+    cleanups = {tool.cleanup.tool for tool in tools if tool.cleanup}
+    return [t.name for t in tools if effect_of(t, None) == "write" and t.name not in cleanups]
+
+
 def unknown_effect(tool: Tool, file: str) -> str:
     """Why a tool is not called, and the line that would change that."""
     guess = effect_of_name(tool.name) or "read"
     doing = "writes" if guess == "write" else "only reads"
-    advice = f'if so, add `effect = "{guess}"` under {table_of(tool.name)} in {file}'
-    return f"not called, as nothing says that it {doing}; {advice}"
+    advice = f'if it {doing}, add `effect = "{guess}"` under {table_of(tool.name)} in {file}'
+    return f"not called, as its effect is unknown; {advice}"
 
 
 def _effect_of_target(tool: Tool, calls: Sequence[JsonObject]) -> Effect | None:

@@ -11,7 +11,7 @@ from mockdrift._core.values import Json
 from mockdrift.errors import ConfigError
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_SHORTEST_SECRET = 6
+SHORTEST_SECRET = 6
 """Replacing a shorter value wherever it stands would mangle ordinary text."""
 
 
@@ -64,7 +64,7 @@ def secret_values(config: Config) -> frozenset[str]:
     )
     # Python tools and commands read variables that the configuration never names.
     ambient = secret_variables(os.environ).values()
-    return frozenset(secret for secret in (*found, *ambient) if len(secret) >= _SHORTEST_SECRET)
+    return frozenset(secret for secret in (*found, *ambient) if len(secret) >= SHORTEST_SECRET)
 
 
 def _secrets(key: str, value: Json, *, in_header: bool) -> Iterator[str]:

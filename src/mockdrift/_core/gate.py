@@ -47,6 +47,10 @@ class Terms:
         conclusive = [s for s in local if s.is_conclusive]
         if not conclusive:
             return Standing(Status.UNVERIFIED, self._lack(seen, real, local))
+        # Undated traces may be of any age, so they cannot show that recent drift has ended.
+        certain = [s for s in conclusive if not s.is_undated and self._is_recent(s)][-1:]
+        if any(s.failing and s.tool.hash == files for s in certain):
+            conclusive = [s for s in conclusive if s.failing or not s.is_undated]
         for sighting in reversed(conclusive):
             findings = list(map(self._as_of_today, sighting.findings))
             failing = [finding for finding in findings if finding.fails(self.fail_on)]
@@ -64,8 +68,11 @@ class Terms:
             reason = f"its recordings or contract changed since {self._run(newest)}; check again"
         return Standing(Status.UNVERIFIED, reason)
 
+    def _is_recent(self, sighting: Sighting) -> bool:
+        return days_between(sighting.at, self.now) <= self.max_age_days
+
     def _clean(self, sighting: Sighting, findings: list[Finding]) -> Standing:
-        if self.now - sighting.at > timedelta(days=min(self.max_age_days, 10**6)):
+        if not self._is_recent(sighting):
             limit = f"max_age_days is {self.max_age_days:g}"
             reason = f"its evidence is too old: {self._run(sighting)}, and {limit}"
             return Standing(Status.UNVERIFIED, reason, (), sighting)
@@ -102,11 +109,15 @@ class Terms:
     def _run(self, sighting: Sighting) -> str:
         report = sighting.report
         kind = "the live check" if report.source is Source.LIVE else "the traces"
-        if report.source is Source.TRACES and not sighting.tool.seen_at:
+        if sighting.is_undated:
             kind = "the check of undated traces"
         return f"{kind} of {dated(sighting.at, self.now)}" + (
             f" in {report.env}" if report.env else ""
         )
+
+
+def days_between(earlier: datetime, later: datetime) -> float:
+    return (later - earlier) / timedelta(days=1)
 
 
 def dated(moment: datetime, now: datetime) -> str:

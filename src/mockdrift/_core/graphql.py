@@ -10,6 +10,7 @@ _DOCUMENT = re.compile(r"\s*(?:#|\{|(?:query|mutation|fragment)\b)")
 _OUTAGE_CODE = re.compile(
     r"(?i)unauth|forbidden|access.?denied|internal|rate.?limit|throttl|too.?many|unavailable|time.?out"
 )
+_MASKED = re.compile(r"(?i)\W*(?:an? )?(?:unexpected error|internal error|something went wrong)")
 
 
 def is_document(text: str) -> bool:
@@ -40,4 +41,10 @@ def failure_in(body: Json) -> Failure | None:
 
 
 def is_outage(failure: Failure) -> bool:
-    return bool(_OUTAGE_CODE.search(failure.type))
+    return bool(_OUTAGE_CODE.search(failure.type) or _MASKED.match(failure.message))
+
+
+def finds_nothing(answer: Json) -> bool:
+    """Whether all that was asked for is null, which is how GraphQL says "not found"."""
+    data = answer.get("data", answer) if isinstance(answer, dict) else None
+    return isinstance(data, dict) and bool(data) and all(value is None for value in data.values())

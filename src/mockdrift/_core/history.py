@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report, Status, ToolStatus
+from mockdrift._core.report import Report, Source, Status, ToolStatus
 
 
 class Sighting(NamedTuple):
@@ -20,6 +20,10 @@ class Sighting(NamedTuple):
     def at(self) -> datetime:
         """When the tool was seen: old traces are no news for having been read today."""
         return min(self.tool.seen_at or self.report.started_at, self.report.started_at)
+
+    @property
+    def is_undated(self) -> bool:
+        return self.report.source is Source.TRACES and not self.tool.seen_at
 
     @property
     def findings(self) -> list[Finding]:
@@ -76,7 +80,9 @@ def courses(reports: Sequence[Report]) -> list[Course]:
 
 def with_known(report: Report, baseline: Sequence[Report]) -> Report:
     """Mark the findings that each tool's last conclusive run in this environment failed on too."""
-    own = courses([earlier for earlier in baseline if earlier.env == report.env])
+    own = courses(
+        [earlier for earlier in baseline if earlier.env == report.env and not earlier.undelivered]
+    )
     known = {f.fingerprint: f.severity.rank for course in own for f in course.last.failing}
     findings = [
         replace(f, known=f.fingerprint in known and known[f.fingerprint] <= f.severity.rank)

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mockdrift._core.calls import Call
 from mockdrift._core.scenarios import Expected, Scenario
-from mockdrift._core.values import JsonObject, canonical, shortened
+from mockdrift._core.values import Json, JsonObject, canonical, shortened
 
 _LONGEST = 400
 
@@ -26,6 +26,11 @@ class Ending(NamedTuple):
 
     final: str
     tools: Sequence[str] | None = None
+
+    @classmethod
+    def of(cls, final: Json, calls: Json) -> "Ending":
+        text = final if isinstance(final, str) else json.dumps(final, ensure_ascii=False)
+        return cls(text, list(map(_name_of, calls)) if isinstance(calls, list) else None)
 
 
 class Unrecorded(Exception):
@@ -76,17 +81,6 @@ class Playback:
             yield f"they differ in: {', '.join(differing)}"
 
 
-def ending_of(result: Any) -> Ending:
-    """Read what `run` returned; raise TypeError if that is neither an answer nor holds one."""
-    if isinstance(result, str):
-        return Ending(result)
-    if not isinstance(result, Mapping) or "final" not in result:
-        raise TypeError('the agent must return {"final": ..., "tool_calls": [...]}, or its answer')
-    final, calls = result["final"], result.get("tool_calls")
-    text = final if isinstance(final, str) else json.dumps(final, ensure_ascii=False)
-    return Ending(text, list(map(_name_of, calls)) if isinstance(calls, list) else None)
-
-
 def unmet(expected: Expected, made: Sequence[str], ending: Ending) -> Iterator[str]:
     """Each expectation that does not hold. `made` has the calls as they reached the tools."""
     said = ending.tools or ()
@@ -108,7 +102,7 @@ def unmet(expected: Expected, made: Sequence[str], ending: Ending) -> Iterator[s
             yield f"must_mention: {phrase!r} is not in the answer\n  answer: {answer!r}"
 
 
-def _name_of(call: Any) -> str:
+def _name_of(call: Json) -> str:
     if not isinstance(call, Mapping):
         return str(call[0] if call and isinstance(call, list) else call)
     names = (call[key] for key in ("tool", "name", "tool_name", "function") if key in call)

@@ -103,6 +103,8 @@ class Report:
     run_id: str | None = None
     leftovers: Sequence[str] = ()
     """What writing tools made and no cleanup removed, in words."""
+    undelivered: bool = False
+    """The webhook did not take its findings, so no baseline may call them known."""
     pass_rate: PassRate | None = None
     past: Sequence["Report"] = ()
     """Earlier live and trace checks, oldest first."""

@@ -39,6 +39,8 @@ def render(report: Report) -> str:
     }
     if report.run_id:
         document |= {"run_id": report.run_id, "leftovers": list(report.leftovers)}
+    if report.undelivered:
+        document["undelivered"] = True
     if report.pass_rate:
         document["pass_rate"] = report.pass_rate._asdict()
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
@@ -72,6 +74,7 @@ def parse(document: JsonObject) -> Report:
         tools,
         {scenario["path"]: Status(scenario["status"]) for scenario in document["scenarios"]},
         leftovers=document.get("leftovers", ()),
+        undelivered=document.get("undelivered", False),
     )
 
 

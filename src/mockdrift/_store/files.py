@@ -6,7 +6,8 @@ import secrets
 import shutil
 from pathlib import Path
 
-from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, Json, too_deep
+from mockdrift._core.sizes import has_too_many_values
+from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES, Json, too_deep
 from mockdrift.errors import InputError
 
 _INLINE_WIDTH = 80
@@ -40,6 +41,8 @@ def read_text(path: Path) -> tuple[str, str]:
 
 def read_json(path: Path, *, limit_depth: bool = True) -> Json:
     text, _ = read_text(path)
+    if has_too_many_values(text):
+        raise InputError(f"has more than the limit of {MAX_VALUES:,} values", file=shown(path))
     deep = InputError(f"is nested deeper than the limit of {MAX_DEPTH} levels", file=shown(path))
     try:
         value = json.loads(text)

@@ -16,7 +16,14 @@ _FOLDER = "writes"
 _ENTRY = {
     "type": "object",
     "required": ["tool", "context", "marked", "undo"],
-    "properties": {"tool": {"type": "string"}, "undo": {"type": ["object", "null"]}},
+    "properties": {
+        "tool": {"type": "string"},
+        "context": {"type": ["object", "null"]},
+        "marked": {"type": "boolean"},
+        "undo": {"type": ["object", "null"], "required": ["tool", "args"]},
+        "doubt": {"type": "string"},
+    },
+    "additionalProperties": False,
 }
 _LEDGER = {
     "type": "object",

@@ -97,12 +97,19 @@ def scenario_of(document: JsonObject, name: str) -> Scenario:
 def load_runnable(path: Path, root: Path) -> Scenario:
     """A scenario to run. Only then do its other keys matter; a misspelt one would check nothing."""
     scenario = _load(path, root, _SCENARIO, _RUNNABLE)
-    for key in read_json(path).get("expected", {}).keys() - set(Expected._fields):
-        if near := get_close_matches(key, Expected._fields, n=1, cutoff=0.85):
-            hint = f"Did you mean '{near[0]}'?"
-            raise InputError(
-                "unknown key", file=shown(path), place=f"expected.{key}", next_step=hint
-            )
+    document = read_json(path)
+    tables = (
+        ("", document, ["expected"]),
+        ("expected.", document.get("expected", {}), Expected._fields),
+    )
+    for prefix, table, known in tables:
+        absent = [name for name in known if name not in table]
+        for key in (key for key in table if key not in known):
+            if near := get_close_matches(key, absent, n=1, cutoff=0.85):
+                hint = f"Did you mean '{near[0]}'?"
+                raise InputError(
+                    "unknown key", file=shown(path), place=prefix + key, next_step=hint
+                )
     return scenario
 
 

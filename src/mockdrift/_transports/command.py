@@ -13,7 +13,7 @@ from mockdrift._core.values import MAX_BYTES, JsonObject, opened, spelt
 from mockdrift._transports import processes
 from mockdrift._transports.base import Request, Transport
 from mockdrift._transports.tape import Tape
-from mockdrift._transports.unreachable import Unreachable, too_large
+from mockdrift._transports.unreachable import Unreachable, decodable, too_large
 
 _PLACEHOLDER = re.compile(rf"\{{\{{[\w-]+\}}\}}|(?<!\$){PLACEHOLDER.pattern}")
 """`{name}`; or `{{name}}`, which stands for that text in single braces."""
@@ -59,7 +59,9 @@ async def run(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> Json
             raise Unreachable(f"{argv[0]} was ended by signal {-code}", retry=True)
         out.seek(0)
         err.seek(0)
-        stdout, stderr = (file.read().decode("utf-8-sig", "replace") for file in (out, err))
+        stdout, stderr = (
+            decodable(file.read()).decode("utf-8-sig", "replace") for file in (out, err)
+        )
     return {"exit": code, "stdout": stdout, **({"stderr": stderr} if code else {})}
 
 

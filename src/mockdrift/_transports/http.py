@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx
 
 from mockdrift._core import graphql
-from mockdrift._core.calls import Call, Lost
+from mockdrift._core.calls import Call, Failure, Lost
 from mockdrift._core.routes import PLACEHOLDER, Route, http_failure
 from mockdrift._core.streams import decode_body, is_stream
 from mockdrift._core.values import MAX_BYTES, Json, JsonObject, spelt
@@ -19,7 +19,7 @@ from mockdrift._transports.base import Request, Transport
 from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
 from mockdrift._transports.tape import OFFLINE_URL, Tape
 from mockdrift._transports.tokens import Tokens
-from mockdrift._transports.unreachable import Unreachable, outage_of_status, too_large
+from mockdrift._transports.unreachable import Unreachable, decodable, outage_of_status, too_large
 
 _MAX_REDIRECTS = 5
 
@@ -148,7 +148,7 @@ async def _read(response: httpx.Response) -> bytes:
                 raise too_large()
     finally:
         await response.aclose()
-    return bytes(content)
+    return decodable(bytes(content))
 
 
 def _graphql_call(request: Request, body: Json) -> Call:
@@ -159,6 +159,8 @@ def _graphql_call(request: Request, body: Json) -> Call:
         raise Unreachable(f"it answered {failure.type}: {failure.message}", retry=True)
     if failure and not recorded.get("errors"):
         return Call(request.tool, request.args, error=failure)
+    if graphql.finds_nothing(body) and not graphql.finds_nothing(recorded) and request.like:
+        return Call(request.tool, request.args, error=Failure("graphql_null", "not found"))
     is_bare = not recorded.keys() & {"data", "errors"} and isinstance(body, dict)
     return Call(request.tool, request.args, body.get("data", body) if is_bare else body)
 

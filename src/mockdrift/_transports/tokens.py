@@ -1,6 +1,7 @@
 """Bearer tokens that a command prints, and that expire."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Callable, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -8,6 +9,8 @@ from typing import Any
 
 from mockdrift._transports.command import run
 from mockdrift._transports.unreachable import Unreachable
+
+_TOKEN = re.compile(r'(?:(?!["{}])[!-~])+')
 
 
 class Tokens:
@@ -41,11 +44,13 @@ class Tokens:
     async def _renew(self) -> None:
         answer = await run(self._command, self._folder, {})
         words = answer["stdout"].strip().removeprefix("Bearer ").split()
+        is_token = len(words) == 1 and _TOKEN.fullmatch(words[0])
+        if is_token:
+            self._tell(words[0])
         if answer["exit"]:
             said = answer["stderr"].strip().splitlines()[-1:]
             self._trouble = ": ".join([f"exited with {answer['exit']}", *said])
-        elif len(words) != 1 or not words[0].isascii():
+        elif not is_token:
             self._trouble = "must print the token and nothing else"
         else:
             self._token = words[0]
-            self._tell(words[0])

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from mockdrift._core.outcomes import is_outage_status
-from mockdrift._core.values import MAX_BYTES
+from mockdrift._core.sizes import has_too_many_values
+from mockdrift._core.values import MAX_BYTES, MAX_VALUES
 
 
 class Unreachable(Exception):
@@ -21,6 +22,12 @@ class Unreachable(Exception):
 
 def too_large() -> Unreachable:
     return Unreachable(f"the answer is larger than the limit of {MAX_BYTES >> 20} MiB")
+
+
+def decodable(answer: bytes) -> bytes:
+    if has_too_many_values(answer):
+        raise Unreachable(f"the answer has more than the limit of {MAX_VALUES:,} values")
+    return answer
 
 
 def outage_of_status(status: int, headers: Mapping[str, str]) -> Unreachable | None:

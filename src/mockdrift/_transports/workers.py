@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mockdrift._core.values import JsonObject
 from mockdrift._transports import processes
-from mockdrift._transports.unreachable import Unreachable, too_large
+from mockdrift._transports.unreachable import Unreachable, decodable, too_large
 from mockdrift.errors import ConfigError, MockdriftError
 
 
@@ -49,7 +49,7 @@ class Worker:
         if not line.endswith(b"\n"):
             await self.stop()
             raise Unreachable(f"it ended its process{processes.last_words(self._log)}")
-        reply: JsonObject = json.loads(line)
+        reply: JsonObject = json.loads(decodable(line))
         if "problem" in reply:
             raise ConfigError(**reply["problem"])
         return reply

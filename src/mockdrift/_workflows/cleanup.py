@@ -1,5 +1,6 @@
 """Removing what a run's writes made: at its end, or with `drift cleanup` after it was killed."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 
@@ -21,6 +22,9 @@ from mockdrift._transports.unreachable import Unreachable
 from mockdrift._workflows.calling import opened, retried, run_to_the_end, within
 from mockdrift._workflows.ledger import RUN_ID, Entry, Ledger
 from mockdrift.errors import ConfigError, InputError, MockdriftError
+
+_NO_SUCH_CALL = re.compile(r"(?i)cannot \w+ /|cannot query|validation")
+"""What is "not found" here is the route or the field, and not the record."""
 
 
 @contextmanager
@@ -90,10 +94,11 @@ class _Sweep:
             left = await self._search()
         for number, entry in entries.items():
             if entry.undo or not self._is_findable(entry):
-                doubt = "may have made something, and no answer said what"
+                doubt = f"may have made something, but {entry.doubt}"
+                doubt += f"; once you have looked, delete .drift/writes/{self._ledger.run_id}"
                 left.append(f"{entry.tool}: {troubles.get(number, doubt)}")
         redactor = Redactor(frozenset(self._secrets))
-        self._ledger.left = [shortened(redactor.text(words), 300) for words in left]
+        self._ledger.left = [shortened(redactor.text(words), 400) for words in left]
 
     def _save(self) -> None:
         with suppress(InputError):  # A full disk is no reason to leave the rest on the server.
@@ -112,10 +117,9 @@ class _Sweep:
             tool = self._config.tool(entry.tool)
             try:
                 for item in reversed(found := await self._find(tool, entry.context)):
-                    if undo := self._ledger.undo(
-                        tool, item if isinstance(item, dict) else {}, item
-                    ):
-                        await self._undo(undo, entry.context)
+                    with suppress(LookupError):
+                        names = item if isinstance(item, dict) else {}
+                        await self._undo(self._ledger.undo(tool, names, item), entry.context)
                 found = found and await self._find(tool, entry.context)
                 own = [f"{tool.name}: {preview(item)} is still there" for item in found]
             except Unreachable as outage:
@@ -174,4 +178,5 @@ class _Sweep:
 
 def _is_gone(call: Call) -> bool:
     is_410 = call.error is not None and call.error.type == "http_410"
-    return is_410 or meaning_of(call) is Meaning.RECORD_MISSING
+    is_missing = meaning_of(call) is Meaning.RECORD_MISSING
+    return is_410 or (is_missing and not _NO_SUCH_CALL.search(complaint(call)))

@@ -1,10 +1,10 @@
 """What a test run should know of the last checks: a green replay may be of stale recordings."""
 
 from collections.abc import Iterator, Set
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from mockdrift._config.model import Config
-from mockdrift._core.gate import dated
+from mockdrift._core.gate import dated, days_between
 from mockdrift._core.history import sightings
 from mockdrift._workflows.project import Project
 from mockdrift._workflows.runs import read_runs
@@ -35,7 +35,7 @@ def warnings_about(config: Config, scenarios: Set[str], now: datetime) -> Iterat
             what = f"{tool} {stale[path].path} {stale[path].message}"
             state = "is stale" if is_same else "was stale before its tool's files changed"
             yield f"{path} {state}, by the check of {dated(sighting.at, now)}: {what}"
-    limit = timedelta(days=min(config.gate.max_age_days, 10**6))
-    if old := {tool: s.at for tool, s in last.items() if now - s.at > limit}:
+    limit = config.gate.max_age_days
+    if old := {tool: s.at for tool, s in last.items() if days_between(s.at, now) > limit}:
         when = dated(max(old.values()), now)
         yield f"The last check of {', '.join(old)} is too old: {when}. {_CHECK}"

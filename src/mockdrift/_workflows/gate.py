@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from mockdrift._core.gate import Standing, Terms
+from mockdrift._core.history import courses
 from mockdrift._core.report import (
     Gap,
     PassRate,
@@ -53,6 +54,13 @@ def decide(
         s.sighting.report for s in standings.values() if s.sighting and s.status is Status.STALE
     ]
     is_live = all(report.source is Source.LIVE and not report.env for report in drifting)
+    elsewhere = [
+        f"{course.tool} still drifts in {course.env}; `env` under [gate] says which one counts."
+        for course in courses(runs.reports)
+        if course.env and not terms.env and course.last.failing
+        if course.tool in standings and standings[course.tool].status is Status.CURRENT
+        if standings[course.tool].sighting != course.last
+    ]
     empty = [] if tools else [f"No recorded calls in {shown(config.scenarios)}."]
     return Report(
         Source.GATE,
@@ -62,7 +70,7 @@ def decide(
         findings,
         tools,
         scenario_statuses(project.scenarios, findings, gaps, fail_on),
-        notes=[*runs.refused, *empty, *notes],
+        notes=[*runs.refused, *elsewhere, *empty, *notes],
         repair="drift refresh --live" if is_live else None,
         uses=project.uses,
         pass_rate=rate if tools else None,
@@ -79,8 +87,8 @@ def pass_rate(project: Project, results_file: Path | None) -> tuple[PassRate | N
     released = [release[key] for release in last for key in ("name", "passed", "total")]
     paths = {scenario.path for scenario in project.scenarios}
     missing = paths - results.scenarios if results.scenarios else ()
-    note = f"{shown(results_file)} lacks {len(missing)} of the {len(paths)} scenarios."
-    return PassRate(results.passed, results.total, *released), [note] if missing else []
+    note = f"{shown(results_file)} lacks {len(missing)} of the scenarios; they did not pass."
+    return PassRate(results.passed, results.total + len(missing), *released), [note] * bool(missing)
 
 
 def mark_release(project: Project, name: str, report: Report) -> Report:

@@ -2,15 +2,18 @@
 
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from itertools import count
 
 from mockdrift._config.model import Config, Tool
+from mockdrift._config.variables import secret_values
 from mockdrift._core.calls import Call
 from mockdrift._core.cleanups import filled_in
 from mockdrift._core.outcomes import OUTAGE, SUCCESS, outcome_of
-from mockdrift._core.values import Json, JsonObject, canonical
+from mockdrift._core.redaction import Redactor
+from mockdrift._core.values import Json, JsonObject, canonical, preview
 from mockdrift._store.ledgers import LedgerFile
 from mockdrift._transports.unreachable import Unreachable
 
@@ -32,6 +35,8 @@ class Entry:
     """Its arguments held the run's id."""
     undo: JsonObject | None = None
     """The `tool` and `args` of the call that removes it, once they are known."""
+    doubt: str = "it got no answer"
+    """Why they are not."""
 
 
 @dataclass
@@ -51,7 +56,9 @@ class Ledger:
         if not tool.cleanup:
             return None
         number, marked = next(self._numbers), self.run_id in canonical(args)
-        self.entries[number] = Entry(tool.name, context, marked, self.undo(tool, args, None))
+        self.entries[number] = entry = Entry(tool.name, context, marked)
+        with suppress(LookupError):
+            entry.undo = self.undo(tool, args, None)
         self.save()
         return number
 
@@ -65,17 +72,19 @@ class Ledger:
             made_nothing = answer.unsent
         else:
             made_nothing = outcome_of(answer, tool.policy) not in (SUCCESS, OUTAGE)
-            entry.undo = self.undo(tool, answer.args, answer.result)
+            try:
+                entry.undo = self.undo(tool, answer.args, answer.result)
+            except LookupError as lack:
+                shown = Redactor(secret_values(self.config)).value(answer.result, tool.policy)
+                entry.doubt = f"its answer {preview(shown)} lacks {lack.args[0]}"
         if made_nothing:
             del self.entries[number]
         self.save()
 
-    def undo(self, tool: Tool, args: JsonObject, result: Json) -> JsonObject | None:
+    def undo(self, tool: Tool, args: JsonObject, result: Json) -> JsonObject:
+        """The call that removes what a write made; raise LookupError if it cannot be told."""
         assert tool.cleanup
-        try:
-            own = filled_in(tool.cleanup.args, result, {**args, "run_id": self.run_id})
-        except LookupError:
-            return None
+        own = filled_in(tool.cleanup.args, result, {**args, "run_id": self.run_id})
         return {"tool": tool.cleanup.tool, "args": own}
 
     def save(self) -> None:

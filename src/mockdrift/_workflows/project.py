@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from mockdrift._config.model import Config
-from mockdrift._config.variables import secret_values
+from mockdrift._config.variables import SHORTEST_SECRET, secret_values
 from mockdrift._core.calls import Call
 from mockdrift._core.redaction import Redactor, values_held
 from mockdrift._core.scenarios import recordings_by_tool
@@ -70,7 +70,8 @@ class Project:
         return Redactor(secret_values(self.config), values_held(held))
 
     def keep_secret(self, value: str) -> None:
-        self.redactor = replace(self.redactor, secrets=self.redactor.secrets | {value})
+        if len(value) >= SHORTEST_SECRET:
+            self.redactor = replace(self.redactor, secrets=self.redactor.secrets | {value})
 
     def _names_scenario(self, pattern: str, path: str) -> bool:
         """A pattern may start from here, from the root or from the scenarios folder."""

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mockdrift._config.effects import effect_of, unknown_effect
 from mockdrift._core.calls import Call
-from mockdrift._core.outcomes import OUTAGE, complaint, outcome_of
 from mockdrift._core.paths import Each, select
 from mockdrift._core.replay import Asked
 from mockdrift._core.scenarios import Scenario
@@ -109,12 +108,9 @@ class _Recorder(Stage):
     def note(self, asked: Asked, call: Call, error: Exception | None) -> None:
         self._calls[id(asked)] = call
         outage = self._taps.outage(error)
-        if not outage and outcome_of(call, self.config.tool(call.tool).policy) == OUTAGE:
-            outage = Unreachable(complaint(call))
         if self._ledger:
             self._ledger.settle(self._entries[id(asked)], outage or call)
-        if outage:
-            raise Unreachable(f"{call.tool} met an outage: {outage.reason}")
+        super().note(asked, call, outage or error)
 
     def in_order(self, said: Sequence[str]) -> list[Call]:
         """The calls that were answered. Parallel ones take the order that the agent gives."""

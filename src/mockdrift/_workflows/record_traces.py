@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mockdrift._config.effects import effect_of
+from mockdrift._config.effects import writes_of
 from mockdrift._core.calls import Call, Lost
 from mockdrift._core.forms import Forms
 from mockdrift._core.outcomes import OUTAGE, judged_value, outcome_of
@@ -99,8 +99,7 @@ def redacted(project: Project, calls: Sequence[Call]) -> tuple[Redactor, list[Ca
 
 def expected_of(project: Project, calls: Sequence[Call]) -> Expected:
     """The same calls again, and none of the other writes."""
-    sequence, tools = [call.tool for call in calls], project.config.tools.values()
-    writes = [tool.name for tool in tools if effect_of(tool, None) == "write"]
+    sequence, writes = [call.tool for call in calls], writes_of(project.config)
     return Expected(sequence, len(calls) + 1, [name for name in writes if name not in sequence])
 
 

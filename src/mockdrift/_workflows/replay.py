@@ -7,6 +7,7 @@ from mockdrift._config.effects import effect_of, unknown_effect
 from mockdrift._config.model import Config
 from mockdrift._core.calls import Call
 from mockdrift._core.declared_changes import Effect
+from mockdrift._core.outcomes import OUTAGE, outcome_of
 from mockdrift._core.replay import Asked, Playback, unmet
 from mockdrift._core.scenarios import Scenario
 from mockdrift._core.secrets import is_stand_in
@@ -21,6 +22,8 @@ class Replay(Stage):
         """With `live`, which has the effects that servers declare, reads go to the real tools."""
         super().__init__(config, scenario)
         self._live, self.has_real_tools = live, live is not None
+        self.unreached: list[str] = []
+        """The reads that could not go live, since a stand-in is never sent to a real tool."""
         match = {name: tool.match for name, tool in config.tools.items() if tool.match is not None}
         self._playback = Playback(scenario, match)
 
@@ -44,4 +47,9 @@ class Replay(Stage):
         effect = effect_of(tool, own.effect if own else self._live.get(asked.tool), [asked.args])
         if effect is None:
             raise LookupError(f"{asked.tool} was {unknown_effect(tool, self.config.file)}")
-        return effect == "read" and not is_stand_in(canonical([asked.args, self.scenario.context]))
+        own_calls = (call for call in self.scenario.calls if call.tool == asked.tool)
+        is_staged = any(outcome_of(call, tool.policy) == OUTAGE for call in own_calls)
+        if effect == "read" and is_stand_in(canonical([asked.args, self.scenario.context])):
+            self.unreached.append(asked.tool)
+            return False
+        return effect == "read" and not is_staged

@@ -8,24 +8,29 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
+from mockdrift._config.effects import writes_of
 from mockdrift._config.model import Config
 from mockdrift._core.calls import Call
-from mockdrift._core.replay import Asked, Ending, ending_of
+from mockdrift._core.outcomes import OUTAGE, complaint, outcome_of
+from mockdrift._core.replay import Asked, Ending
 from mockdrift._core.scenarios import Scenario
-from mockdrift._core.values import JsonObject, opened
+from mockdrift._core.values import JsonObject, opened, shortened
 from mockdrift._transports.plain import plain
 from mockdrift._transports.python.annotations import REQUIRED
-from mockdrift._transports.python.failures import exception_of, failure_of
+from mockdrift._transports.python.background import Background
+from mockdrift._transports.python.failures import exception_of, failure_of, outage_in
 from mockdrift._transports.python.finding import (
     aliases,
     function_named,
     make_importable,
+    seams_named,
     tools_named,
     using,
 )
-from mockdrift._transports.python.interception import Interceptor, Passage, code_behind
+from mockdrift._transports.python.interception import Hook, Interceptor, Passage, code_behind
 from mockdrift._transports.python.loop import Loop
 from mockdrift._transports.python.tool import PythonTool, revived
+from mockdrift._transports.unreachable import Unreachable
 from mockdrift.errors import ConfigError
 
 _SEAM = "call_tool(name, args)"
@@ -44,9 +49,12 @@ class Stage(ExitStack):
         self.faults: list[str] = []
         """What went wrong at a tool. It is kept here because agents swallow exceptions."""
         self.tools: dict[str, PythonTool] = {}
+        self._replaced: list[Callable[..., Any]] = []
+        self._background = self.enter_context(Background())
+        self.callback(self._background.shut_out, self._replaced)
         self._interceptor = self.enter_context(Interceptor())
         self._patched: set[str] = set()
-        self._has_seam = False
+        self._seams: list[Callable[..., Any]] = []
         self._turn = threading.Lock()
         make_importable(config.root)
 
@@ -55,7 +63,11 @@ class Stage(ExitStack):
         raise NotImplementedError
 
     def note(self, asked: Asked, call: Call, error: Exception | None) -> None:
-        """Hear what the real tool answered. An exception is a fault."""
+        """Hear what the real tool answered. An exception is a fault, and so is an outage."""
+        outage = outage_in(error)
+        if outage or outcome_of(call, self.config.tool(call.tool).policy) == OUTAGE:
+            cause = outage.reason if outage else shortened(complaint(call), 200)
+            raise Unreachable(f"{call.tool} met an outage: {cause}")
 
     def patch(self, seam: str | None = None) -> None:
         """Step in front of a seam; by default the configured one, or else the Python tools."""
@@ -83,12 +95,14 @@ class Stage(ExitStack):
                     loop.enter(factory, deepcopy(self.scenario.context or {}), loop)
             return loop.run(run, deepcopy(self.scenario.input), **keywords)
 
+    def wait(self) -> None:
+        """Let the calls that the agent left to the background come in."""
+        self._background.wait()
+
     def ending(self, result: Any) -> Ending:
         """What the agent returned. A call that it made behind our back is a fault."""
-        own = result if isinstance(result, Mapping) else getattr(result, "__dict__", result)
-        kept = ("final", "tool_calls")
-        is_record = isinstance(own, Mapping)
-        ending = ending_of(plain({k: own[k] for k in kept if k in own}) if is_record else result)
+        self.wait()
+        ending = _ending_of(result)
         known = {call.tool for call in self.scenario.calls} | self.config.tools.keys()
         self.faults += [
             f"the agent says that it called {tool}, and no such call came through the seam"
@@ -99,14 +113,20 @@ class Stage(ExitStack):
 
     def _patch_seam(self, spec: str, place: str) -> None:
         with using(spec, _SEAM, place):
-            for alias in (name for name in aliases(spec) if name not in self._patched):
-                with using(alias, _SEAM, place) as seam:
-                    if next(iter(inspect.signature(seam).parameters), "") == "self":
-                        seam = partial(seam, None)  # A method, of whichever instance.
+            for found in seams_named(spec):
+                if found not in self._seams:
+                    is_method = next(iter(inspect.signature(found).parameters), "") == "self"
+                    seam = partial(found, None) if is_method else found  # Of whichever instance.
                     inspect.signature(seam).bind("name", {})
-                    self._interceptor.add(seam, partial(self._at_seam, seam))
-                self._patched.add(alias)
-        self._has_seam = True
+                    self._replace(seam, partial(self._at_seam, seam))
+                    self._seams.append(found)
+
+    def _replace(self, function: Callable[..., Any], hook: Hook) -> None:
+        self._interceptor.add(function, hook)
+        self._replaced.append(function)
+
+    def _covers(self, tool: str) -> bool:
+        return bool(self._seams) or tool in self.tools
 
     def _patch_tools(self) -> None:
         for service in self.config.services.values():
@@ -119,11 +139,11 @@ class Stage(ExitStack):
                     self._patch_tool(names.get(target, target), tool)
                 self._patched.add(alias)
         advice = 'Add `seam = "module:call_tool"` under [agent], or list it in `tools`.'
-        for call in self.scenario.calls:
-            if call.tool not in self.tools and not self._has_seam:
-                cause = f"{self.scenario.path} uses {call.tool}, and nothing can stand in for it"
+        for name in (*(call.tool for call in self.scenario.calls), *writes_of(self.config)):
+            if not self._covers(name):
+                cause = f"nothing can stand in for {name}"
                 raise ConfigError(cause, place="agent", next_step=advice)
-        if not self._patched:
+        if not self._replaced:
             raise ConfigError("nothing can stand in for a tool", place="agent", next_step=advice)
 
     def _patch_tool(self, name: str, tool: PythonTool) -> None:
@@ -137,7 +157,7 @@ class Stage(ExitStack):
                 )
         self.tools[name] = tool
         for body in tool.bodies:
-            self._interceptor.add(body, partial(self._at_tool, name, tool))
+            self._replace(body, partial(self._at_tool, name, tool))
 
     @contextmanager
     def _at_seam(self, seam: Callable[..., Any], passage: Passage) -> Iterator[None]:
@@ -217,3 +237,14 @@ def _keywords(takes: Mapping[str, inspect.Parameter], scenario: Scenario) -> dic
     if "context" in takes and (scenario.context or takes["context"].default is REQUIRED):
         keywords["context"] = deepcopy(scenario.context or {})
     return keywords
+
+
+def _ending_of(result: Any) -> Ending:
+    """Read what `run` returned; raise TypeError if that is neither text nor has a `final`."""
+    if isinstance(result, str):
+        return Ending(result)
+    own = result if isinstance(result, Mapping) else getattr(result, "__dict__", {})
+    if "final" not in own:
+        found = f"a {type(result).__name__}" + (f" with {', '.join(map(str, own))}" if own else "")
+        raise TypeError(f'the agent must return text or {{"final": ...}}, and returned {found}')
+    return Ending.of(plain(own["final"]), plain(own.get("tool_calls")))

@@ -5,6 +5,7 @@ pytest loads this in every project, so the rest is imported only once it is aske
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,6 +43,15 @@ def pytest_configure(config: pytest.Config) -> None:
             _suite_of(config)
     except MockdriftError as error:
         raise pytest.UsageError(str(error)) from None
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> None:
+    """One run serves one configuration, and must not pass over another in silence."""
+    is_other = file_path.name == "drift.toml" and file_path.resolve() != _config_file(parent.config)
+    if is_other and not parent.config.getoption("drift_config") and may_name_an_agent(file_path):
+        folder = os.path.relpath(file_path.parent, parent.config.invocation_params.dir)
+        message = f"The scenarios of {folder} are not collected; run `pytest {folder}`."
+        parent.warn(pytest.PytestWarning(message))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

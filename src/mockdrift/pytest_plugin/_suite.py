@@ -121,8 +121,10 @@ class Suite:
         try:
             return (yield)
         finally:
-            if (run := item.stash.get(_RUN, None)) is not None and run.faults:
-                self.fail(run, run.faults)
+            if (run := item.stash.get(_RUN, None)) is not None:
+                run.wait()
+                if run.faults:
+                    self.fail(run, run.faults)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._ran |= {str(v) for name, v in report.user_properties if name == SCENARIO_PROPERTY}

@@ -1,6 +1,7 @@
 """Exceptions as recorded errors, and back again."""
 
 import re
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,9 @@ from mockdrift._core.calls import Failure
 from mockdrift._core.routes import http_failure
 from mockdrift._core.streams import decode_body
 from mockdrift._core.values import opened, spelt
+from mockdrift._transports.python.environment import UnsetVariable
+from mockdrift._transports.python.finding import subclasses
+from mockdrift._transports.unreachable import Unreachable, outage_of_status
 from mockdrift.errors import RecordedError
 
 _RAISED_BY = {
@@ -36,31 +40,32 @@ def failure_of(error: BaseException, kind: str | None) -> Failure:
         return aws_exchanges.failure_of(error)
     if kind == "command" and hasattr(error, "returncode"):
         return Failure(f"exit_{error.returncode}", str(error))
-    return Failure(type(error).__name__, str(error))
+    # Handlers read attributes such as `status`, which a replay must then have.
+    own = {
+        name: value
+        for name, value in vars(error).items()
+        if type(value) in (str, int, float, bool) and not name.startswith("_")
+    }
+    return Failure(type(error).__name__, str(error), own or None)
 
 
 def exception_of(failure: Failure, kind: str | None) -> RecordedError:
     """An exception that the `except` clauses around the real tool would catch too."""
     names = _RAISED_BY.get("http" if failure.type.startswith("http_") else kind or "", ())
     loaded = (getattr(sys.modules.get(module), name, None) for module, name in names)
-    named = (found for found in _subclasses(Exception) if found.__name__ == failure.type)
+    own = (kind for kind in subclasses(Exception) if not issubclass(kind, RecordedError))
+    named = (kind for kind in own if kind.__name__ == failure.type)
     bases: list[type] = []
     for base in (*named, *filter(None, loaded)):
         with suppress(TypeError):  # Not all classes can be combined.
             type("Trial", (RecordedError, *bases, base), {})
             bases.append(base)
-    details = _details(failure)
+    body = failure.body if isinstance(failure.body, dict) else {}
+    details = {key: body[key] for key in body if not key.startswith("_")} | _details(failure)
+    details = {key: value for key, value in details.items() if not hasattr(Exception, key)}
     name = re.sub(r"\W", "_", failure.type, flags=re.ASCII)
     error: RecordedError = type(name, (RecordedError, *bases), details)(*failure)
     return error
-
-
-def _subclasses(kind: type) -> Iterator[type]:
-    children: list[type] = type.__subclasses__(kind)
-    for child in children:
-        if not issubclass(child, RecordedError):
-            yield from _subclasses(child)
-            yield child
 
 
 def _details(failure: Failure) -> dict[str, Any]:
@@ -79,3 +84,30 @@ def _details(failure: Failure) -> dict[str, Any]:
     error = {"Code": code[1] if code else failure.type, "Message": failure.message}
     body = opened(failure.body)
     return {"response": {"Error": error, **(body if isinstance(body, dict) else {})}}
+
+
+def outage_in(error: BaseException | None) -> Unreachable | None:
+    """The outage that an exception, or one that led to it, stands for."""
+    for cause in _causes(error):
+        if isinstance(cause, Unreachable):
+            return cause
+        if isinstance(cause, UnsetVariable):
+            return Unreachable(f"the environment variable {cause.args[0]} is not set")
+        if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
+            return Unreachable(f"{type(cause).__name__}: {cause}", retry=True)
+        # urllib's errors are their own response; those of requests and the SDKs carry one.
+        response = getattr(cause, "response", cause)
+        status = getattr(response, "status_code", None) or getattr(response, "status", None)
+        headers = getattr(response, "headers", None) or {}
+        if isinstance(status, int) and (outage := outage_of_status(status, headers)):
+            return outage
+    return None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An exception and all that led to it."""
+    pending = [error] if error else []
+    for cause in pending:
+        yield cause
+        earlier = (cause.__cause__, cause.__context__, *getattr(cause, "exceptions", ()))
+        pending += [e for e in earlier if isinstance(e, BaseException) and e not in pending]

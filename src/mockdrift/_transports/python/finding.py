@@ -74,6 +74,23 @@ def aliases(spec: str) -> Iterator[str]:
                 yield f"{other}:{attribute}"
 
 
+def seams_named(spec: str) -> Iterator[Callable[..., Any]]:
+    """The function under each of its aliases. A method comes with all that override it."""
+    for alias in aliases(spec):
+        yield pkgutil.resolve_name(alias)
+        holder, _, name = alias.rpartition(".")
+        if ":" in holder and isinstance(owner := pkgutil.resolve_name(holder), type):
+            yield from (getattr(kind, name) for kind in subclasses(owner) if name in vars(kind))
+
+
+def subclasses(kind: type) -> Iterator[type]:
+    """All that are loaded, each before its bases."""
+    children: list[type] = type.__subclasses__(kind)
+    for child in children:
+        yield from subclasses(child)
+        yield child
+
+
 def described(error: BaseException) -> str:
     """An exception, with the last line of the project's own code that it passed."""
     ours = str(Path(__file__).parents[2])

@@ -19,7 +19,8 @@ from botocore.client import BaseClient
 from mockdrift._core.secrets import is_secret_variable
 from mockdrift._transports import aws_exchanges
 from mockdrift._transports.http_exchanges import mock_transport, request_to_json, response_to_json
-from mockdrift._transports.python.environment import UnsetVariable, watch_environment
+from mockdrift._transports.python.environment import watch_environment
+from mockdrift._transports.python.failures import outage_in
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable, outage_of_status
 
@@ -52,20 +53,7 @@ class Taps:
         if outage := next(filter(None, self._outages.values()), None):
             # The tool may have made other requests before this one.
             return Unreachable(outage.reason, retry=outage.retry, wait=outage.wait)
-        for cause in _causes(error):
-            if isinstance(cause, Unreachable):
-                return cause
-            if isinstance(cause, UnsetVariable):
-                return Unreachable(f"the environment variable {cause.args[0]} is not set")
-            if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
-                return Unreachable(f"{type(cause).__name__}: {cause}", retry=True)
-            # urllib's errors are their own response; those of requests and the SDKs carry one.
-            response = getattr(cause, "response", cause)
-            status = getattr(response, "status_code", None) or getattr(response, "status", None)
-            headers = getattr(response, "headers", None) or {}
-            if isinstance(status, int) and (outage := outage_of_status(status, headers)):
-                return outage
-        return None
+        return outage_in(error)
 
     @contextmanager
     def _asking(self, what: str, no_answer: type[Exception] | tuple[()] = ()) -> Iterator[None]:
@@ -169,12 +157,3 @@ class Taps:
             reason = f"it connects to {where} without httpx or boto3, which is refused offline"
             self._outages[event] = Unreachable(reason)
             raise ConnectionRefusedError(reason)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """An exception and all that led to it."""
-    pending = [error] if error else []
-    for cause in pending:
-        yield cause
-        earlier = (cause.__cause__, cause.__context__, *getattr(cause, "exceptions", ()))
-        pending += [e for e in earlier if isinstance(e, BaseException) and e not in pending]
