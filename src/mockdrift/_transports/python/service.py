@@ -83,13 +83,12 @@ class Service:
             return built_if_possible(tool.context, context) if type(context) is dict else context
         if context is None and tool.context:
             raise MissingContext("a context that nobody gave")
-        if context is not None and tool.context in (None, Any):
-            return Fields(context)
         try:
-            return built(tool.context, context)
+            value = built(tool.context, context)
         except ValueError:
             name = getattr(tool.context, "__name__", tool.context)
             raise MissingContext(f"a {name}, which {preview(context)} does not make") from None
+        return Fields(value) if type(value) is dict else value
 
     def _own_answer(self, tool: PythonTool, args: JsonObject, context: Context, like: Json) -> Json:
         answers: list[Json] = []

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple, TypeAlias
 
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langchain_core.tools import InjectedToolArg
+from pydantic import ValidationError
 
 from mockdrift._core.values import JsonObject
 from mockdrift._transports.python.annotations import (
     REQUIRED,
     Parameter,
     argument_of,
-    built_if_possible,
+    built,
     generic_of,
 )
-from mockdrift._transports.python.tool import CALL_ID, Context, Fields
+from mockdrift._transports.python.tool import CALL_ID, Context, Fields, MissingContext
 
 
 class Source(Enum):
@@ -74,23 +75,14 @@ def invoke(
     tool: Any, is_async: bool, injected: Injected, args: JsonObject, context: Context
 ) -> Any:
     state = Fields({"messages": [], **context.fields})
-    own = state if context.value is None else context.value
-    config = {"configurable": dict(context.fields)}
-
-    def value_of(parameter: Parameter, source: Source | str) -> Any:
-        if source is Source.RUNTIME:
-            return generic_of(parameter.annotation)(
-                state=state,
-                context=own,
-                config=config,
-                stream_writer=lambda _: None,
-                tool_call_id=CALL_ID,
-                store=state.get("store"),
-            )
-        return state[source] if isinstance(source, str) else state
-
+    run = {
+        "state": state,
+        "context": state if context.value is None else context.value,
+        "config": {"configurable": dict(context.fields)},
+        "store": state.get("store", _NoStore()),
+    }
     given = {
-        name: built_if_possible(parameter.annotation, value_of(parameter, source))
+        name: _value_of(parameter, source, run)
         for name, (parameter, source) in injected.items()
         if source not in (Source.CALL_ID, Source.CONFIG)  # The tool fills these in itself.
         if parameter.default is REQUIRED or source in (Source.RUNTIME, Source.STATE, *state)
@@ -102,8 +94,27 @@ def invoke(
         from langgraph.graph import StateGraph
 
         graph = StateGraph(dict).add_node("tool", runnable).set_entry_point("tool")
-        runnable, options = graph.compile(store=state.get("store")), {"context": own}
-    return (runnable.ainvoke if is_async else runnable.invoke)({}, config, **options)
+        runnable, options = graph.compile(store=run["store"]), {"context": run["context"]}
+    return (runnable.ainvoke if is_async else runnable.invoke)({}, run["config"], **options)
+
+
+class _NoStore:
+    def __getattr__(self, name: str) -> Any:
+        raise MissingContext("'store' in its context")
+
+
+def _value_of(parameter: Parameter, source: Source | str, run: dict[str, Any]) -> Any:
+    if source is Source.RUNTIME:
+        runtime = generic_of(parameter.annotation)
+        return runtime(**run, stream_writer=lambda _: None, tool_call_id=CALL_ID)
+    value = run["state"] if source is Source.STATE else run["state"][source]
+    try:
+        return built(parameter.annotation, value)
+    except ValidationError as error:  # The tool would refuse it, as it does a wrong argument.
+        names = ", ".join(repr(next(iter(each["loc"]), source)) for each in error.errors())
+        raise MissingContext(f"a valid {names} in its context") from None
+    except ValueError:
+        return value
 
 
 def _source_of(name: str, annotation: Any) -> Source | str | None:

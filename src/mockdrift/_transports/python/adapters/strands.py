@@ -8,7 +8,7 @@ from typing import Any
 
 from strands import Agent
 from strands.agent.state import AgentState
-from strands.interrupt import InterruptException, _InterruptState
+from strands.interrupt import InterruptException
 from strands.tools.decorator import DecoratedFunctionTool
 from strands.tools.loader import load_tools_from_module
 from strands.tools.tools import PythonAgentTool
@@ -66,9 +66,8 @@ def _tool(tool: Any) -> PythonTool:
 async def _invoke(tool: Any, args: JsonObject, context: Context) -> Any:
     # A real Agent would build a model's client, and look for credentials.
     state = AgentState({key: own for key, own in context.fields.items() if type(own) in KINDS})
-    agent = SimpleNamespace(
-        name="mockdrift", state=state, messages=[], _interrupt_state=_InterruptState()
-    )
+    unanswered = SimpleNamespace(interrupts={})
+    agent = SimpleNamespace(name="mockdrift", state=state, messages=[], _interrupt_state=unanswered)
     use = {_ID: CALL_ID, "name": tool.tool_name, "input": args}
     events = [event async for event in tool.stream(use, Fields({"agent": agent, **context.fields}))]
     return events[-1]["tool_result"]["content"][0].get("text")
