@@ -81,14 +81,21 @@ class PythonTool:
         return self.normal(args)
 
     def normal(self, args: JsonObject) -> JsonObject:
-        """Arguments as they are once the framework has converted them, less their defaults."""
-        aliased = {own.alias: own for own in self.parameters.values()}
-        normal = {}
-        for name, given in args.items():
-            own = self.parameters.get(name) or aliased.get(name) or Parameter()
+        """Arguments as they are once the framework has converted them, under the model's names.
+
+        A default is left out, unless a strict schema makes the model give it.
+        """
+        told = {own.alias or name: own for name, own in self.parameters.items()}
+        optional = ((name, own) for name, own in told.items() if own.default is not REQUIRED)
+        defaults = {name: _as_json(own.default) for name, own in optional}
+        required = self.schema.get("required", ())
+        normal = {name: default for name, default in defaults.items() if name in required}
+        for key, given in args.items():
+            own = self.parameters.get(key) or told.get(key) or Parameter()
+            name = own.alias or key
             value = _as_json(built_if_possible(own.annotation, _as_json(given)))
-            if own.default is REQUIRED or canonical(value) != canonical(_as_json(own.default)):
-                normal[own.alias or name] = value
+            if name not in defaults or canonical(value) != canonical(defaults[name]):
+                normal[name] = value
         return normal
 
     def unknown(self, args: JsonObject) -> list[str]:

@@ -28,7 +28,8 @@ def _tool(name: str, function: Callable[..., Any]) -> PythonTool:
     wanted = parameters.pop(slot) if slot else None
 
     def invoke(args: JsonObject, context: Context) -> Any:
-        keywords = {key: value for key, value in context.fields.items() if key in parameters} | args
+        known = context.value if isinstance(context.value, Mapping) else {}
+        keywords = {key: known[key] for key in parameters if key in known} | args
         for key in keywords.keys() & parameters.keys():
             keywords[key] = built_if_possible(parameters[key].annotation, keywords[key])
         if slot and context.value is not None:

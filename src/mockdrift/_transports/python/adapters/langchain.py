@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, BaseToolkit, Tool
 from langchain_core.tools import tool as as_tool
+from langchain_core.utils.function_calling import convert_to_openai_function
 
 from mockdrift._core.declared_changes import EFFECT_OF_HINT
 from mockdrift._transports.python.adapters import langchain_calls as calls
@@ -35,7 +36,7 @@ def _tool(tool: Any) -> PythonTool:
     bodies = _bodies(tool)
     own = parameters_of(bodies[0])
     injected = calls.injected_among(own) | calls.injected_among(fields_of(tool.args_schema))
-    schema = tool.args_schema if isinstance(tool.args_schema, dict) else {"properties": tool.args}
+    schema = convert_to_openai_function(tool)["parameters"]
     visible = {name: own.get(name, Parameter()) for name in schema.get("properties", own)}
     has_artifact = tool.response_format == "content_and_artifact"
     adapted = PythonTool(
@@ -52,7 +53,7 @@ def _tool(tool: Any) -> PythonTool:
         wrap=lambda value, given: results.wrap(has_artifact, value, calls.id_in(injected, given)),
     )
     if isinstance(tool, Tool):  # It takes one value, under any name.
-        key = next(iter(tool.args)) if tool.args_schema else "__arg1"
+        key = next(iter(visible))
         return replace(adapted, schema={}, packed=lambda given: {key: next(iter(given.values()))})
     return adapted
 
