@@ -92,7 +92,7 @@ def test_tools_that_are_imported_under_two_names_are_replaced_under_both(project
     project.configure('[agent]\nrun = "agent:run"\nseam = "app.tools:call_tool"')
     project.scenario("a", ORDER, input=ASKS, expected={"must_mention": ["shipped"]})
 
-    assert project.pytest("-o", "pythonpath=app").names("PASSED") == ["a"]
+    assert project.pytest(PYTHONPATH="app").names("PASSED") == ["a"]
     assert really_called(project) == []
 
 

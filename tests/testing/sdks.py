@@ -8,6 +8,7 @@ import boto3
 import botocore.exceptions
 import botocore.parsers
 import openai
+import pytest
 
 from mockdrift.testing import Fault, ToolCall
 
@@ -180,6 +181,9 @@ class Converse:
         if tools:
             specs = [{"name": name, "inputSchema": {"json": ANY_OBJECT}} for name in tools]
             options["toolConfig"] = {"tools": [{"toolSpec": spec} for spec in specs]}
+        takes = self.client.meta.service_model.operation_model("Converse").input_shape.members
+        if schema and "outputConfig" not in takes:
+            pytest.skip("This botocore has no structured output.")
         if schema:
             shape = {"jsonSchema": {"schema": json.dumps(schema)}}
             options["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": shape}}

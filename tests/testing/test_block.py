@@ -64,6 +64,8 @@ def test_each_thread_gets_its_own_script(sdk):
             together.wait()
         return text, model.calls
 
+    with ECHO():  # The SDKs build their models at first use, and not safely in threads.
+        sdk.ask("first")
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(run, "abc")) == [("a", 1), ("b", 1), ("c", 1)]
 
