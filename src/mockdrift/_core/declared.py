@@ -7,9 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mockdrift._core.paths import Each, Path
+from mockdrift._core.screening import screen_of
 from mockdrift._core.traits import is_data_key
 from mockdrift._core.values import Json, canonical, kind_of, parsed
 
@@ -25,11 +27,10 @@ class Violation(NamedTuple):
 
 def violations(schema: Json, values: Iterable[Json]) -> Iterator[Violation]:
     """What is wrong with each value, once per place and problem. No `$ref` is ever fetched."""
-    from referencing import Registry
+    for value in filterfalse(screen_of(schema), values):
+        from referencing import Registry
 
-    validator = _reading_json_text(_draft(schema))(schema, registry=Registry())
-    for value in values:
-        errors = validator.iter_errors(value)
+        errors = _reading_json_text(_draft(schema))(schema, registry=Registry()).iter_errors(value)
         yield from dict.fromkeys(found for error in errors for found in _explained(error))
 
 

@@ -66,6 +66,8 @@ def enveloped(value: Json, like: JsonObject) -> JsonObject:
     boxed = isinstance(structured, dict) and structured.keys() == {"result"}
     if boxed and isinstance(value, dict) and value.keys() == {"result"}:
         value = value["result"]
+    elif boxed and may_be_an_item(value, structured["result"]):
+        value = [value]
     if isinstance(value, str):
         fresh, structured = (
             [value],

@@ -41,6 +41,8 @@ class Evidence:
     outages_in_results: int = 0
     violations: Counter[Violation] = field(default_factory=Counter)
     """Breaches of the user's own schema."""
+    seen_at: dict[str, float] = field(default_factory=dict)
+    """The time of the newest call, by outcome."""
     judged: tuple[object, Any] | None = field(default=None, compare=False, repr=False)
     """The question that `judge` was last asked of this evidence, and its answer."""
 
@@ -62,6 +64,8 @@ class Evidence:
             self.shapes.setdefault(outcome, Shape()).merge(shape)
         for key, call in other.newest.items():
             self._keep_if_newer(key, call)
+        for outcome, at in other.seen_at.items():
+            self.seen_at[outcome] = max(at, self.seen_at.get(outcome, at))
         self.meanings.update(other.meanings)
         self.violations.update(other.violations)
         self.outages += other.outages
@@ -85,8 +89,13 @@ def _is_refused_repeat(call: Call) -> bool:
     return bool(call.error and _REPEAT.search(complaint(call)))
 
 
-def evidence_of(calls: Iterable[Call], policy: Policy, recorded: Iterable[str] = ()) -> Evidence:
-    """Summarise one tool's calls. `recorded` has the keys of the arguments to keep a call for."""
+def evidence_of(
+    calls: Iterable[Call], policy: Policy, recorded: Iterable[str] = (), horizon: float = math.inf
+) -> Evidence:
+    """Summarise one tool's calls. `recorded` has the keys of the arguments to keep a call for.
+
+    A time past the `horizon` is a wrong clock's, and does not say when the tool was seen.
+    """
     evidence, wanted = Evidence(), set(recorded)
     values = defaultdict(list)
     for call in calls:
@@ -96,6 +105,8 @@ def evidence_of(calls: Iterable[Call], policy: Policy, recorded: Iterable[str] =
             evidence.outages_in_results += call.error is None
             continue
         values[outcome].append(judged_value(call))
+        if call.at is not None and evidence.seen_at.get(outcome, 0) < call.at <= horizon:
+            evidence.seen_at[outcome] = call.at
         if outcome != SUCCESS:
             evidence.meanings[meaning_of(call)] += 1
         if wanted and (key := call.key) in wanted:

@@ -5,6 +5,7 @@ them a team recorded is its own habit, and a difference in it is never drift.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from mockdrift._core.agreement import agreement
 from mockdrift._core.calls import UNKNOWN_ERROR, Call, Failure, Lost
@@ -20,9 +21,11 @@ from mockdrift._core.envelopes import (
 from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, judged_value, outcome_of
 from mockdrift._core.policy import Policy
 from mockdrift._core.redaction import Redactor
+from mockdrift._core.reprs import from_repr
 from mockdrift._core.secrets import is_stand_in
 from mockdrift._core.streams import is_named_event
 from mockdrift._core.values import Json, JsonObject, as_text, canonical, opened, parsed
+from mockdrift._core.wrappers import answer_in, is_wrapped, wrapped
 
 _NOTHING, _AS_TEXT = Lost.NOTHING, Lost.RESULT_TYPE
 
@@ -133,7 +136,7 @@ class Forms:
 def _is_bare(value: Json) -> bool:
     """Whether a value is an object or a list that stands in no wrapper."""
     if isinstance(value, dict):
-        return "ResponseMetadata" not in value and not is_envelope(value)
+        return "ResponseMetadata" not in value and not (is_envelope(value) or is_wrapped(value))
     return isinstance(value, list)
 
 
@@ -142,6 +145,14 @@ def _is_text(value: Json) -> bool:
 
 
 def _in_form(call: Call, like: Json) -> Json:
+    if is_wrapped(like) and not is_wrapped(call.result):
+        return wrapped(_in_form(call, answer_in(like)), like)
+    if is_wrapped(call.result) and not is_wrapped(like):
+        call = call._replace(result=answer_in(call.result), lost=call.lost | _AS_TEXT)
+    return _spelt_like(call, like)
+
+
+def _spelt_like(call: Call, like: Json) -> Json:
     value = call.result
     if is_envelope(like):
         return in_envelope(value if is_envelope(value) else enveloped(value, like), like)
@@ -151,7 +162,7 @@ def _in_form(call: Call, like: Json) -> Json:
         untyped = Lost.RESULT_TYPE in call.lost or (opened(like) is not like and _is_nested(value))
         return as_text(value, like) if untyped and not isinstance(value, str) else value
     if isinstance(value, str) and Lost.RESULT_TYPE in call.lost:
-        value = parsed(value)
+        value = _from_text(value, like)
     elif _is_nested(like):
         value = opened(value)
     if Lost.NESTING in call.lost and isinstance(like, dict) and like.keys() == {"result"}:
@@ -162,6 +173,14 @@ def _in_form(call: Call, like: Json) -> Json:
         return [event["data"] if is_named_event(event) else event for event in value]
     if isinstance(like, dict) and isinstance(value, dict) and "ResponseMetadata" in like:
         return {**value, "ResponseMetadata": like["ResponseMetadata"]}
+    return value
+
+
+def _from_text(text: str, like: Json) -> Json:
+    """LangChain and Strands write what JSON cannot hold, such as a dataclass, with `str`."""
+    value = parsed(text)
+    with suppress(ValueError):
+        return from_repr(text) if value is text and _is_nested(like) else value
     return value
 
 

@@ -16,7 +16,7 @@ MAX_DEPTH = 100
 MAX_BYTES = 64 * 2**20
 """Size of one answer or trace record, after decompression."""
 MAX_VALUES = 5_000_000
-"""Values in one trace record. Decoded, a value of two bytes can take seventy."""
+"""Values in one file, answer or trace record. Decoded, a value of two bytes can take seventy."""
 
 KINDS: dict[type, str] = {
     type(None): "null",
@@ -102,3 +102,11 @@ def too_deep(value: Json, allowance: int = 0) -> bool:
 def spelt(value: Json) -> str:
     """A value as a URL or a command line takes it: a string as it is, anything else as JSON."""
     return value if isinstance(value, str) else canonical(value)
+
+
+def has_too_many_values(text: str | bytes) -> bool:
+    """Whether JSON text is too much to decode. Each value follows one of three signs."""
+    if len(text) <= MAX_VALUES:
+        return False
+    signs = map(text.count, ",[{") if isinstance(text, str) else map(text.count, b",[{")
+    return sum(signs) > MAX_VALUES

@@ -6,8 +6,14 @@ import secrets
 import shutil
 from pathlib import Path
 
-from mockdrift._core.sizes import has_too_many_values
-from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES, Json, too_deep
+from mockdrift._core.values import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    MAX_VALUES,
+    Json,
+    has_too_many_values,
+    too_deep,
+)
 from mockdrift.errors import InputError
 
 _INLINE_WIDTH = 80

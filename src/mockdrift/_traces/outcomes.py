@@ -10,9 +10,9 @@ from typing import NamedTuple
 import msgspec
 
 from mockdrift._core.calls import UNKNOWN_ERROR, Failure, Lost
+from mockdrift._core.reprs import STRING, from_repr
 from mockdrift._core.values import MAX_DEPTH, Json, JsonObject, loads, parsed, too_deep
 from mockdrift._traces.fields import first
-from mockdrift._traces.reprs import STRING, from_repr
 from mockdrift._traces.skipped import TOO_DEEP, TRUNCATED, Unusable
 
 HIDDEN = "calls whose content the tracer hid"
@@ -28,6 +28,10 @@ PLACEHOLDERS = (
 _OPENS_A_VALUE = re.compile(r"""\s*(\{\s*(["']|$)|\[\s*([{[("']|[-\d.]+(,|$)|$))""")
 _REPR_OF_DATA = re.compile(r"(\[?\{'|\[').*[]}]", re.DOTALL)
 _REPR = re.compile(r"\[?\{['\d]|\[['(]|\[?[A-Z]\w*\(\w+=|<[\w.]+ object at ")
+_REPR_OF_OBJECTS = re.compile(
+    r"(?:\[?[A-Z]\w*\()?\w+(?:=.*?)?=(?:datetime\.\w+\(|<\w+\.\w+: |(?:Decimal|UUID)\(')", re.DOTALL
+)
+_NO_JSON_FORM = "results kept as a Python repr that has no JSON form"
 _STRING = re.compile(STRING, re.DOTALL)
 _EXCEPTION = re.compile(
     r"(?:Error: )?(?:\w+\.)*(?P<type>[A-Z]\w*)"
@@ -74,6 +78,8 @@ def as_text(value: Json) -> Outcome:
             raise Unusable(TRUNCATED)
         if _REPR_OF_DATA.fullmatch(value):
             return as_repr(value)
+    if _REPR_OF_OBJECTS.match(value):
+        raise Unusable(_NO_JSON_FORM)
     return Outcome(value, Lost.RESULT_TYPE)
 
 
@@ -109,7 +115,7 @@ def as_repr(value: Json) -> Outcome:
         if not isinstance(result := from_repr(value), str) and not value[:1].isdigit():
             return Outcome(result, Lost.RESULT_TYPE)
     if _REPR.match(value) and not is_cut_off(value):
-        raise Unusable("results kept as a Python repr that has no JSON form")
+        raise Unusable(_NO_JSON_FORM)
     return as_text(value)
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import count
 from typing import Any, BinaryIO
 
-from mockdrift._core.values import MAX_BYTES, MAX_VALUES, Json, loads
+from mockdrift._core.values import MAX_BYTES, MAX_VALUES, Json, has_too_many_values, loads
 from mockdrift._traces import otlp
 from mockdrift._traces.cassettes import is_cassette, read_cassette
 from mockdrift._traces.lines import decode_line
@@ -146,10 +146,10 @@ def _pass_rest_of(line: bytes, read_line: Callable[[], bytes]) -> None:
 
 
 def _excess(text: bytes) -> Unusable | None:
-    """Why a record must not be decoded. Each value follows one of three signs."""
+    """Why a record must not be decoded."""
     if len(text) > MAX_BYTES:
         return Unusable(TOO_LARGE)
-    return Unusable(TOO_MANY) if sum(map(text.count, b",[{")) > MAX_VALUES else None
+    return Unusable(TOO_MANY) if has_too_many_values(text) else None
 
 
 class _Document:

@@ -78,6 +78,14 @@ def _strands_result(value: Json) -> Outcome:
     return as_blocks(replies[0].fields["response"] if replies else blocks)
 
 
+def _pydantic_ai_result(value: Json) -> Outcome:
+    if isinstance(value, str) and '"tool-return"' in value:
+        match unwrapped(value):
+            case {"kind": "tool-return", "return_value": result}:
+                return Outcome(result)
+    return as_text(value)
+
+
 def _call_args(args: Json) -> Json:
     """Arguments as a decorator saw them: by position and by keyword."""
     match args:
@@ -167,6 +175,7 @@ VOCABULARIES = (
         "pydantic-ai: pass include_content=True to InstrumentationSettings.",
         args=(_ARGS, "tool_arguments"),
         result=(_RESULT, "tool_response"),
+        read_result=_pydantic_ai_result,
     ),
     Vocabulary(
         {SCOPE: "agent_framework", "agent_framework.function.invocation.duration": ""},

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from mockdrift._core.outcomes import is_outage_status
-from mockdrift._core.sizes import has_too_many_values
-from mockdrift._core.values import MAX_BYTES, MAX_VALUES
+from mockdrift._core.values import MAX_BYTES, MAX_VALUES, has_too_many_values
 
 
 class Unreachable(Exception):
@@ -44,6 +42,8 @@ def outage_of_status(status: int, headers: Mapping[str, str]) -> Unreachable | N
 def _seconds(retry_after: str) -> float | None:
     if retry_after.replace(".", "", 1).isdecimal():
         return float(retry_after)
+    from email.utils import parsedate_to_datetime
+
     try:
         moment = parsedate_to_datetime(retry_after)
     except ValueError:

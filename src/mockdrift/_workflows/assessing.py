@@ -30,6 +30,8 @@ class Observation:
     """The scenarios with a call that could not be made, though others of the tool could."""
     latest: list[Call] = field(default_factory=list)
     """The last few calls, oldest first."""
+    seen_at: float | None = None
+    """For traces with times: when they last showed its shape, or 0 if no dated call did."""
 
 
 def judged(

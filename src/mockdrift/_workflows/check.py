@@ -1,12 +1,10 @@
 """`drift check`: hold the recordings against contracts, live tools, fixtures or traces."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from mockdrift._core.contracts import breaches
 from mockdrift._core.findings import Finding
-from mockdrift._core.outcomes import OUTAGE, SUCCESS, outcome_of
-from mockdrift._core.policy import Policy
 from mockdrift._core.report import (
     Gap,
     Report,
@@ -23,7 +21,6 @@ from mockdrift._workflows.assessing import Observation, findings_of, judged
 from mockdrift._workflows.project import Project
 
 _LONGEST_REASON = 300
-_CLOCK_SKEW = timedelta(days=1)
 
 
 def against_contracts(project: Project) -> dict[str, Observation]:
@@ -52,7 +49,7 @@ def report(
         status = tool_status(own, gap, fail_on)
         # That a stale tool's answers showed little else is no news.
         reason = gap.reason if gap and (seen.gap or status is not Status.STALE) else None
-        seen_at = _last_seen(seen, project.config.tool(tool).policy, started_at)
+        seen_at = None if seen.seen_at is None else datetime.fromtimestamp(seen.seen_at, UTC)
         tools.append(ToolStatus(tool, status, reason, project.hash_of(tool), seen_at))
     scenarios = scenario_statuses(project.scenarios, findings, gaps, fail_on)
     uncalled = sorted({path for seen in observations.values() for path in seen.uncalled})
@@ -82,15 +79,6 @@ def report(
         notes=notes,
         uses=project.uses,
     )
-
-
-def _last_seen(seen: Observation, policy: Policy, now: datetime) -> datetime | None:
-    """When a traced call last showed the tool's shape; long ago if none of the last ones did."""
-    dated = [(call.at, outcome_of(call, policy)) for call in seen.latest if call.at is not None]
-    past = [(at, outcome) for at, outcome in dated if at <= (now + _CLOCK_SKEW).timestamp()]
-    has_successes = seen.evidence and seen.evidence.count(SUCCESS)
-    telling = (at for at, end in past if end == SUCCESS or not (has_successes or end == OUTAGE))
-    return datetime.fromtimestamp(max(telling, default=0), UTC) if dated else None
 
 
 def left_out(project: Project, tool: str) -> Gap:

@@ -24,7 +24,7 @@ def cluster(address: str) -> Iterator["Cluster"]:
         dask: Any = import_module("distributed")
     except ImportError:
         raise MockdriftError(
-            "--scheduler needs Dask", next_step="Run `pip install 'mockdrift[dask]'`."
+            "--scheduler needs Dask", next_step="Run `pip install distributed`."
         ) from None
     for logger in ("distributed", "distributed.client"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)

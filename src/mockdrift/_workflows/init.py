@@ -129,7 +129,7 @@ def _binding(name: str, recordings: list[Recording]) -> list[str]:
 def _effect(name: str, declared: Effect | None) -> tuple[str, str]:
     """A tool's line in the file, and the same in words."""
     if declared:
-        return f"# The server says that it {declared}s.", f"{declared}s, by the server's hint"
+        return f"# It {declared}s, by its own account.", f"{declared}s, by its own account"
     if (guess := effect_of_name(name)) == "write":
         return 'effect = "write"  # named like a write, so it is not called', "named like a write"
     hint = "named like a read" if guess else "or write: its name does not say"

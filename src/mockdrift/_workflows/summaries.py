@@ -4,6 +4,7 @@ A `Summariser` lives where its share is read. It keeps each tool's last calls th
 questions about them, so that of the traces' values only the paired results ever travel.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,6 +57,8 @@ class Job(NamedTuple):
     policies: Mapping[str, Policy]
     tools: frozenset[str] | None
     """The only ones to summarise, if not all."""
+    horizon: float = math.inf
+    """The latest time that a call can really have."""
 
 
 @dataclass
@@ -96,7 +99,7 @@ class Tally:
     def __init__(self, tool: str, job: Job) -> None:
         self.evidence = Evidence()
         self.latest: dict[Mark, Found] = {}
-        self._tool, self._since = tool, job.options.since
+        self._tool, self._since, self._horizon = tool, job.options.since, job.horizon
         self._recordings = job.recordings.get(tool, ())
         self._policy = job.policies.get(tool) or Policy()
         self._forms = Forms(self._recordings, self._policy)
@@ -156,7 +159,7 @@ class Tally:
         return self._recalled[mark]
 
     def _evidence_of(self, calls: Iterable[Call]) -> Evidence:
-        return evidence_of(calls, self._policy, self._keys)
+        return evidence_of(calls, self._policy, self._keys, self._horizon)
 
 
 class Summariser:

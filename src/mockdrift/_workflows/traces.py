@@ -1,5 +1,6 @@
 """Observing tools through production traces."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -8,11 +9,11 @@ from itertools import takewhile
 from typing import Any
 
 from mockdrift._config.model import Config
-from mockdrift._core.calls import Call, Failure
+from mockdrift._core.calls import Call
 from mockdrift._core.changes import Change
 from mockdrift._core.evidence import Evidence
 from mockdrift._core.judge import judge
-from mockdrift._core.outcomes import OUTAGE
+from mockdrift._core.outcomes import SUCCESS
 from mockdrift._core.report import Gap, Passed, Status
 from mockdrift._core.rules import Severity
 from mockdrift._core.veils import uncover
@@ -24,6 +25,7 @@ from mockdrift._workflows.summaries import Job, Mark, Tally
 from mockdrift._workflows.workers import Advance
 
 _BY_CHANCE = 0.0001
+_CLOCK_SKEW = 24 * 3600
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Traces:
             {tool: project.calls(tool) for tool in project.recordings},
             {name: tool.policy for name, tool in config.tools.items()},
             tools,
+            time.time() + _CLOCK_SKEW,
         )
         with gathered(job, find_sources(self.paths), self.where, self._advance) as found:
             self.skipped.merge(found.summary.account.skipped)
@@ -108,7 +111,7 @@ def observe(
         sampled = latest | present if newest_wins else {}
         specimens = found.ask(Tally.specimens_since, _oldest(sampled))
     seen = {
-        tool: Observation(evidence[tool], latest=_calls(tool, marks[0], specimens.get(tool, ())))
+        tool: _observation(evidence[tool], marks[0], specimens.get(tool, ()))
         for tool, marks in latest.items()
     }
     absent = Gap(Status.SKIPPED, "not in the traces")
@@ -119,14 +122,15 @@ def _oldest(latest: Mapping[str, list[Mark]]) -> dict[str, Mark]:
     return {tool: marks[-1] for tool, marks in latest.items()}
 
 
-def _calls(tool: str, newest: Mark, specimens: Sequence[Mapping[Mark, Call]]) -> list[Call]:
-    """The specimens in their order, and last a call that tells only when the tool was seen.
-
-    That one is an outage, so that no repair takes it for a sample.
-    """
+def _observation(
+    evidence: Evidence, newest: Mark, specimens: Sequence[Mapping[Mark, Call]]
+) -> Observation:
     calls = {mark: call for share in specimens for mark, call in share.items()}
-    time = Call(tool, {}, error=Failure(OUTAGE), at=newest[0] or None)
-    return [*(calls[mark] for mark in sorted(calls)), time]
+    # Errors and outages do not show that a tool's successes are still as they were.
+    outcomes = [SUCCESS] if evidence.count(SUCCESS) else list(evidence.shapes)
+    seen_at = max((evidence.seen_at.get(outcome, 0) for outcome in outcomes), default=0)
+    latest = [calls[mark] for mark in sorted(calls)]
+    return Observation(evidence, latest=latest, seen_at=seen_at if newest[0] else None)
 
 
 def _present(project: Project, found: Gathered, newest_wins: bool) -> dict[str, list[Mark]]:

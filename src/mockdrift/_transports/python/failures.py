@@ -70,6 +70,8 @@ def exception_of(failure: Failure, kind: str | None) -> RecordedError:
 
 def _details(failure: Failure) -> dict[str, Any]:
     """The attributes that handlers read: those of an HTTP error, a command's, or else of AWS."""
+    if failure.type == "_MCPToolExecutionError":  # Of langchain-mcp-adapters.
+        return {"tool_content": []}
     if failure.type.startswith("exit_") and failure.type[5:].isdecimal():
         return {"returncode": int(failure.type[5:]), "stderr": failure.message, "output": ""}
     said = failure.type + (f" {failure.message}" if "http" in failure.type.lower() else "")
@@ -95,6 +97,8 @@ def outage_in(error: BaseException | None) -> Unreachable | None:
             return Unreachable(f"the environment variable {cause.args[0]} is not set")
         if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
             return Unreachable(f"{type(cause).__name__}: {cause}", retry=True)
+        if type(cause).__name__.lower() == "mcperror" and str(cause) == "Connection closed":
+            return Unreachable("an MCP server closed the connection", retry=True)
         # urllib's errors are their own response; those of requests and the SDKs carry one.
         response = getattr(cause, "response", cause)
         status = getattr(response, "status_code", None) or getattr(response, "status", None)
