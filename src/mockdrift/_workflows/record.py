@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mockdrift._config.effects import effect_of, unknown_effect
+from mockdrift._config.effects import unknown_effect
 from mockdrift._core.calls import Call
 from mockdrift._core.paths import Each, select
 from mockdrift._core.replay import Asked
@@ -90,8 +90,7 @@ class _Recorder(Stage):
         self.refusal: MockdriftError | None = None
 
     def answer(self, asked: Asked) -> None:
-        tool, own = self.config.tool(asked.tool), self.tools.get(asked.tool)
-        effect = effect_of(tool, own.effect if own else self._declared.get(tool.name), [asked.args])
+        tool, effect = self.config.tool(asked.tool), self.effect_of(asked, self._declared)
         if self._ledger:
             self._entries[id(asked)] = self._ledger.begin(tool, asked.args, self.scenario.context)
         elif effect != "read":

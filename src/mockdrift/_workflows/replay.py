@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mockdrift._config.effects import effect_of, unknown_effect
+from mockdrift._config.effects import unknown_effect
 from mockdrift._config.model import Config
 from mockdrift._core.calls import Call
 from mockdrift._core.declared_changes import Effect
@@ -43,8 +43,7 @@ class Replay(Stage):
         tool = self.config.tool(asked.tool)
         if self._live is None or tool.unchecked:
             return False
-        own = self.tools.get(asked.tool)
-        effect = effect_of(tool, own.effect if own else self._live.get(asked.tool), [asked.args])
+        effect = self.effect_of(asked, self._live)
         if effect is None:
             raise LookupError(f"{asked.tool} was {unknown_effect(tool, self.config.file)}")
         own_calls = (call for call in self.scenario.calls if call.tool == asked.tool)

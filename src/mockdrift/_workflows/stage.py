@@ -8,9 +8,10 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from mockdrift._config.effects import writes_of
+from mockdrift._config.effects import effect_of
 from mockdrift._config.model import Config
 from mockdrift._core.calls import Call
+from mockdrift._core.declared_changes import Effect
 from mockdrift._core.outcomes import OUTAGE, complaint, outcome_of
 from mockdrift._core.replay import Asked, Ending
 from mockdrift._core.scenarios import Scenario
@@ -20,20 +21,16 @@ from mockdrift._transports.python.annotations import REQUIRED
 from mockdrift._transports.python.background import Background
 from mockdrift._transports.python.failures import exception_of, failure_of, outage_in
 from mockdrift._transports.python.finding import (
-    aliases,
     function_named,
     make_importable,
-    seams_named,
-    tools_named,
     using,
 )
-from mockdrift._transports.python.interception import Hook, Interceptor, Passage, code_behind
+from mockdrift._transports.python.interception import Passage
 from mockdrift._transports.python.loop import Loop
 from mockdrift._transports.python.tool import PythonTool, revived
 from mockdrift._transports.unreachable import Unreachable
+from mockdrift._workflows.seams import SEAM, Seams
 from mockdrift.errors import ConfigError
-
-_SEAM = "call_tool(name, args)"
 
 
 class Stage(ExitStack):
@@ -48,13 +45,10 @@ class Stage(ExitStack):
         """The tools that were called, in order."""
         self.faults: list[str] = []
         """What went wrong at a tool. It is kept here because agents swallow exceptions."""
-        self.tools: dict[str, PythonTool] = {}
-        self._replaced: list[Callable[..., Any]] = []
         self._background = self.enter_context(Background())
-        self.callback(self._background.shut_out, self._replaced)
-        self._interceptor = self.enter_context(Interceptor())
-        self._patched: set[str] = set()
-        self._seams: list[Callable[..., Any]] = []
+        self._seams = Seams(config, self._at_seam, self._at_tool)
+        self.callback(self._background.shut_out, self._seams.replaced)
+        self.enter_context(self._seams)
         self._turn = threading.Lock()
         make_importable(config.root)
 
@@ -69,13 +63,19 @@ class Stage(ExitStack):
             cause = outage.reason if outage else shortened(complaint(call), 200)
             raise Unreachable(f"{call.tool} met an outage: {cause}")
 
+    def effect_of(self, asked: Asked, declared: Mapping[str, Effect | None]) -> Effect | None:
+        """`declared` has what servers say of their tools."""
+        own = self._seams.tools.get(asked.tool)
+        hint = own.effect if own else declared.get(asked.tool)
+        return effect_of(self.config.tool(asked.tool), hint, [asked.args])
+
     def patch(self, seam: str | None = None) -> None:
         """Step in front of a seam; by default the configured one, or else the Python tools."""
         with self._blaming_the_file():
             if named := seam or (self.config.agent and self.config.agent.seam):
-                self._patch_seam(named, "replay.patch" if seam else "agent.seam")
+                self._seams.patch_seam(named, "replay.patch" if seam else "agent.seam")
             else:
-                self._patch_tools()
+                self._seams.patch_tools(call.tool for call in self.scenario.calls)
 
     def run(self) -> Any:
         """Run the configured agent on the scenario's input, and return what it returns."""
@@ -111,54 +111,6 @@ class Stage(ExitStack):
         ]
         return ending
 
-    def _patch_seam(self, spec: str, place: str) -> None:
-        with using(spec, _SEAM, place):
-            for found in seams_named(spec):
-                if found not in self._seams:
-                    is_method = next(iter(inspect.signature(found).parameters), "") == "self"
-                    seam = partial(found, None) if is_method else found  # Of whichever instance.
-                    inspect.signature(seam).bind("name", {})
-                    self._replace(seam, partial(self._at_seam, seam))
-                    self._seams.append(found)
-
-    def _replace(self, function: Callable[..., Any], hook: Hook) -> None:
-        self._interceptor.add(function, hook)
-        self._replaced.append(function)
-
-    def _covers(self, tool: str) -> bool:
-        return bool(self._seams) or tool in self.tools
-
-    def _patch_tools(self) -> None:
-        for service in self.config.services.values():
-            specs, place = service.settings.get("tools", ()), f"services.{service.name}.tools"
-            names = {t.target: t.name for t in self.config.tools.values() if t.service is service}
-            if specs and not self._patched.issuperset(specs):
-                tools_named(specs, place)  # Refuses two of one name.
-            for alias in (name for spec in specs for name in aliases(spec)):
-                for target, tool in tools_named({alias} - self._patched, place).items():
-                    self._patch_tool(names.get(target, target), tool)
-                self._patched.add(alias)
-        advice = 'Add `seam = "module:call_tool"` under [agent], or list it in `tools`.'
-        for name in (*(call.tool for call in self.scenario.calls), *writes_of(self.config)):
-            if not self._covers(name):
-                cause = f"nothing can stand in for {name}"
-                raise ConfigError(cause, place="agent", next_step=advice)
-        if not self._replaced:
-            raise ConfigError("nothing can stand in for a tool", place="agent", next_step=advice)
-
-    def _patch_tool(self, name: str, tool: PythonTool) -> None:
-        for rival_name, rival in self.tools.items():
-            if rival_name != name and code_behind(rival.bodies[0]) == code_behind(tool.bodies[0]):
-                cause = (
-                    f"{rival_name} and {name} are one function, so a replay cannot tell them apart"
-                )
-                raise ConfigError(
-                    cause, place="agent", next_step="Give each a function of its own."
-                )
-        self.tools[name] = tool
-        for body in tool.bodies:
-            self._replace(body, partial(self._at_tool, name, tool))
-
     @contextmanager
     def _at_seam(self, seam: Callable[..., Any], passage: Passage) -> Iterator[None]:
         __tracebackhide__ = True
@@ -167,7 +119,7 @@ class Stage(ExitStack):
             name, args = plain(given[0]), opened(plain(given[1] or {}))
             if not isinstance(name, str) or not isinstance(args, dict):
                 kinds = f"({type(given[0]).__name__}, {type(given[1]).__name__})"
-                raise TypeError(f"the seam must be a {_SEAM}, and was called with {kinds}")
+                raise TypeError(f"the seam must be a {SEAM}, and was called with {kinds}")
         yield from self._pass(Asked(name, args), passage, partial(revived, seam), plain)
 
     @contextmanager

@@ -112,6 +112,8 @@ class Service:
                 raise
             except Exception as error:
                 refusal = error
+        if not answers and isinstance(refusal, AttributeError | NotImplementedError):
+            raise Unreachable(f"its framework could not call it: {described(refusal)}")
         if not answers:
             raise ValidationError(str(getattr(refusal, "content", refusal)))
         if isinstance(answers[-1], Exception):
