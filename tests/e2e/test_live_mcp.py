@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.project import call, is_running
-from tests.support.servers import Reply
+from tests.support.servers import Api, Reply
 
 SERVER = str(Path(__file__).parents[1] / "support/mcp_server.py")
 STOCK = call("stock", [{"sku": "a", "left": 3}], sku="a")
@@ -115,3 +115,15 @@ def test_a_url_that_refuses_or_is_no_server_is_unverified(project, api, reply, w
     checked = project.check("--live")
 
     assert (checked.code, words in checked.reason("stock")) == (3, True)
+
+
+def test_no_credential_follows_a_redirect_to_another_origin(project, api):
+    project.scenario("a", call("t", 1))
+    project.configure(
+        f'[services.s]\nkind = "mcp"\nurl = "{api.url}/mcp"\ndefault = true\n'
+        'headers = { X-Api-Key = "opensesame" }'
+    )
+    with Api() as other:
+        api.routes["POST /mcp"] = Reply(307, "", [("Location", f"{other.url}/mcp")])
+
+        assert (project.check("--live").code, other.lines) == (3, [])

@@ -40,7 +40,8 @@ def decide(
         else terms.standing(tool, project.hash_of(tool), runs.reports)
         for tool in project.recordings
     }
-    findings = [finding for standing in standings.values() for finding in standing.findings]
+    found = (finding for standing in standings.values() for finding in standing.findings)
+    findings = [finding for finding in found if finding.severity is not Severity.INFO]
     gaps = {
         tool: Gap(standing.status, standing.reason)
         for tool, standing in standings.items()
