@@ -36,10 +36,10 @@ def violations(schema: Json, values: Iterable[Json]) -> Iterator[Violation]:
 
 def schema_problem(schema: Json) -> str | None:
     """Why a schema cannot be used, if it cannot."""
-    from jsonschema import SchemaError
-
     if not isinstance(schema, dict | bool):
         return "a JSON Schema is an object"
+    from jsonschema import SchemaError
+
     try:
         _draft(schema).check_schema(schema)
     except SchemaError as error:
