@@ -139,3 +139,15 @@ def test_init_writes_no_secret(project):
     ran = project.run("init", "--header", "Authorization: Bearer abc", "http://127.0.0.1:1/mcp")
 
     assert (ran.code, project.files()) == (2, {})
+
+
+@pytest.mark.parametrize(("tools", "code"), [("[order]", 0), ("[order, strands.Tool()]", 2)])
+def test_a_framework_that_is_too_old_stops_only_its_own_tools(project, tools, code):
+    project.configure(SERVICE)
+    project.write("strands.py", "class Tool: ...")
+    project.write("tools.py", f"import strands\ndef order(): return 1\nTOOLS = {tools}")
+    project.scenario("a", call("order", 1))
+
+    ran = project.run("check", "--live")
+
+    assert (ran.code, "this version of strands is not supported" in ran.err) == (code, bool(code))

@@ -20,8 +20,7 @@ _ADAPTERS = {
 
 def tools_in(thing: Any) -> Iterator[PythonTool]:
     """The tools in a tool, a toolset, an agent or a collection; raise TypeError if it is none."""
-    in_use = (name for module, name in _ADAPTERS.items() if module in sys.modules)
-    for adapter in (*(import_module(f"{__name__}.{name}") for name in in_use), functions):
+    for adapter in (*_adapters(thing), functions):
         if isinstance(found := adapter.adapt(thing), PythonTool):
             yield found
         elif found is not None:
@@ -29,6 +28,17 @@ def tools_in(thing: Any) -> Iterator[PythonTool]:
         if found is not None:
             return
     raise TypeError(f"{_described(thing)} is not a tool, a toolset or a list of them")
+
+
+def _adapters(thing: Any) -> Iterator[Any]:
+    """One that does not fit its framework's version stands in the way of that one's tools only."""
+    for module, name in _ADAPTERS.items():
+        try:
+            if module in sys.modules:
+                yield import_module(f"{__name__}.{name}")
+        except ImportError as error:
+            if type(thing).__module__.startswith(package := module.partition(".")[0]):
+                raise TypeError(f"this version of {package} is not supported ({error})") from None
 
 
 def _tools_among(parts: Iterable[Any]) -> Iterator[PythonTool]:
