@@ -174,3 +174,10 @@ def test_an_answer_that_lacks_the_id_is_shown(project, api, notes):
     leftovers = project.check("--live", "--allow-writes").report["leftovers"]
 
     assert 'its answer {"note_id": 77} lacks $.id' in leftovers[0]
+
+
+def test_a_cleanup_that_failed_is_not_excused_by_a_list_that_misses_it(project, api, notes):
+    configure(project, api, FIND)
+    api.routes |= {"DELETE /notes/2": Reply(409, {"error": "Locked"}), "GET /notes": {"notes": []}}
+
+    assert project.check("--live", "--allow-writes").code == 3

@@ -287,3 +287,10 @@ def test_a_project_in_a_subfolder_is_not_passed_over_in_silence(project):
     (project.root / "drift.toml").rename(project.root / "shop/drift.toml")
 
     assert "run `pytest shop`" in project.pytest().out
+
+
+def test_scenarios_are_collected_through_a_symbolic_link(project, tmp_path):
+    project.scenario("a", ORDER, input=ASKS)
+    (tmp_path / "link").symlink_to(project.root)
+
+    assert "1 passed" in project.pytest(str(tmp_path / "link/tests")).out

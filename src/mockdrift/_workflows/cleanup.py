@@ -121,12 +121,14 @@ class _Sweep:
                         names = item if isinstance(item, dict) else {}
                         await self._undo(self._ledger.undo(tool, names, item), entry.context)
                 found = found and await self._find(tool, entry.context)
-                own = [f"{tool.name}: {preview(item)} is still there" for item in found]
+                shown = Redactor(frozenset(self._secrets)).value(found)
+                own = [f"{tool.name}: {preview(item)} is still there" for item in shown]
             except Unreachable as outage:
                 own = [f"{tool.name}: could not look for what it made: {outage.reason}"]
             left += own
             for number, other in findable.items():
-                if not own and (other.tool, other.context) == (entry.tool, entry.context):
+                is_same = (other.tool, other.context) == (entry.tool, entry.context)
+                if is_same and not own and not other.undo:  # A list may miss what did not go.
                     del entries[number]
             self._save()
         return left

@@ -32,7 +32,8 @@ class Suite:
     def __init__(self, session: pytest.Config, path: Path | None) -> None:
         self._session = session
         self.config = load_config(path, session.getoption("drift_env"))
-        self._files = {Path(os.path.normpath(p)) for p in scenario_files(self.config.scenarios)}
+        self._files = {path.resolve(): path for path in scenario_files(self.config.scenarios)}
+        """As reports name them, by where they really are."""
         self._ran: set[str] = set()
         session.addinivalue_line("markers", "drift: a test of one of mockdrift's scenarios")
         if self.config.agent and self._files and session.args_source != session.ArgsSource.ARGS:
@@ -46,12 +47,15 @@ class Suite:
             raise InputError("holds no scenarios", file=shown(self.config.scenarios))
         cases = [
             pytest.param(path, id=self.name_of(path), marks=self.marks_of(path))
-            for path in sorted(self._files)
+            for path in self._files.values()
         ]
         metafunc.parametrize(fixture, cases, indirect=True)
 
     def name_of(self, path: Path) -> str:
-        return os.path.relpath(path.with_suffix(""), self.config.scenarios)
+        return os.path.relpath(self._own(path).with_suffix(""), self.config.scenarios)
+
+    def _own(self, path: Path) -> Path:
+        return self._files[path.resolve()]
 
     def marks_of(self, path: Path) -> list[pytest.MarkDecorator]:
         tags = load_runnable(path, self.config.root).tags
@@ -76,7 +80,7 @@ class Suite:
 
     @contextmanager
     def replay(self, item: pytest.Item, path: Path) -> Iterator[Replay]:
-        scenario = load_runnable(path, self.config.root)
+        scenario = load_runnable(self._own(path), self.config.root)
         with Run(self.config, scenario, self._live) as run:
             item.stash[_RUN] = run
             yield Replay(run, partial(self.fail, run))
@@ -99,7 +103,8 @@ class Suite:
             raise pytest.fail.Exception(inert(str(error)), pytrace=False) from None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-        if self.config.agent and file_path in self._files:
+        is_json = file_path.suffix.lower() == ".json"
+        if self.config.agent and is_json and file_path.resolve() in self._files:
             return ScenarioFile.from_parent(parent, path=file_path, suite=self)
         return None
 
@@ -107,9 +112,8 @@ class Suite:
         given = getattr(getattr(item, "callspec", None), "params", {})
         path = item.path if isinstance(item, ScenarioTest) else given.get("_drift_scenario_file")
         if path:
-            item.user_properties.append(
-                (SCENARIO_PROPERTY, os.path.relpath(path, self.config.root))
-            )
+            name = os.path.relpath(self._own(path), self.config.root)
+            item.user_properties.append((SCENARIO_PROPERTY, name))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
