@@ -26,6 +26,9 @@ def main() -> NoReturn:
 def run(args: list[str]) -> int:
     """Run a command and return its exit code. click would give 1, our "drift", for any mishap."""
     try:
+        if not args:  # Before 8.2, click would exit 0.
+            click.echo(drift.make_context("drift", [], resilient_parsing=True).get_help(), err=True)
+            return Exit.BAD_INPUT
         with drift.make_context("drift", args) as context:
             return int(drift.invoke(context) or Exit.CLEAN)
     except click.exceptions.Exit as done:
