@@ -60,6 +60,15 @@ def test_an_outage_is_never_recorded(project, answer):
     assert "order met an outage" in ran.err
 
 
+def test_an_outage_is_told_without_what_the_tool_has_under_redact(project):
+    settings = '[tools.order]\neffect = "read"\nredact = ["$.details"]'
+    install(project, settings, order={"error": "rate limit exceeded", "details": "Ada Lovelace"})
+
+    ran = project.run("record", ASKS, "--name", "a")
+
+    assert (ran.code, "rate limit exceeded" in ran.err, "Lovelace" in ran.err) == (3, True, False)
+
+
 def test_an_error_is_recorded_as_the_live_check_will_see_it_and_a_write_is_cleaned_up(project, api):
     install(
         project,

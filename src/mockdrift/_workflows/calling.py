@@ -9,6 +9,11 @@ from typing import TypeVar
 from tenacity import AsyncRetrying, RetryCallState
 
 from mockdrift._config.model import Config, Service
+from mockdrift._core.calls import Call
+from mockdrift._core.outcomes import complaint
+from mockdrift._core.policy import Policy
+from mockdrift._core.redaction import Redactor
+from mockdrift._core.values import shortened
 from mockdrift._transports.base import Transport
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable
@@ -19,6 +24,7 @@ _T = TypeVar("_T")
 ATTEMPTS = 3
 START_UP = 10.0
 """The least time that a server or an import gets, however short the timeout of a call."""
+_LONGEST_REASON = 300
 _FIRST_WAIT = 0.25
 _LONGEST_WAIT = 30.0
 """A service that asks for a longer wait is reported, not waited for."""
@@ -86,6 +92,12 @@ async def retried(
         with trial:
             result = await attempt()
     return result
+
+
+def outage_reason(answer: Call, policy: Policy, redactor: Redactor) -> str:
+    """What an outage says. It is redacted first, since half a secret would not be recognised."""
+    words = complaint(redactor.call(answer, policy)).split()
+    return shortened(" ".join(words), _LONGEST_REASON)
 
 
 async def together(work: Iterable[Coroutine[None, None, None]]) -> None:

@@ -8,7 +8,7 @@ from mockdrift._config.effects import effect_of, unknown_effect
 from mockdrift._config.model import Service, table_of
 from mockdrift._core.calls import Call
 from mockdrift._core.declared_changes import Description, declared_changes
-from mockdrift._core.outcomes import OUTAGE, SUCCESS, complaint, outcome_of
+from mockdrift._core.outcomes import OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.report import Gap, Status
 from mockdrift._core.values import MAX_DEPTH, JsonObject, too_deep
 from mockdrift._transports.base import Request, Transport
@@ -18,6 +18,7 @@ from mockdrift._workflows.calling import (
     START_UP,
     blaming,
     opened,
+    outage_reason,
     retried,
     together,
     uninterrupted,
@@ -192,7 +193,7 @@ class Session:
                 raise Unreachable(tape.excuse)
             subject.seen.uncalled.add(job.recordings[0].scenario)
         elif outcome == OUTAGE:
-            words = complaint(self.project.redactor.call(job.answer, tool.policy))
+            words = outage_reason(job.answer, tool.policy, self.project.redactor)
             raise Unreachable(f"it answered with an outage: {words}", retry=True)
 
     async def _ask(self, transport: Transport, subject: Subject, job: Job, tape: Tape) -> Call:

@@ -10,12 +10,14 @@ from typing import Any
 
 from mockdrift._config.effects import effect_of
 from mockdrift._config.model import Config
+from mockdrift._config.variables import secret_values
 from mockdrift._core.calls import Call
 from mockdrift._core.declared_changes import Effect
-from mockdrift._core.outcomes import OUTAGE, complaint, outcome_of
+from mockdrift._core.outcomes import OUTAGE, outcome_of
+from mockdrift._core.redaction import Redactor
 from mockdrift._core.replay import Asked, Ending
 from mockdrift._core.scenarios import Scenario
-from mockdrift._core.values import JsonObject, opened, shortened
+from mockdrift._core.values import JsonObject, opened
 from mockdrift._transports.plain import plain
 from mockdrift._transports.python.annotations import REQUIRED
 from mockdrift._transports.python.background import Background
@@ -29,6 +31,7 @@ from mockdrift._transports.python.interception import Passage
 from mockdrift._transports.python.loop import Loop
 from mockdrift._transports.python.tool import PythonTool, revived
 from mockdrift._transports.unreachable import Unreachable
+from mockdrift._workflows.calling import outage_reason
 from mockdrift._workflows.seams import SEAM, Seams
 from mockdrift.errors import ConfigError
 
@@ -58,9 +61,10 @@ class Stage(ExitStack):
 
     def note(self, asked: Asked, call: Call, error: Exception | None) -> None:
         """Hear what the real tool answered. An exception is a fault, and so is an outage."""
-        outage = outage_in(error)
-        if outage or outcome_of(call, self.config.tool(call.tool).policy) == OUTAGE:
-            cause = outage.reason if outage else shortened(complaint(call), 200)
+        outage, policy = outage_in(error), self.config.tool(call.tool).policy
+        if outage or outcome_of(call, policy) == OUTAGE:
+            redactor = Redactor(secret_values(self.config))
+            cause = outage.reason if outage else outage_reason(call, policy, redactor)
             raise Unreachable(f"{call.tool} met an outage: {cause}")
 
     def effect_of(self, asked: Asked, declared: Mapping[str, Effect | None]) -> Effect | None:
