@@ -135,10 +135,29 @@ def test_init_lists_the_tools_with_their_effects_to_confirm(project):
     assert project.files()["drift.toml"] == written
 
 
-def test_init_writes_no_secret(project):
-    ran = project.run("init", "--header", "Authorization: Bearer abc", "http://127.0.0.1:1/mcp")
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("--header", "Authorization: Bearer abc", "http://127.0.0.1:1/mcp"),
+        ("--header", "X-Team: ${TEAM}", "http://ada:opensesame@127.0.0.1:1/mcp"),
+        ("false --home=${TEAM} --token=opensesame",),
+        ("",),
+        ("server 'unclosed",),
+    ],
+)
+def test_init_writes_no_secret_and_no_command_that_it_cannot_read(project, words):
+    ran = project.run("init", *words, TEAM="shop")
 
     assert (ran.code, project.files()) == (2, {})
+
+
+@pytest.mark.parametrize(("error", "code"), [("ConnectionError", 3), ("ValueError", 2)])
+def test_init_tells_why_it_cannot_list_the_tools_without_a_secret(project, error, code):
+    project.write("tools.py", f"import os\nraise {error}('no login ' + os.environ['SHOP_TOKEN'])")
+
+    ran = project.run("init", "tools:ALL", SHOP_TOKEN="opensesame123")
+
+    assert (ran.code, "no login" in ran.err, "opensesame" in ran.err) == (code, True, False)
 
 
 @pytest.mark.parametrize(("tools", "code"), [("[order]", 0), ("[order, strands.Tool()]", 2)])

@@ -33,18 +33,18 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
 
     here = Path.cwd()
     found = find_config(here)
-    exists = found is not None and found.parent == here
-    if found and exists and not words:
+    existing = found.name if found and found.parent == here else None
+    if existing and not words:
         raise ConfigError(
-            "already holds a configuration", file=found.name, next_step="Edit that one."
+            "already holds a configuration", file=existing, next_step="Edit that one."
         )
     try:
-        text, effects = draft(here, service_of(words, headers), whole=not exists)
+        text, effects = draft(here, service_of(words, headers), whole=not existing)
     except Unreachable as outage:
         click.echo(inert(f"Could not list the tools: {shortened(outage.reason, 200)}"), err=True)
         return Exit.UNVERIFIED
-    if found and exists:
-        click.echo(f"{found.name} is left as it is. Add these tables to it:\n", err=True)
+    if existing:
+        click.echo(f"{existing} is left as it is. Add these tables to it:\n", err=True)
         show(paragraphs(map(inert, text.splitlines())))
         return Exit.CLEAN
     write(here / "drift.toml", text)

@@ -59,9 +59,9 @@ scenarios = {scenarios}
 def service_of(words: Sequence[str], headers: Sequence[str]) -> Service | None:
     """What the words on the command line name: Python objects, or an MCP server."""
     pairs = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
-    typed = " ".join([*words, *headers])
+    literal = re.sub(r"\$\{.*?\}", " ", " ".join([*words, *headers]))
     bare = [name for name, value in pairs.items() if is_secret_key(name) and "${" not in value]
-    if bare or ("${" not in typed and Redactor().text(typed) != typed):
+    if bare or Redactor().text(literal) != literal:
         raise MockdriftError("a secret would be written", next_step="Name a variable: '${TOKEN}'.")
     if len(words) == 1 and re.match(r"https?://|\$\{\w+\}\S*$", words[0]):
         return Service("server", "mcp", {"url": words[0], **({"headers": pairs} if pairs else {})})
@@ -69,9 +69,18 @@ def service_of(words: Sequence[str], headers: Sequence[str]) -> Service | None:
         raise MockdriftError("--header goes with an MCP server's URL")
     if all(re.fullmatch(r"[\w.]+:[\w.]+", word) for word in words):
         return Service("app", "python", {"tools": list(words)}) if words else None
-    return Service(
-        "server", "mcp", {"command": list(words if words[1:] else shlex.split(words[0]))}
-    )
+    return Service("server", "mcp", {"command": _command(words)})
+
+
+def _command(words: Sequence[str]) -> list[str]:
+    """A command may be given as one quoted word."""
+    try:
+        command = list(words) if words[1:] else shlex.split(words[0])
+    except ValueError as error:
+        raise MockdriftError(f"cannot read the command: {str(error).lower()}") from None
+    if not command:
+        raise MockdriftError("the command is empty")
+    return command
 
 
 def draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, dict[str, str]]:
@@ -105,8 +114,9 @@ def draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, d
 
 
 def _listed(folder: Path, service: Service) -> dict[str, Effect | None]:
+    config = Config(folder, "drift.toml", folder, folder, folder, services={service.name: service})
     try:
-        return listed(Config(folder, "drift.toml", folder, folder, folder), service)
+        return listed(config, service)
     except MockdriftError as error:
         error.file = error.place = None  # It was typed, and stands in no file yet.
         raise
@@ -132,8 +142,10 @@ def _effect(name: str, declared: Effect | None) -> tuple[str, str]:
         return f"# It {declared}s, by its own account.", f"{declared}s, by its own account"
     if (guess := effect_of_name(name)) == "write":
         return 'effect = "write"  # named like a write, so it is not called', "named like a write"
-    hint = "named like a read" if guess else "or write: its name does not say"
-    return f'# effect = "read"  # {hint}', f"{hint.removeprefix('or write: ')}: confirm its effect"
+    if guess == "read":
+        return '# effect = "read"  # named like a read', "named like a read: confirm its effect"
+    doubt = "its name does not say"
+    return f'# effect = "read"  # or write: {doubt}', f"{doubt}: confirm its effect"
 
 
 def _commented(text: str) -> str:

@@ -5,7 +5,9 @@ from functools import partial
 
 from mockdrift._config.binding import connect
 from mockdrift._config.model import Config, Service
+from mockdrift._config.variables import secret_values
 from mockdrift._core.declared_changes import Effect
+from mockdrift._core.redaction import Redactor
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.unreachable import Unreachable
 from mockdrift._workflows.calling import opened, retried
@@ -22,7 +24,10 @@ def listed(config: Config, service: Service) -> dict[str, Effect | None]:
         finally:
             await transport.close()
 
-    return asyncio.run(ask())
+    try:
+        return asyncio.run(ask())
+    except Unreachable as outage:  # It may quote the server or an exception.
+        raise Unreachable(Redactor(secret_values(config)).text(outage.reason)) from None
 
 
 def declared_effects(config: Config) -> dict[str, Effect | None]:

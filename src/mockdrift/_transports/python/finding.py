@@ -11,6 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from mockdrift._core.redaction import Redactor
+from mockdrift._core.secrets import secret_variables
 from mockdrift._transports.python.adapters import tools_in
 from mockdrift._transports.python.interception import code_behind
 from mockdrift._transports.python.tool import PythonTool
@@ -29,7 +31,8 @@ def using(spec: str, role: str, place: str) -> Iterator[Any]:
     except MockdriftError:
         raise
     except (Exception, SystemExit) as error:
-        cause = f"cannot use {spec} as {role}: {described(error)}"
+        redactor = Redactor(frozenset(secret_variables(os.environ).values()))
+        cause = f"cannot use {spec} as {role}: {redactor.text(described(error))}"
         raise ConfigError(cause, place=place) from error
 
 
