@@ -75,6 +75,26 @@ def test_an_agent_that_hangs_or_cannot_reach_its_model_has_no_known_impact(proje
     assert (checked.code, impacts(checked)) == (1, {"a": None})
 
 
+def test_an_agent_that_runs_past_its_script_fails_and_the_check_goes_on(project):
+    install(project, LIVE, order=renamed("total", "amount"))
+    project.write(
+        "agent.py",
+        """
+        from mockdrift.testing import FakeModelProvider
+        from tools import call_tool
+
+        def run(_):
+            order = call_tool("order", {"id": 1})
+            return str(order.get("total") or FakeModelProvider().complete("What now?"))
+        """,
+    )
+    reading(project, "a", "total", "12.5")
+
+    checked = project.check("--live", "--impact")
+
+    assert (checked.code, impacts(checked)) == (1, {"a": "fails"})
+
+
 def test_it_needs_an_agent(project):
     reading(project, "a", "total", "12.5")
 

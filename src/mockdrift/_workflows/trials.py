@@ -11,7 +11,7 @@ from mockdrift._transports.python.taps import Taps
 from mockdrift._transports.tape import Tape
 from mockdrift._transports.workers import problem_of, serve
 from mockdrift._workflows.replay import Replay
-from mockdrift.errors import MockdriftError
+from mockdrift.errors import ConfigError, MockdriftError
 
 
 def _answers(trials: Iterator[JsonObject]) -> Iterator[JsonObject]:
@@ -34,7 +34,7 @@ def _failures(trial: JsonObject) -> list[str]:
     with Replay(config, scenario._replace(calls=scenario_of(trial, "").calls)) as replay:
         try:
             return replay.failures(replay.run())
-        except MockdriftError:
+        except ConfigError:  # The scripted model's errors are MockdriftErrors too, and the agent's.
             raise
         except (Exception, SystemExit) as error:
             return [*replay.faults, f"it raised {described(error)}"]
