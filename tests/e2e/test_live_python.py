@@ -52,6 +52,17 @@ def test_offline_runs_the_tools_own_code_on_saved_answers(project, api, head, fe
     assert "no fixture answers" in project.check("--offline").reason("order")
 
 
+def test_an_outage_whose_exception_has_no_text_is_named_by_its_type(project):
+    body = """
+        import socket
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            await httpx.AsyncClient(timeout=0.01).get("http://%s:%d" % silent.getsockname())
+    """
+    tools(project, body, head="async def")
+
+    assert "Timeout" in project.check("--live").reason("order")
+
+
 def test_offline_refuses_any_other_connection_even_if_the_tool_swallows_that(project, api):
     body = f"""
         try:

@@ -1,4 +1,4 @@
-"""Watching what the user's tools ask of the network, inside the worker process.
+"""Watching what the user's tools ask of the network, in the process that runs them.
 
 Live, this notes exchanges for fixtures, and sees an outage even if the tool swallows it. Offline,
 it answers httpx and botocore from the tape, and refuses every other connection.
@@ -65,7 +65,7 @@ class Taps:
             raise
         except no_answer as error:
             self._outages[what] = Unreachable(
-                f"no answer to {what}: {error or repr(error)}", retry=True
+                f"no answer to {what}: {str(error) or type(error).__name__}", retry=True
             )
             raise
         except Exception as error:
