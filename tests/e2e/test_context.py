@@ -1,5 +1,7 @@
 """The context is part of a call's identity."""
 
+import json
+
 from tests.support.project import call
 
 ANNA, BORIS = {"customer": "c-1"}, {"customer": "c-2"}
@@ -39,3 +41,14 @@ def test_another_customer_being_refused_the_same_order_is_no_drift(project):
     )
 
     assert (checked.code, checked.alarms) == (0, [])
+
+
+def test_a_scenario_that_is_made_of_a_traced_run_keeps_its_context(project):
+    context = ANNA | {"email": "anna@example.org"}
+    trace = project.trace(call("account", account(420)) | {"run": "r", "context": context})
+
+    assert project.run("record", "--from-traces", trace).code == 0
+
+    [path] = project.root.glob("tests/scenarios/*.json")
+    saved = json.loads(path.read_text())["context"]
+    assert (saved["customer"], "anna@" in saved["email"]) == ("c-1", False)

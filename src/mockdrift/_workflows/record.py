@@ -63,13 +63,8 @@ def record(
     calls = recorder.in_order(ending.tools or [])
     scenario, final = draft._replace(calls=tuple(calls)), ending.final
     if redact:
-        redactor, clean = redacted(project, calls)
+        scenario, redactor = redacted(project, scenario)
         final = redactor.text(final)
-        scenario = scenario._replace(
-            calls=tuple(clean),
-            input=redactor.text(draft.input),
-            context=redactor.value(draft.context),
-        )
     expected = expected_of(project, scenario.calls)._replace(must_mention=_facts(scenario, final))
     scenario = scenario._replace(expected=expected)
     save_scenario(project.config.root / scenario.path, scenario)

@@ -40,18 +40,15 @@ def record_runs(
         passed["are past --limit"] = len(usable) - limit
     known = {_identity(scenario.calls) for scenario in project.scenarios}
     for run in _varied(usable)[:limit]:
-        question, calls = _cleaned(project, run, redact)
-        if _identity(calls) in known:
+        scenario = _scenario_of(project, run, redact)
+        if (identity := _identity(scenario.calls)) in known:
             passed["make the same calls as a scenario"] += 1
             continue
-        known.add(_identity(calls))
-        words = re.findall(r"[^\W_]+", name or question.lower() or calls[0].tool)
-        path = (
-            project.config.scenarios
-            / f"{'-'.join(words[:6])[:60] or 'run'}-{_identity(calls)}.json"
-        )
+        known.add(identity)
+        words = re.findall(r"[^\W_]+", name or scenario.input.lower() or scenario.calls[0].tool)
+        path = project.config.scenarios / f"{'-'.join(words[:6])[:60] or 'run'}-{identity}.json"
         if not path.exists():
-            save_scenario(path, Scenario("", tuple(calls), expected_of(project, calls), question))
+            save_scenario(path, scenario)
             written.append(path)
     return Recorded(written, passed, len(usable))
 
@@ -76,25 +73,30 @@ def _varied(runs: Sequence[Run]) -> list[Run]:
     return sorted(runs, key=turn)
 
 
-def _cleaned(project: Project, run: Run, redact: bool) -> tuple[str, list[Call]]:
-    """A run's input and calls, in the form of the recordings that there are, and redacted."""
+def _scenario_of(project: Project, run: Run, redact: bool) -> Scenario:
+    """Its calls take the form of the recordings that there are."""
     conformed = (
         Forms(project.calls(call.tool), project.config.tool(call.tool).policy).conform(call)
         for call in run.calls
     )
-    calls = [Call(call.tool, call.args, call.result, call.error) for call in conformed]
-    if not redact:
-        return run.input or "", calls
-    redactor, calls = redacted(project, calls)
-    return redactor.text(run.input or ""), calls
+    calls = tuple(Call(call.tool, call.args, call.result, call.error) for call in conformed)
+    context = next((call.context for call in run.calls if call.context), None)
+    scenario = Scenario("", calls, expected_of(project, calls), run.input or "", context=context)
+    return redacted(project, scenario)[0] if redact else scenario
 
 
-def redacted(project: Project, calls: Sequence[Call]) -> tuple[Redactor, list[Call]]:
-    """The calls of one run, and a redactor that hides the same values in the rest of it."""
-    redactor, policies = project.redactor, [project.config.tool(call.tool).policy for call in calls]
+def redacted(project: Project, scenario: Scenario) -> tuple[Scenario, Redactor]:
+    """A scenario with stand-ins, and a redactor that hides the same values elsewhere."""
+    redactor, calls = project.redactor, scenario.calls
+    policies = [project.config.tool(call.tool).policy for call in calls]
     for call, policy in zip(calls, policies, strict=True):
         redactor = redactor.following(judged_value(call), policy)
-    return redactor, list(map(redactor.call, calls, policies))
+    clean = scenario._replace(
+        calls=tuple(map(redactor.call, calls, policies)),
+        input=redactor.text(scenario.input),
+        context=redactor.value(scenario.context),
+    )
+    return clean, redactor
 
 
 def expected_of(project: Project, calls: Sequence[Call]) -> Expected:
