@@ -74,6 +74,49 @@ def test_a_project_scripts_the_model_of_each_scenario_in_its_conftest(project):
     assert (tested.code, tested.names("PASSED")) == (0, ["a"])
 
 
+def test_a_script_that_runs_out_is_reported_once_where_it_ran_out(project):
+    project.write(
+        "test_own.py",
+        """
+        import contextlib, httpx, pytest
+        from mockdrift.testing import ScriptExhaustedError
+
+        def ask():
+            httpx.post("http://127.0.0.1:1/chat/completions", json={"model": "m", "messages": []})
+
+        def ask_quietly():
+            with contextlib.suppress(Exception):
+                ask()
+
+        @pytest.fixture
+        def afterwards(fake_model):
+            yield
+            ask_quietly()
+
+        def test_raised(fake_model):
+            ask()
+
+        def test_swallowed(fake_model):
+            ask_quietly()
+
+        def test_expected(fake_model):
+            with pytest.raises(ScriptExhaustedError), fake_model:
+                ask()
+
+        def test_late(afterwards):
+            pass
+        """,
+    )
+
+    tested = project.pytest()
+
+    assert [tested.names(outcome) for outcome in ("FAILED", "PASSED", "ERROR")] == [
+        ["test_raised", "test_swallowed"],
+        ["test_expected", "test_late"],
+        ["test_late"],
+    ]
+
+
 def test_a_test_with_no_scenario_to_run_on_is_an_error_and_no_skip(project):
     project.write("test_own.py", "def test_it(scenario): pass")
 

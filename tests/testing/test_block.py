@@ -245,6 +245,11 @@ def test_an_expected_error_is_not_raised_again():
     assert model.calls == 2
 
 
+def test_an_expected_error_of_a_thread_outside_any_block_is_not_raised_again():
+    with FakeModelProvider() as model, pytest.raises(ScriptExhaustedError), model:
+        in_a_bare_thread(Messages().ask, "Hi")
+
+
 def test_no_sdk_is_imported_and_no_transport_before_a_block():
     program = """
 import sys

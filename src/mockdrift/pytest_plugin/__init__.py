@@ -83,12 +83,16 @@ def replay(request: pytest.FixtureRequest, _drift_scenario_file: Path) -> Iterat
 
 
 @pytest.fixture
-def fake_model() -> Iterator[FakeModelProvider]:
+def fake_model(pytestconfig: pytest.Config) -> Iterator[FakeModelProvider]:
     """A scripted model that answers the openai, anthropic and Bedrock clients during the test."""
+    from mockdrift.pytest_plugin._model import ModelWatch
     from mockdrift.testing import FakeModelProvider
 
     with FakeModelProvider() as model:
+        watch = ModelWatch(model)
+        pytestconfig.pluginmanager.register(watch)
         yield model
+        pytestconfig.pluginmanager.unregister(watch)
 
 
 @pytest.fixture

@@ -48,8 +48,7 @@ class Switchboard:
     def disconnect(self, script: Script) -> Exception | None:
         """End the script's innermost block, and hand over its problem."""
         with self._lock:
-            # An async fixture may leave a block in another context than it entered it in.
-            block = [b for b in (*self._open, *self._around()) if b.script is script][-1]
+            block = self._innermost(script)
             self._open.remove(block)
             _entered.set(self._around())
             if not self._open:
@@ -57,10 +56,18 @@ class Switchboard:
                 self._patches = Patches()
             return block.problem
 
+    def take_problem(self, script: Script) -> Exception | None:
+        """Hand over the problem so far of the script's innermost block, which goes on without."""
+        with self._lock:
+            block = self._innermost(script)
+            problem, block.problem = block.problem, None
+            return problem
+
     def answer(self, read: Callable[[], ModelRequest]) -> ModelReply:
         """Answer from the caller's script. What `read` raises counts as that script's problem."""
         with self._lock:
-            blocks = self._around()[-1:] or tuple(self._open)
+            innermost = {block.script: block for block in self._open}
+            blocks = self._around()[-1:] or tuple(innermost.values())
         try:
             return _only_script(blocks).answer(read())
         except ModelError:
@@ -70,18 +77,21 @@ class Switchboard:
                 block.problem = block.problem or problem
             raise
 
+    def _innermost(self, script: Script) -> _Block:
+        """An async fixture may leave a block in another context than it entered it in."""
+        return [block for block in (*self._open, *self._around()) if block.script is script][-1]
+
     def _around(self) -> tuple[_Block, ...]:
         return tuple(block for block in _entered.get() if block in self._open)
 
 
 def _only_script(blocks: tuple[_Block, ...]) -> Script:
-    scripts = {block.script for block in blocks}
-    if len(scripts) != 1:
+    if len(blocks) != 1:
         raise RequestRefusedError(
-            f"{len(scripts)} scripted models are active, and this thread is inside none of them",
+            f"{len(blocks)} scripted models are active, and this thread is inside none of them",
             next_step="Enter the model in the thread, or start it with copy_context().run.",
         )
-    return scripts.pop()
+    return blocks[0].script
 
 
 SWITCHBOARD = Switchboard()
