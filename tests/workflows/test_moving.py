@@ -43,6 +43,9 @@ def refreshed(project, recorded, *traced):
         (AT, "2027-03-01", "2027-01-04"),
         ("2027-01-04T07:00:00+01:00", "2027-03-01 10:00:00 UTC", "2027-01-04 06:00:00 UTC"),
         ("2027-01-04", "25/03/2027", "04/01/2027"),
+        ("0001-01-01T00:00:00Z", "2027-03-01", "0001-01-01"),
+        ("0001-01-01T00:00:00+01:00", "2027-03-01 10:00:00 UTC", STALE),
+        (EPOCH * 1000 + 250, 1_800_000_000, EPOCH),
         ("in_transit", "ON-HOLD", "IN-TRANSIT"),
         ("in_transit", "OnHold", "InTransit"),
         ("25/03/2027", "2027-03-01", "2027-03-25"),
@@ -170,3 +173,14 @@ def test_an_errors_body_moves_too(project):
     error, _ = refreshed(project, failed({"code": 4}, id=1), failed({"code": "7"}, id=2))
 
     assert error["body"] == {"code": "4"}
+
+
+def test_an_amount_keeps_its_fraction_though_the_fresh_ones_happen_to_be_whole(project):
+    def priced(n, price):
+        return call("t", {"id": n, "name": f"Kettle {n}", "price": price}, id=n)
+
+    project.scenario("witness", priced(2, 3400))
+
+    result, left = refreshed(project, priced(1, 1250), priced(2, 34))
+
+    assert (result["price"], left) == (12.5, [])

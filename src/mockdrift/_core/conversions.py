@@ -71,7 +71,8 @@ def rescaled(value: float | str, factor: Fraction | None, samples: Sequence[Json
 
     if isinstance(value, int) == whole and distance(value) < distance(float(exact)):
         raise Underivable  # It may be in the new unit already.
-    return int(exact) if whole else float(exact)
+    # A time may lose its fraction of a second. An amount may not lose its cents.
+    return int(exact) if whole and (exact.denominator == 1 or epoch_unit(value)) else float(exact)
 
 
 def respelled(word: str, samples: Sequence[Json]) -> str:
@@ -166,7 +167,11 @@ def _moment(text: str, *, needs_clock: bool) -> datetime:
 
 def _written(moment: datetime, layout: str, sample: str) -> str:
     if layout.endswith(_ZONES[1:]):
-        moment = moment.astimezone(UTC)
+        try:
+            moment = moment.astimezone(UTC)
+        except OverflowError:
+            raise Underivable from None
     digits = re.search(r":\d\d\.(\d+)", sample)
     fraction = f"{moment.microsecond:06}"[: len(digits[1])] if digits else ""
-    return moment.strftime(layout.replace("%f", fraction))
+    # Some platforms do not pad the year 1, which is Go's and .NET's time for "never".
+    return moment.strftime(layout.replace("%f", fraction).replace("%Y", f"{moment.year:04}"))
