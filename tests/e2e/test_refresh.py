@@ -130,10 +130,7 @@ def test_traces_of_nothing_but_outages_verify_nothing(project):
     assert (project.run("refresh", "--from-traces", trace).code, project.files()) == (3, files)
 
 
-def test_a_refresh_that_is_killed_is_finished_by_the_next(project):
-    for n, name in enumerate("abc"):
-        project.scenario(name, call("order", order(n), id=n))
-    trace = project.trace(*production())
+def kill_a_refresh_after_one_scenario(project, trace):
     killer = """
         import os, signal
         replace, writes = os.replace, iter(["the journal", "a"])
@@ -144,11 +141,32 @@ def test_a_refresh_that_is_killed_is_finished_by_the_next(project):
     folder = str(project.write("killer/sitecustomize.py", killer).parent)
 
     assert project.run("refresh", "--from-traces", trace, PYTHONPATH=folder).code == -9
+
+
+def test_a_refresh_that_is_killed_is_finished_by_the_next(project):
+    for n, name in enumerate("abc"):
+        project.scenario(name, call("order", order(n), id=n))
+    trace = project.trace(*production())
+
+    kill_a_refresh_after_one_scenario(project, trace)
     assert [project.recorded(name) for name in "ab"] == [[order(0, "amount")], [order(1)]]
 
     assert project.run("refresh", "--from-traces", trace).code == 0
     assert [project.recorded(name) for name in "bc"] == [[order(n, "amount")] for n in (1, 2)]
     assert project.check().code == 0
+
+
+def test_half_a_refresh_is_neither_called_current_nor_learnt_from(project):
+    for n, name in enumerate("abc"):
+        project.scenario(name, call("order", order(n, gift=True), id=n))
+    trace = project.trace(*production("total"))
+    kill_a_refresh_after_one_scenario(project, trace)
+    files = project.files()
+
+    runs = [project.run("refresh", "--from-traces", trace, "--dry-run"), project.run("infer")]
+
+    assert [(ran.code, "interrupted" in ran.err) for ran in runs] == [(2, True)] * 2
+    assert project.files() == files
 
 
 def test_record_makes_redacted_scenarios_once_and_none_of_an_outage(project):

@@ -135,6 +135,20 @@ def test_an_interrupted_rewrite_is_finished_later_but_for_files_edited_since(
     }
 
 
+def test_a_rewrite_is_finished_though_its_files_together_pass_the_limits_of_one(
+    tmp_path, disk_fills_after
+):
+    rows = "[" + "0," * 3_000_000 + "0]"
+    paths = [tmp_path / name for name in "ab"]
+    disk_fills_after(2)
+    with pytest.raises(InputError):
+        journal.rewrite(tmp_path, dict.fromkeys(paths, journal.Content(rows)))
+    disk_fills_after(9)
+
+    assert journal.finish(tmp_path, [tmp_path]) == 1
+    assert [path.read_text() == rows for path in paths] == [True, True]
+
+
 def test_a_file_of_too_many_values_is_refused_before_it_fills_the_memory(tmp_path):
     (tmp_path / "a.json").write_text("[" + "{}," * 3_000_000 + "{}]")
 

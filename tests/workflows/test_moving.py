@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from mockdrift import InputError
 from mockdrift._config.loading import load_config
 from mockdrift._workflows.mending import Refresh
 from mockdrift._workflows.project import Project
@@ -184,3 +185,19 @@ def test_an_amount_keeps_its_fraction_though_the_fresh_ones_happen_to_be_whole(p
     result, left = refreshed(project, priced(1, 1250), priced(2, 34))
 
     assert (result["price"], left) == (12.5, [])
+
+
+@pytest.mark.parametrize("edited", [[], [call("other", "mine")], [call("t", {"n": 3}, id=1)]])
+def test_a_recording_that_was_edited_meanwhile_is_not_overwritten(project, edited):
+    project.configure("")
+    project.scenario("a", call("t", {"n": 1}, id=1))
+    loaded = Project(load_config(project.root / "drift.toml"))
+    traces = Traces([str(project.root / project.trace(call("t", {"n": "1"}, id=1)))])
+    seen = observe(loaded, traces, newest_wins=True)
+    project.scenario("a", *edited)
+    files = project.files()
+
+    with pytest.raises(InputError, match="changed while"):
+        refresh(loaded, seen, Refresh(date(2027, 1, 4)))
+
+    assert project.files() == files

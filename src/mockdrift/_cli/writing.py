@@ -39,7 +39,9 @@ def infer(
     from mockdrift._workflows.infer import infer
 
     options.only_with(paths, "--from-traces", {"--since": since})
-    project = Project(load_config(config_path))
+    config = load_config(config_path)
+    journal.require_finished(config.root, [config.scenarios, config.contracts])
+    project = Project(config)
     seen, traces = summarised(project, paths, since)
     outcomes = infer(
         project, {tool: o.evidence for tool, o in seen.items() if o.evidence}, accept=accept
@@ -47,7 +49,7 @@ def infer(
     unused = project.contracts.files.others([outcome.tool for outcome in outcomes])
     notes = [*traces.advice, *(f"No scenario uses {shown(path)}." for path in unused)]
     if not outcomes:
-        notes.append(f"No recorded calls in {shown(project.config.scenarios)}.")
+        notes.append(f"No recorded calls in {shown(config.scenarios)}.")
     show(writes.inferred(outcomes, traces.passed, notes))
     if any(outcome.state == "refused" for outcome in outcomes):
         return Exit.DRIFT
@@ -94,12 +96,11 @@ def refresh(
     options.only_with(live, "--live", {"--allow-writes": allow_writes})
     options.only_with(paths, "--from-traces", {"--since": since})
     now, config = datetime.now(UTC), load_config(config_path, env)
-    finished = 0 if dry_run else journal.finish(config.root, [config.scenarios, config.contracts])
-    notes = (
-        [f"Wrote the last {counted(finished, 'file')} of an interrupted refresh."]
-        if finished
-        else []
-    )
+    notes = []
+    if dry_run:
+        journal.require_finished(config.root, [config.scenarios, config.contracts])
+    elif finished := journal.finish(config.root, [config.scenarios, config.contracts]):
+        notes.append(f"Wrote the last {counted(finished, 'file')} of an interrupted refresh.")
     project = Project(config, tools, scenarios)
     if live:
         observed = by_calling(project, now, allow_writes=allow_writes)

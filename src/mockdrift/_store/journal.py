@@ -11,19 +11,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mockdrift._core.values import digest
-from mockdrift._store.files import read_json, read_text, write
+from mockdrift._core.values import JsonObject, digest
+from mockdrift._store.files import read_text, shown, write
 from mockdrift._store.formats import require_version, validate
+from mockdrift.errors import InputError
 
 VERSION = 1
 _NAME = ".drift/unfinished-refresh.json"
 _STRINGS = {key: {"type": "string"} for key in ("path", "was", "text", "encoding")}
+_ENTRY = {"type": "object", "required": list(_STRINGS), "properties": _STRINGS}
 _JOURNAL = {
     "type": "object",
     "required": ["version", "files"],
-    "properties": {
-        "files": {"type": "array", "items": {"required": list(_STRINGS), "properties": _STRINGS}}
-    },
+    "properties": {"files": {"type": "array", "items": _ENTRY}},
 }
 
 
@@ -45,21 +45,48 @@ def rewrite(root: Path, files: Mapping[Path, Content]) -> None:
 
 
 def finish(root: Path, folders: list[Path]) -> int:
-    """Make the outstanding writes within these folders, but for files edited since; count them."""
-    path = root / _NAME
-    if not path.exists():
+    """Make the outstanding writes within these folders, and count them."""
+    if not (root / _NAME).exists():
         return 0
-    journal = read_json(path)
-    validate(journal, _JOURNAL, path)
-    require_version(journal["version"], VERSION, path)
-    written = 0
-    for entry in journal["files"]:
+    written = sum(write(path, *content) for path, content in _outstanding(root, folders))
+    _close(root)
+    return written
+
+
+def require_finished(root: Path, folders: list[Path]) -> None:
+    """Refuse to go on with files of which only some have been rewritten."""
+    if (root / _NAME).exists() and _outstanding(root, folders):
+        raise InputError(
+            "a refresh was interrupted, so the recordings may be in two shapes",
+            file=shown(root / _NAME),
+            next_step="Run that `drift refresh` again, without --dry-run.",
+        )
+
+
+def _outstanding(root: Path, folders: list[Path]) -> list[tuple[Path, Content]]:
+    """The writes within these folders to files that have been neither written nor edited since."""
+    writes = []
+    for entry in _entries(root / _NAME):
         target = Path(os.path.normpath(root / entry["path"]))
         ours = any(target.is_relative_to(os.path.normpath(folder)) for folder in folders)
         if ours and _state(target) == entry["was"]:
-            written += write(target, entry["text"], entry["encoding"])
-    _close(root)
-    return written
+            writes.append((target, Content(entry["text"], entry["encoding"])))
+    return writes
+
+
+def _entries(path: Path) -> list[JsonObject]:
+    # It holds many files, so the limits of one file do not apply.
+    try:
+        journal = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        raise InputError(
+            "cannot be read",
+            file=shown(path),
+            next_step="Delete it, and restore the scenarios and contracts from version control.",
+        ) from None
+    validate(journal, _JOURNAL, path)
+    require_version(journal["version"], VERSION, path)
+    return list(journal["files"])
 
 
 def _close(root: Path) -> None:

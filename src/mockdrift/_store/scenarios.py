@@ -2,11 +2,13 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
 from mockdrift._core.calls import Call, failure_from_json
+from mockdrift._core.replacing import is_same
+from mockdrift._core.results import Rewrite
 from mockdrift._core.scenarios import Expected, Scenario
 from mockdrift._core.values import JsonObject
 from mockdrift._store.files import read_json, read_text, shown, write
@@ -61,7 +63,10 @@ _RUNNABLE = {
 
 
 def load_scenarios(folder: Path, root: Path) -> list[Scenario]:
-    return [_load(path, root, _SCENARIO) for path in scenario_files(folder)]
+    return [
+        scenario_of(_document(path, _SCENARIO), os.path.relpath(path, root))
+        for path in scenario_files(folder)
+    ]
 
 
 def scenario_files(folder: Path) -> list[Path]:
@@ -96,8 +101,7 @@ def scenario_of(document: JsonObject, name: str) -> Scenario:
 
 def load_runnable(path: Path, root: Path) -> Scenario:
     """A scenario to run. Only then do its other keys matter; a misspelt one would check nothing."""
-    scenario = _load(path, root, _SCENARIO, _RUNNABLE)
-    document = read_json(path)
+    document = _document(path, _SCENARIO, _RUNNABLE)
     tables = (
         ("", document, ["expected"]),
         ("expected.", document.get("expected", {}), Expected._fields),
@@ -110,7 +114,7 @@ def load_runnable(path: Path, root: Path) -> Scenario:
                 raise InputError(
                     "unknown key", file=shown(path), place=prefix + key, next_step=hint
                 )
-    return scenario
+    return scenario_of(document, os.path.relpath(path, root))
 
 
 def save_scenario(path: Path, scenario: Scenario) -> None:
@@ -128,12 +132,19 @@ def save_scenario(path: Path, scenario: Scenario) -> None:
     write(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
-def with_calls(path: Path, calls: Mapping[int, Call]) -> Content:
+def rewritten(path: Path, rewrites: Sequence[Rewrite]) -> Content:
     """A scenario file's content with other answers to some of its calls, and no other change."""
+    held = scenario_of(_document(path, _SCENARIO), path.name).calls
+    if not all(r.position < len(held) and is_same(held[r.position], r.old) for r in rewrites):
+        raise InputError(
+            "was changed while the refresh ran, so nothing was written",
+            file=shown(path),
+            next_step="Run the refresh again.",
+        )
     text, encoding = read_text(path)
     document = json.loads(text)
-    for position, call in calls.items():
-        entry = document["tool_calls"][position]
+    for rewrite in rewrites:
+        entry, call = document["tool_calls"][rewrite.position], rewrite.new
         if call.error:
             entry["error"] = {**(entry.get("error") or {}), **call.error.to_json()}
             if call.error.body is None:
@@ -146,13 +157,13 @@ def with_calls(path: Path, calls: Mapping[int, Call]) -> Content:
     return Content(edited(text, document), encoding)
 
 
-def _load(path: Path, root: Path, *schemas: JsonObject) -> Scenario:
-    document = read_json(path)
+def _document(path: Path, *schemas: JsonObject) -> JsonObject:
+    document: JsonObject = read_json(path)
     if isinstance(document, dict):
         require_version(document.get("drift_version", VERSION), VERSION, path)
     for schema in schemas:
         validate(document, schema, path)
-    return scenario_of(document, os.path.relpath(path, root))
+    return document
 
 
 def _unreadable(error: OSError) -> None:

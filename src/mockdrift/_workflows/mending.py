@@ -47,6 +47,8 @@ class Mending:
         self._project, self.name, self._seen, self._how = project, name, seen, how
         self._policy = project.config.tool(name).policy
         self._recordings = list(project.recordings[name])
+        self._newest = seen.evidence.newest if seen.evidence and not how.keep_values else {}
+        """The fresh calls that may be taken, by key."""
         self._changes: list[Change] = []
         self._all_changes: list[Change] = []
         """Those of every round."""
@@ -79,16 +81,15 @@ class Mending:
 
     def unmended(self) -> Iterator[tuple[Recording, Call | None]]:
         """Each recording that is still stale, with the fresh result of its call if there is one."""
-        newest = self._seen.evidence.newest if self._seen.evidence else {}
         for recording in (self._recordings[number] for number in self._unmended):
-            fresh = None if self._how.keep_values else newest.get(recording.call.key)
+            fresh = self._newest.get(recording.call.key)
             yield recording, fresh and self._redacted(fresh)
 
     def contract(self) -> str | None:
         """The contract of the new shape alone, if any recording has moved to it."""
-        calls = [r.call for n, r in enumerate(self._recordings) if n not in self._unmended]
         if not self.how_mended:
             return None
+        calls = [r.call for n, r in enumerate(self._recordings) if n not in self._unmended]
         traced = Traced()
         if (
             self._how.from_traces
@@ -121,7 +122,7 @@ class Mending:
         held += [c for c in self._unmended.pop(number, ()) if (c.rule, c.path) not in places]
         may_change = self._is_chosen(recording) and self.how_mended.get(number) != _TAKEN
         if held and may_change and all(RULES[change.rule].refreshable for change in held):
-            fresh = None if self._how.keep_values else self._own_fresh(recording)
+            fresh = self._own_fresh(recording)
             same_end = fresh and outcome_of(fresh, self._policy) == outcome_of(call, self._policy)
             # Another outcome is taken only where that is the change.
             if fresh and (same_end or any(change.holds is None for change in held)):
@@ -155,15 +156,11 @@ class Mending:
 
     def _own_fresh(self, recording: Recording) -> Call | None:
         key = recording.call.key
-        fresh = self._seen.evidence.newest.get(key) if self._seen.evidence else None
-        repeats = [
-            r.call
-            for r in self._recordings
-            if (r.scenario, r.call.key) == (recording.scenario, key)
-        ]
-        return (
-            fresh if fresh and can_replace(fresh, recording.call, repeats, self._policy) else None
-        )
+        if not (fresh := self._newest.get(key)):
+            return None
+        own = (r.call for r in self._recordings if r.scenario == recording.scenario)
+        repeats = [call for call in own if call.key == key]
+        return fresh if can_replace(fresh, recording.call, repeats, self._policy) else None
 
     def _redacted(self, fresh: Call) -> Call:
         policy = self._policy.after(moves_in(self._all_changes))

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from mockdrift._core.calls import Call
 from mockdrift._core.results import Refreshed, Rewrite
 from mockdrift._store import journal
 from mockdrift._store.files import shown
-from mockdrift._store.scenarios import with_calls
+from mockdrift._store.scenarios import rewritten
 from mockdrift._workflows.assessing import Observation
 from mockdrift._workflows.check import worded
 from mockdrift._workflows.mending import Mending, Refresh
@@ -17,24 +18,23 @@ from mockdrift._workflows.project import Project
 def refresh(project: Project, observations: Mapping[str, Observation], how: Refresh) -> Refreshed:
     tools = [Mending(project, name, seen, how) for name, seen in observations.items()]
     rewrites = sorted((rewrite for tool in tools for rewrite in tool.mend()), key=lambda r: r[:2])
-    files = {}
-    for scenario in dict.fromkeys(rewrite.scenario for rewrite in rewrites):
-        calls = {r.position: r.new for r in rewrites if r.scenario == scenario}
-        files[project.config.root / scenario] = with_calls(project.config.root / scenario, calls)
     contracts = {
         project.contracts.files.path(tool.name): journal.Content(text)
         for tool in tools
         if (text := tool.contract())
     }
+    root = project.config.root
+    by_scenario = {path: list(own) for path, own in groupby(rewrites, key=lambda r: r.scenario)}
+    files = {root / path: rewritten(root / path, own) for path, own in by_scenario.items()}
     if not how.dry_run:
-        journal.rewrite(project.config.root, files | contracts)
+        journal.rewrite(root, files | contracts)
     return Refreshed(
         rewrites,
         list(map(shown, contracts)),
         [finding for tool in tools for finding in tool.left()],
         {tool.name: worded(project, tool.gap) for tool in tools if tool.gap},
         sum(not tool.gap or bool(tool.how_mended) for tool in tools),
-        [*_guesses(tools), *_lost_phrases(project, rewrites)],
+        [*_guesses(tools), *_lost_phrases(project, by_scenario)],
     )
 
 
@@ -44,10 +44,10 @@ def _guesses(tools: list[Mending]) -> Iterator[str]:
             yield f"{tool.name}: that {guess} is a guess from its type and place. Review it."
 
 
-def _lost_phrases(project: Project, rewrites: list[Rewrite]) -> Iterator[str]:
-    for scenario in project.scenarios:
-        new = {r.position: r.new for r in rewrites if r.scenario == scenario.path}
-        before = _text(scenario.calls) if new else ""
+def _lost_phrases(project: Project, rewrites: Mapping[str, list[Rewrite]]) -> Iterator[str]:
+    for scenario in (s for s in project.scenarios if s.path in rewrites):
+        new = {rewrite.position: rewrite.new for rewrite in rewrites[scenario.path]}
+        before = _text(scenario.calls)
         after = _text([new.get(position, call) for position, call in enumerate(scenario.calls)])
         for phrase in scenario.expected.must_mention:
             if phrase.casefold() in before and phrase.casefold() not in after:
