@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -51,10 +52,8 @@ class _Editor:
         if old.value and new and type(old.value) is type(new) and isinstance(new, dict | list):
             return self._container(old, new)
         # A value that stood on a line of its own spreads out; one within a line stays there.
-        spread = "\n" in source or (self._starts_a_line(old.start) and source[0] not in "[{")
-        return self._fresh(
-            new, old.start, spread or (self._starts_a_line(old.start) and not old.value)
-        )
+        fills_a_line = self._starts_a_line(old.start) and (source[0] not in "[{" or not old.value)
+        return self._fresh(new, old.start, "\n" in source or fills_a_line)
 
     def _container(self, old: _Member, new: Json) -> str:
         text, members = self._text, self._members(old.value_start)
@@ -62,20 +61,22 @@ class _Editor:
         opening, closing = text[old.value_start : first.start], text[last.end : old.end]
         gaps = [text[left.end : right.start] for left, right in pairwise(members)]
         usual = gaps[-1] if gaps else "," + opening[1:] if "\n" in opening else self._separators[0]
+        gaps.insert(0, usual)
         if isinstance(new, dict):
             slots = _slots(members, new)
-            spare = [key for key in new if key not in slots.values()]
         else:
-            slots = dict(enumerate(range(min(len(members), len(new)))))
-            spare = list(range(len(members), len(new)))
+            slots = {n: n for n in range(min(len(members), len(new)))}
+        placed = set(slots.values())
+        keys = new if isinstance(new, dict) else range(len(new))
         parts = [
-            ([usual, *gaps][n], self._key(members[n], key) + self.value(members[n], new[key]))
+            (gaps[n], self._key(members[n], key) + self.value(members[n], new[key]))
             for n, key in sorted(slots.items())
         ]
         spread = "\n" in usual
         parts += [
             (usual, self._key(last, key) + self._fresh(new[key], last.start, spread))
-            for key in spare
+            for key in keys
+            if key not in placed
         ]
         return opening + parts[0][1] + "".join(gap + part for gap, part in parts[1:]) + closing
 
@@ -118,20 +119,20 @@ class _Editor:
 
 
 def _slots(members: list[_Member], new: Mapping[str, Json]) -> dict[int, Json]:
-    """Which new key each member takes: its own, or else a new one that is likeliest its heir."""
-    own = {member.key: n for n, member in enumerate(members) if member.key in new}
-    slots = {n: key for key, n in own.items()}
-    for must_be_equal in (True, False):
-        for n, member in enumerate(members):
-            heirs = (
-                key
-                for key in new
-                if key not in slots.values()
-                if not must_be_equal or canonical(new[key]) == canonical(member.value)
-            )
-            if n not in slots and (heir := next(heirs, None)) is not None:
-                slots[n] = heir
-    return slots
+    """Which new key each member takes: its own, else a free one with its value, else any free."""
+    taken = {member.key: n for n, member in enumerate(members) if member.key in new}
+    orphans = [n for n, member in enumerate(members) if taken.get(member.key) != n]
+    free: dict[str, deque[str]] = defaultdict(deque)
+    for key in (key for key in new if key not in taken):
+        free[canonical(new[key])].append(key)
+    rest = []
+    for n in orphans:
+        if heirs := free[canonical(members[n].value)]:
+            taken[heirs.popleft()] = n
+        else:
+            rest.append(n)
+    taken.update(zip([key for key in new if key not in taken], rest, strict=False))
+    return {n: key for key, n in taken.items()}
 
 
 def _skip(text: str, at: int) -> int:
