@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from mockdrift._core.calls import Failure
 from mockdrift._core.findings import Waiver
 from mockdrift._core.paths import parse, select
 from mockdrift._core.policy import Policy
@@ -90,3 +91,30 @@ def test_a_finding_shows_nothing_of_a_redacted_place():
     [finding] = findings(calls([order(name="lovelace")]), calls([order(name="LOVELACE")]), policy)
 
     assert "lovelace" not in repr(finding).lower()
+
+
+@pytest.mark.parametrize(
+    ("answer", "policy", "private"),
+    [
+        (Failure("No mailbox ada@example.org"), Policy(), "ada@"),
+        ({"ok": False, "to": "zoe@müller.example"}, Policy(), "zoe@"),
+        ({"ok": False, "who": "Zoë King"}, Policy(redact=(parse("$.who"),)), "King"),
+        (
+            Failure("http_409", "Ada King is barred", {"who": "Ada King"}),
+            Policy(redact=(parse("$..who"),)),
+            "King",
+        ),
+        (
+            order() | {"ada@example.org": 1},
+            Policy(
+                schema={"properties": dict.fromkeys(order(), True), "additionalProperties": False}
+            ),
+            "ada@",
+        ),
+    ],
+    ids=["error type", "address", "redact path", "message", "key"],
+)
+def test_a_finding_quotes_nothing_private_of_a_fresh_answer(answer, policy, private):
+    [finding] = findings(calls([order()]), calls([answer]), policy)
+
+    assert private not in repr(finding)

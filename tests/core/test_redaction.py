@@ -115,6 +115,15 @@ def test_redact_follows_its_value_through_the_result_and_keep_is_its_opposite():
     assert (clean["who"]["age"] == 36, clean["n"], clean["help"]) == (False, 36, "a@b.org")
 
 
+@pytest.mark.parametrize(
+    "value",
+    [{"who": 'Ada King wrote:\n{"to": "bo@example.org"}'}, 'data: {"who": "Ada King"}\n\n'],
+    ids=["lines at the path", "the path in a line"],
+)
+def test_redact_holds_in_text_with_lines_of_json(value):
+    assert "Ada" not in canonical(Redactor().value(value, Policy(redact=(parse("$.who"),))))
+
+
 def test_the_text_around_a_secret_stays():
     clean = Redactor(frozenset(["open/sesame"])).text("/a?token=abcd1234&q=open%2Fsesame&n=1")
 

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mockdrift._core.paths import Each, Path
+from mockdrift._core.paths import Each, Path, Step
 from mockdrift._core.screening import screen_of
 from mockdrift._core.traits import is_data_key
 from mockdrift._core.values import Json, canonical, kind_of, parsed
@@ -82,10 +82,7 @@ def _dangling(schema: Json) -> Iterator[str]:
 
 
 def _explained(error: ValidationError) -> Iterator[Violation]:
-    path = tuple(
-        Each.ITEM if isinstance(step, int) else Each.VALUE if is_data_key(step) else step
-        for step in error.absolute_path
-    )
+    path = tuple(map(_step, error.absolute_path))
     rule, value = error.validator_value, error.instance
     if branch := _nearest_branch(error):
         yield from (found for inner in branch for found in _explained(inner))
@@ -94,7 +91,7 @@ def _explained(error: ValidationError) -> Iterator[Violation]:
     elif error.validator == "additionalProperties" and isinstance(error.schema, dict):
         known = error.schema.get("properties", {})
         extra = [key for key in value if key not in known] if isinstance(value, dict) else []
-        yield from (Violation((*path, key), "is not allowed") for key in extra)
+        yield from (Violation((*path, _step(key)), "is not allowed") for key in extra)
     elif error.validator == "type":
         wanted = " or ".join(rule) if isinstance(rule, list) else rule
         yield Violation(path, f"is of type {kind_of(value)}, where {wanted} is expected")
@@ -104,6 +101,13 @@ def _explained(error: ValidationError) -> Iterator[Violation]:
         yield Violation(path, f"is not {error.schema.get('description') or f'of the form {rule}'}")
     else:
         yield Violation(path, f"breaks {error.validator}: {canonical(rule)[:80]}")
+
+
+def _step(step: str | int) -> Step:
+    """A key that is data is a value like any other, and is not quoted."""
+    if isinstance(step, int):
+        return Each.ITEM
+    return Each.VALUE if is_data_key(step) else step
 
 
 def _nearest_branch(error: ValidationError) -> list[ValidationError]:

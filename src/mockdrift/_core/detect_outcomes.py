@@ -1,5 +1,6 @@
 """Changes in how calls end: successes that fail, errors that changed, streams in a new order."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +11,7 @@ from mockdrift._core.calls import UNKNOWN_ERROR, Call, Failure, Lost
 from mockdrift._core.chance import Share, severity_of, vanished
 from mockdrift._core.changes import Change
 from mockdrift._core.evidence import Evidence
-from mockdrift._core.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, complaint, meaning_of
+from mockdrift._core.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, meaning_of
 from mockdrift._core.paths import Path
 from mockdrift._core.places import grounds
 from mockdrift._core.rules import Severity
@@ -138,7 +139,10 @@ def _name(call: Call, with_message: bool = False) -> str:
     name = call.error.type if call.error else ERROR_IN_RESULT
     if not with_message:
         return name
-    message = " ".join((call.error.message if call.error else complaint(call)).split())
+    said = call.error.message if call.error else call.result
+    # Redaction would not know an address or a name by its escapes.
+    text = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False, sort_keys=True)
+    message = " ".join(text.split())
     return f"{name} ({message})" if message and not message.startswith("<") else name
 
 

@@ -18,6 +18,7 @@ from mockdrift._core.values import Json, JsonObject, digest, preview, shortened
 
 _LONGEST_MESSAGE = 240
 _ABSENT = "(absent)"
+_ABSENCES = ("field-removed", "field-optional")
 
 
 class Waiver(NamedTuple):
@@ -121,7 +122,11 @@ class Reporter:
     def _words(self, text: str, change: Change) -> str:
         if self.redactor.hides(change.path, self.policy):
             text = re.sub(r'"[^"]*"', '"…"', text)
-        return shortened(self.redactor.text(text), _LONGEST_MESSAGE)
+        # The words may quote a fresh error, and so what stands at its `redact` paths.
+        redactor = self.redactor
+        for key in self.fresh.keys() & (change.calls or ()):
+            redactor = redactor.following(judged_value(self.fresh[key]), self.policy)
+        return shortened(redactor.text(text), _LONGEST_MESSAGE)
 
     def _example(self, change: Change, holders: list[Call]) -> JsonObject:
         """One recorded value and, if its call was made again, what stands in its place."""
@@ -133,17 +138,13 @@ class Reporter:
         example = {"before": preview(was[position]) if was else _ABSENT}
         if new := self.fresh.get(old.key):
             now = self._values(new, change.to if change.rule == "field-renamed" else change.path)
-            complete = len(now) >= len(was) or change.rule not in (
-                "field-removed",
-                "field-optional",
-            )
-            shown = now and complete
+            shown = now and not (change.rule in _ABSENCES and len(now) < len(was))
             example["after"] = preview(now[min(position, len(now) - 1)]) if shown else _ABSENT
         return example
 
     def _values(self, call: Call, path: Path) -> list[Json]:
         if call.error and path in ((), ("error", "type")):
-            return [{"error": call.error.type}]
+            return [{"error": self.redactor.text(call.error.type)}]
         clean = self.redactor.value(judged_value(call), self.policy)
         return list(select(clean, path)) or list(select(clean, plain(path)))
 

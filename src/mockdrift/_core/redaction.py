@@ -48,7 +48,7 @@ class Redactor:
     def call(self, call: Call, policy: Policy, *, args: bool = True) -> Call:
         """A copy with stand-ins in its answer and, unless told otherwise, in its arguments."""
         redactor = self.following(judged_value(call), policy)
-        answer = redactor.value(judged_value(call), policy)
+        answer = redactor._walk(judged_value(call), (), "", policy)
         call = call._replace(args=redactor.value(call.args) if args else call.args)
         if not call.error:
             return call._replace(result=answer)
@@ -89,13 +89,14 @@ class Redactor:
         if (inner := opened(value)) is not value and not is_secret_key(name):
             clean = self._walk(inner, path, name, policy)
             return value if clean == inner else as_text(clean, value)
-        if isinstance(value, str) and "\n" in value:
+        asked = covered(policy.redact, path)
+        if isinstance(value, str) and "\n" in value and not asked:
             value = _JSON_LINE.sub(lambda line: self._walk(line[0], path, name, policy), value)
-        return self._scalar(value, name, covered(policy.redact, path))
+        return self._scalar(value, name, asked)
 
     def _scalar(self, value: str | float, name: str, asked: bool) -> Json:
         text = str(value)
-        hidden = text in self.hidden and (asked or len(text) > 3)
+        hidden = asked or (text in self.hidden and len(text) > 3)
         if (hidden or is_private(name, text)) and text not in self.known:
             if isinstance(value, str):
                 return stand_in(text)
