@@ -263,6 +263,7 @@ def test_a_version_or_a_hash_may_happen_to_look_like_a_number(before, now):
         (["a b", "c d"], ["", ""], "became-empty", "warning"),
         ([[1], [2]], [[], []], "became-empty", "warning"),
         ([4, 7], [0, 0], "became-empty", "warning"),
+        ([4.5, 7.5], [0, 0], "became-empty", "warning"),
         (["high", "low"], ["P1", "P3"], "value-gone", "warning"),
         ([13, 20], [780, 1200], "unit-changed", "breaking"),
         ([13.4, 20.5], [-13.4, -20.5], "unit-changed", "breaking"),

@@ -14,7 +14,7 @@ _LONGEST_WORD = 20
 
 
 def pattern_changes(place: Place) -> Iterator[Change]:
-    pairs = [pair for pair in place.pairs if pair.old and type(pair.old) is type(pair.new)]
+    pairs = [pair for pair in place.pairs if pair.old and kind_of(pair.old) == kind_of(pair.new)]
     calls = len({pair.call for pair in pairs})
     if calls < 2 or not all(is_close(place.vouched([pair])) for pair in pairs):
         return
