@@ -58,6 +58,29 @@ def test_the_most_specific_route_that_ends_the_path_names_the_tool(tmp_path, pat
 
 
 @pytest.mark.parametrize(
+    ("query", "tool"), [("", "all"), ("?q=a", "by_text"), ("?customer=7&page=2", "by_customer")]
+)
+def test_the_query_chooses_among_the_routes_of_one_path(tmp_path, query, tool):
+    routes = {
+        "by_customer": Route("GET", "/orders?customer={id}"),
+        "by_text": Route("GET", "/orders?q={text}"),
+        "all": Route("GET", "/orders"),
+    }
+
+    assert [found.tool for found in clean(tmp_path, har(f"/orders{query}"), routes=routes)] == [
+        tool
+    ]
+
+
+def test_a_request_that_could_be_either_of_two_tools_is_neithers(tmp_path):
+    routes = {"docs": Route("GET", "/items/{id}"), "shop": Route("GET", "/items/{sku}")}
+
+    calls, skipped = read(tmp_path, har("/items/7"), routes=routes)
+
+    assert (calls, skipped.counts.total()) == ([], 1)
+
+
+@pytest.mark.parametrize(
     ("sent", "args", "lost"),
     [
         ('{"amount": 2.5}', {"amount": 2.5}, Lost.NOTHING),

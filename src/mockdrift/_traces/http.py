@@ -3,6 +3,7 @@
 import re
 import zlib
 from base64 import b64decode
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qs, parse_qsl, unquote, urlencode, urlsplit
@@ -103,40 +104,50 @@ class _Pattern(NamedTuple):
     path: re.Pattern[str]
     names: list[str]
     query: list[tuple[str, str]]
+    specificity: tuple[int, int, int]
+    """Of the path: its literal segments, all its segments, and its literal characters."""
+
+    def fit(self, query: JsonObject) -> tuple[int, ...]:
+        """Among routes of one path, that whose query names most of what was sent, and no more."""
+        sent = sum(name in query for name, _ in self.query)
+        fixed = sum(not PLACEHOLDER.fullmatch(wanted) for _, wanted in self.query)
+        return *self.specificity, fixed, sent, -len(self.query)
 
 
 class Router:
     """Turns the exchanges that match a route into calls of its tool."""
 
     def __init__(self, routes: Mapping[str, Route]) -> None:
-        ordered = sorted(routes.items(), key=lambda item: _specificity(item[1]), reverse=True)
-        self._patterns = [_pattern(tool, route) for tool, route in ordered]
+        self._patterns = [_pattern(tool, route) for tool, route in routes.items()]
 
     def call(self, exchange: Exchange) -> Call | None:
         """The call of the most specific route that ends the request's path, if any does."""
         url = urlsplit(exchange.url)
+        query = _fields(url.query)
+        by_fit = defaultdict(list)
         for pattern in self._patterns:
-            if pattern.method == exchange.method and (match := pattern.path.search(url.path)):
-                query = _query_args(pattern, _fields(url.query))
-                if query is not None:
-                    path = dict(zip(pattern.names, map(unquote, match.groups()), strict=True))
-                    return _call(pattern.tool, path | query, exchange)
-        return None
-
-
-def _specificity(route: Route) -> tuple[int, int, int]:
-    segments = route.path.partition("?")[0].strip("/").split("/")
-    literal = sum(not PLACEHOLDER.search(segment) for segment in segments)
-    return literal, len(segments), len(PLACEHOLDER.sub("", route.path))
+            match = pattern.method == exchange.method and pattern.path.search(url.path)
+            if match and (args := _query_args(pattern, dict(query))) is not None:
+                path = dict(zip(pattern.names, map(unquote, match.groups()), strict=True))
+                by_fit[pattern.fit(query)].append((pattern.tool, path | args))
+        if not by_fit:
+            return None
+        (tool, args), *rivals = by_fit[max(by_fit)]
+        if rivals:
+            raise Unusable("HTTP requests that fit the routes of several tools alike")
+        return _call(tool, args, exchange)
 
 
 def _pattern(tool: str, route: Route) -> _Pattern:
     path, _, query = route.path.partition("?")
     pieces = PLACEHOLDER.split(path.rstrip("/"))
     # A route that is only "/" would end every path.
-    regex = "([^/]+)".join(map(re.escape, pieces[::2])) or "^"
-    fixed = parse_qsl(query, keep_blank_values=True)
-    return _Pattern(tool, route.method, re.compile(f"{regex}/?$"), pieces[1::2], fixed)
+    regex = re.compile(("([^/]+)".join(map(re.escape, pieces[::2])) or "^") + "/?$")
+    segments = path.strip("/").split("/")
+    literal = sum(not PLACEHOLDER.search(segment) for segment in segments)
+    specificity = literal, len(segments), sum(map(len, pieces[::2]))
+    fields = parse_qsl(query, keep_blank_values=True)
+    return _Pattern(tool, route.method, regex, pieces[1::2], fields, specificity)
 
 
 def _fields(query: str) -> JsonObject:
