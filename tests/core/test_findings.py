@@ -118,3 +118,11 @@ def test_a_finding_quotes_nothing_private_of_a_fresh_answer(answer, policy, priv
     [finding] = findings(calls([order()]), calls([answer]), policy)
 
     assert private not in repr(finding)
+
+
+def test_a_key_that_a_schema_allows_by_pattern_is_not_blamed():
+    policy = Policy(schema={"patternProperties": {"^x-": True}, "additionalProperties": False})
+
+    assert paired([{"x-a": 1}], [{"x-a": 1, "b": 2}], policy) == [
+        ("schema-violated", "$.b", "breaking")
+    ]

@@ -5,6 +5,7 @@ jsonschema's own messages quote the value, which may be a secret. Ours name the 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import filterfalse
@@ -88,9 +89,8 @@ def _explained(error: ValidationError) -> Iterator[Violation]:
         yield from (found for inner in branch for found in _explained(inner))
     elif error.validator == "required" and isinstance(rule, list) and isinstance(value, dict):
         yield from (Violation((*path, key), "is missing") for key in rule if key not in value)
-    elif error.validator == "additionalProperties" and isinstance(error.schema, dict):
-        known = error.schema.get("properties", {})
-        extra = [key for key in value if key not in known] if isinstance(value, dict) else []
+    elif error.validator == "additionalProperties":
+        extra = _undeclared(value, error.schema)
         yield from (Violation((*path, _step(key)), "is not allowed") for key in extra)
     elif error.validator == "type":
         wanted = " or ".join(rule) if isinstance(rule, list) else rule
@@ -101,6 +101,11 @@ def _explained(error: ValidationError) -> Iterator[Violation]:
         yield Violation(path, f"is not {error.schema.get('description') or f'of the form {rule}'}")
     else:
         yield Violation(path, f"breaks {error.validator}: {canonical(rule)[:80]}")
+
+
+def _undeclared(record: Json, schema: Json) -> list[str]:
+    names, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
+    return [k for k in record if k not in names and not any(re.search(p, k) for p in patterns)]
 
 
 def _step(step: str | int) -> Step:
