@@ -48,7 +48,8 @@ RULES = {rule.id: rule for rule in (
          f"{_REFRESH} If the keys here are data, name the object in `maps`."),
     Rule("field-optional", BREAKING, "was always there, is now sometimes missing",
          "A field that every recording holds is missing from some fresh results. It is breaking "
-         "only where the same record came back without it; then only that recording is stale.",
+         "only where the same record had it null or empty, and came back without it; then only "
+         "that recording is stale.",
          "There are too few recordings to have shown that the field is optional.",
          "Make sure that the agent copes without it, and record a scenario that lacks it."),
     Rule("field-renamed", BREAKING, "is now {after}",
@@ -62,8 +63,8 @@ RULES = {rule.id: rule for rule in (
          "Nothing needs doing: contracts never forbid new fields.",
          refreshable=False),
     Rule("became-null", BREAKING, "was {before}, is now null",
-         "A field that held values is null in every fresh result, or in the same record. If it "
-         "is null in only some, and no pair shows it, this is a warning.",
+         "A field that held values is null in every fresh result, or in the same record where it "
+         "was empty or zero. If it is otherwise null in only some, this is a warning.",
          "The field was already nullable, or too few results say otherwise. A null that now "
          "holds a value is never drift.",
          _REFRESH),
@@ -93,9 +94,9 @@ RULES = {rule.id: rule for rule in (
          "timestamp differs.",
          _REFRESH),
     Rule("unit-changed", BREAKING, _BECAME,
-         "Epoch times changed their unit, or the same record's number is 100 or 1,000 times what "
-         "it was; or in several records 60 or 1,024 times, or of the other sign. A factor that is "
-         "only close to a power of ten gives a warning.",
+         "Epoch times changed their unit, or the same record's number is 100, 1,000 or a million "
+         "times larger or smaller; or in several records 60, 1,024 or 3,600 times, or of the other "
+         "sign. A factor that is only close to one of the first three gives a warning.",
          "Numbers merely grew or shrank.",
          _REFRESH),
     Rule("enum-respelled", BREAKING, _BECAME,
