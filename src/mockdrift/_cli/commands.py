@@ -50,7 +50,8 @@ def calls(paths: tuple[str, ...], since: float | None, config_path: Path | None)
             sys.stdout.write(json.dumps(call.to_json()) + "\n")
             found = True
     sys.stdout.flush()
-    for line in remarks(traces.passed, traces.advice + ["No calls were found."] * (not found)):
+    notes = traces.advice if found else [*traces.advice, "No calls were found."]
+    for line in remarks(traces.passed, notes):
         click.echo(line, err=True)
     return Exit.CLEAN if found else Exit.UNVERIFIED
 

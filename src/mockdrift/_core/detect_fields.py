@@ -3,11 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from mockdrift._core.chance import (
-    SURE,
-)
+from mockdrift._core.chance import SURE
 from mockdrift._core.changes import Change
-from mockdrift._core.fields import Found, Lost, Objects, found_places, lost_fields
+from mockdrift._core.fields import LostField, NewPlace, Objects, found_places, lost_fields
 from mockdrift._core.moves import SHAPE_ONLY, moves_of
 from mockdrift._core.paths import last_key, plain, render
 from mockdrift._core.places import grounds, is_close
@@ -42,7 +40,7 @@ def field_changes(compared: list[Objects]) -> Iterator[Change]:
         yield from _added(place)
 
 
-def _renamed(field: Lost, place: Found, prior: float) -> Iterator[Change]:
+def _renamed(field: LostField, place: NewPlace, prior: float) -> Iterator[Change]:
     doubt = field.doubt() * prior
     if field.partial:
         doubt *= field.vouched * _PARTIAL_RENAME_PRIOR
@@ -58,7 +56,7 @@ def _renamed(field: Lost, place: Found, prior: float) -> Iterator[Change]:
     )
 
 
-def _removed(field: Lost, turnover: float) -> Iterator[Change]:
+def _removed(field: LostField, turnover: float) -> Iterator[Change]:
     evidence = grounds(field.before, field.now, field.vouched)
     place = field.objects.place
     yield from place.change(
@@ -66,7 +64,7 @@ def _removed(field: Lost, turnover: float) -> Iterator[Change]:
     )
 
 
-def _sometimes_missing(field: Lost) -> Iterator[Change]:
+def _sometimes_missing(field: LostField) -> Iterator[Change]:
     close = [pair for pair in field.witnesses if is_close(pair.doubt())]
     respelt = field.respelt
     yield from field.objects.place.change(
@@ -84,7 +82,7 @@ def _is_replaced(objects: Objects, gone: int) -> bool:
     return gone == len(objects.old.fields) > 1 and bool(objects.new.fields)
 
 
-def _replaced(objects: Objects, gone: list[Lost]) -> Iterator[Change]:
+def _replaced(objects: Objects, gone: list[LostField]) -> Iterator[Change]:
     surest = min(gone, key=lambda field: field.doubt(_REPLACED_TURNOVER))
     yield from objects.place.change(
         "shape-replaced",
@@ -92,11 +90,11 @@ def _replaced(objects: Objects, gone: list[Lost]) -> Iterator[Change]:
         before=_some(objects.old),
         after=_some(objects.new),
         evidence=grounds(surest.before, surest.now, what="those fields"),
-        holds=lambda value: bool(value),
+        holds=bool,
     )
 
 
-def _added(place: Found) -> Iterator[Change]:
+def _added(place: NewPlace) -> Iterator[Change]:
     objects, key = place.objects, last_key(place.path)
     if objects.new.requires(key) and not objects.is_map and not objects.place.pooled:
         before = objects.place.before(0, objects.old.seen)

@@ -95,14 +95,15 @@ def _minor_units(place: Place) -> Iterator[Change]:
     if max(minor.magnitudes) < max(major.magnitudes) + 2:
         return
     before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
-    sizes = ("small and fractional", "large and whole")[:: 1 if major is old else -1]
+    small, large = "small and fractional", "large and whole"
+    was, became = (small, large) if major is old else (large, small)
     yield from place.change(
         "unit-changed",
         0.1 * vanished(before, now.total),
         Severity.WARNING,
-        before=sizes[0],
-        after=f"{sizes[1]}, as between dollars and cents",
-        evidence=grounds(before, now, what=sizes[0]),
+        before=was,
+        after=f"{became}, as between dollars and cents",
+        evidence=grounds(before, now, what=was),
         holds=_is_amount,
     )
 

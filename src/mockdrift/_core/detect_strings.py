@@ -8,13 +8,7 @@ from mockdrift._core.changes import Change
 from mockdrift._core.layouts import labels_of, words_of
 from mockdrift._core.paths import last_key
 from mockdrift._core.places import Place, grounds
-from mockdrift._core.traits import (
-    FORMATS,
-    date_order,
-    format_of,
-    is_id_key,
-    is_time_key,
-)
+from mockdrift._core.traits import FORMATS, date_order, format_of, is_id_key, is_time_key
 from mockdrift._core.values import Json
 
 # How often an unchanged field that was seen in one of these families turns out to hold others.
@@ -39,7 +33,8 @@ def format_changes(place: Place) -> Iterator[Change]:
     old, new = place.old.formats, place.new.formats
     if not old or not new:
         return
-    before = place.before(*[min(sum(old.values()), place.old.traits["string"])] * 2)
+    recorded = min(sum(old.values()), place.old.traits["string"])
+    before = place.before(recorded, recorded)
     total = min(sum(new.values()), place.new.traits["string"])
     now = place.now(min(total, sum(new.get(name, 0) for name in old)), total)
     foreign = new.keys() - old.keys() - _known_beside(place, old)
@@ -133,7 +128,8 @@ def _format_prior(family: str, arrivals: set[str], old_formats: int) -> float:
     priors = [_FAMILY_PRIORS.get(family, float("inf"))]
     if len(arrivals) == 1:
         priors.append(_ARRIVAL_PRIORS.get(min(arrivals), float("inf")))
-        priors += [_ID_STYLE_PRIOR] * (family == "id" and arrivals == {"id"})
+    if family == "id" and arrivals == {"id"}:
+        priors.append(_ID_STYLE_PRIOR)
     return min(priors)
 
 

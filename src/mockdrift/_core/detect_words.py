@@ -10,12 +10,7 @@ from mockdrift._core.paths import last_key
 from mockdrift._core.places import Place, grounds, is_close
 from mockdrift._core.rules import Severity
 from mockdrift._core.shapes import Counts, Shape
-from mockdrift._core.traits import (
-    FORMATS,
-    folded,
-    format_of,
-    is_tag_key,
-)
+from mockdrift._core.traits import FORMATS, folded, format_of, is_tag_key
 
 _CASE_PRIOR = 0.03
 _MANY_PER_WORD = 10
@@ -61,7 +56,7 @@ def _respelled(place: Place) -> Iterator[Change]:
     seen = min(place.old.seen, sum(old[word] for word in spellings))
     before, now = place.before(seen, place.old.seen), place.now(0, place.new.seen)
     pairs = place.vouched(
-        p for p in place.pairs if isinstance(p.old, str) and spellings.get(p.old, p) == p.new
+        p for p in place.pairs if isinstance(p.old, str) and (p.old, p.new) in spellings.items()
     )
     word = next(iter(spellings))
     formats = place.new.formats

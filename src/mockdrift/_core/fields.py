@@ -5,13 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mockdrift._core.agreement import Pair
-from mockdrift._core.chance import (
-    KNOWN_TO_VARY,
-    Share,
-    appeared,
-    prior_of_absence,
-    vanished,
-)
+from mockdrift._core.chance import KNOWN_TO_VARY, Share, appeared, prior_of_absence, vanished
 from mockdrift._core.likeness import inside
 from mockdrift._core.paths import Path, select
 from mockdrift._core.places import Place
@@ -47,7 +41,7 @@ class Objects:
 
 
 @dataclass(frozen=True, eq=False)
-class Lost:
+class LostField:
     """A recorded field that some or all of the fresh objects lack."""
 
     objects: Objects
@@ -116,7 +110,7 @@ class Lost:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class NewPlace:
     """A place that no recording has: a new field, or something inside one."""
 
     objects: Objects
@@ -136,15 +130,15 @@ class Found:
         return [value for pair in pairs for value in select(pair.new, self.steps)]
 
 
-def lost_fields(objects: Objects) -> Iterator[Lost]:
+def lost_fields(objects: Objects) -> Iterator[LostField]:
     old, new, pooled = objects.old, objects.new, objects.place.pooled
     for key in sorted(old.fields):
         if key not in new.fields and (old.requires(key) or not pooled):
-            field = Lost(objects, key)
+            field = LostField(objects, key)
             if not (field.witnesses and all(_emptied(pair, key) for pair in field.witnesses)):
                 yield field
         elif not (new.requires(key) or pooled or objects.is_map):
-            field = Lost(objects, key)
+            field = LostField(objects, key)
             if field.respelt or not (objects.is_optional(key) or is_paging_key(key)):
                 yield field
 
@@ -155,7 +149,7 @@ def _emptied(pair: Pair, key: str) -> bool:
     return size > 0 and any(value == size and pair.new.get(k) == 0 for k, value in pair.old.items())
 
 
-def found_places(objects: Objects) -> Iterator[Found]:
+def found_places(objects: Objects) -> Iterator[NewPlace]:
     old, new = objects.old, objects.new
     gone = {shape.seen for key, shape in old.fields.items() if key not in new.fields}
     for key, shape in sorted(new.fields.items()):
@@ -164,7 +158,7 @@ def found_places(objects: Objects) -> Iterator[Found]:
             new.requires(key) and old.seen - old.fields[key].seen in gone
         ):
             continue
-        yield Found(objects, (key,), shape)
+        yield NewPlace(objects, (key,), shape)
         for steps, inner in inside(shape, 2):
             if isinstance(steps[-1], str):
-                yield Found(objects, (key, *steps), inner)
+                yield NewPlace(objects, (key, *steps), inner)

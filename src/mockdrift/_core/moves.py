@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from mockdrift._core.fields import Found, Lost
+from mockdrift._core.fields import LostField, NewPlace
 from mockdrift._core.likeness import ALIKE, likeness, similar_names
 from mockdrift._core.paths import last_key
 from mockdrift._core.places import is_close
@@ -20,7 +20,9 @@ SHAPE_ONLY = 0.5
 _ONLY_KEY = 0.99
 
 
-def moves_of(lost: list[Lost], found: list[Found]) -> dict[Lost, tuple[Found, float]]:
+def moves_of(
+    lost: list[LostField], found: list[NewPlace]
+) -> dict[LostField, tuple[NewPlace, float]]:
     """Match lost fields with new places, the surest first; a tie matches nothing."""
     options = [
         (prior, field, place)
@@ -28,8 +30,8 @@ def moves_of(lost: list[Lost], found: list[Found]) -> dict[Lost, tuple[Found, fl
         for place in found
         if (prior := _move_prior(field, place)) < 1
     ]
-    moves: dict[Lost, tuple[Found, float]] = {}
-    taken: set[Found] = set()
+    moves: dict[LostField, tuple[NewPlace, float]] = {}
+    taken: set[NewPlace] = set()
     for prior in sorted({option[0] for option in options}):
         level = [(f, p) for odds, f, p in options if odds == prior and f not in moves]
         level = [(field, place) for field, place in level if place not in taken]
@@ -41,7 +43,7 @@ def moves_of(lost: list[Lost], found: list[Found]) -> dict[Lost, tuple[Found, fl
     return moves
 
 
-def _move_prior(field: Lost, place: Found) -> float:
+def _move_prior(field: LostField, place: NewPlace) -> float:
     """The factor by which this new place lessens the doubt about the loss; 1 if it is unrelated."""
     within, key = place.objects is field.objects, last_key(place.path)
     beside = within and len(place.steps) == 1
@@ -69,7 +71,7 @@ def _move_prior(field: Lost, place: Found) -> float:
     return SHAPE_ONLY if len(field.objects.old.fields) > 1 else _ONLY_KEY
 
 
-def _fills_the_gaps(field: Lost, shape: Shape) -> bool:
+def _fills_the_gaps(field: LostField, shape: Shape) -> bool:
     """Whether each fresh object has one of the two, while little else in it comes and goes."""
     new = field.objects.new
     varying = sum(not new.requires(key) for key in new.fields)
@@ -81,7 +83,7 @@ def _fills_the_gaps(field: Lost, shape: Shape) -> bool:
     )
 
 
-def _is_steady(field: Lost, place: Found) -> bool:
+def _is_steady(field: LostField, place: NewPlace) -> bool:
     """Whether the new place is as dependable as the field was."""
     return place.objects.new.requires(str(place.steps[0])) or field.objects.is_optional(field.key)
 

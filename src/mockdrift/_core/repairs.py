@@ -66,9 +66,7 @@ def _repair(value: Json, change: Change, fresh: Sequence[Json], changes: Sequenc
         "format-changed": lambda old: reformatted(old, here),
         "unit-changed": lambda old: rescaled(old, change.factor, here),
         "enum-respelled": lambda old: respelled(old, here),
-        "tag-changed": lambda old: _only(
-            [json.loads(change.after)] * (f'"{old}"' == change.before)
-        ),
+        "tag-changed": partial(_retagged, change),
         "wrapped": lambda old: _wrapped(old, inner),
         "unwrapped": lambda old: _only(list(select(old, inner))),
     }
@@ -146,6 +144,13 @@ def _placed(holder: Json, path: Path, value: Json) -> Json:
     if not isinstance(step, str) or not isinstance(holder, dict):
         raise Underivable
     return {**holder, step: _placed(holder.get(step, {}), rest, value)}
+
+
+def _retagged(change: Change, old: Json) -> Json:
+    """A change may concern several tags, but names the successor of only one."""
+    if old != json.loads(change.before):
+        raise Underivable
+    return json.loads(change.after)
 
 
 def _wrapped(value: Json, path: Path) -> Json:
