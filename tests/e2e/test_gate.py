@@ -1,6 +1,7 @@
 """`drift gate`, and the reports of earlier checks that it reads."""
 
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -211,6 +212,48 @@ def test_a_report_that_is_not_sound_is_named_and_is_no_evidence(project, gate, k
     assert_gate(gate(), 3, words)
     named = project.run("gate", "--report", str(path))
     assert (named.code, path.name in named.err, words in named.err) == (2, True, True)
+
+
+def spoil_newest(project, text=None):
+    path = max(project.root.glob(".drift/runs/*.json"))
+    path.write_text(path.read_text()[:200] if text is None else text)
+    return path
+
+
+@pytest.mark.parametrize(
+    "text", [None, "{}", '{"version": 2}'], ids=["cut off", "emptied", "a newer format"]
+)
+def test_an_unreadable_report_may_have_shown_drift(project, api, gate, text):
+    project.check("--live")
+    api.routes["GET /order"] = DRIFTED
+    project.check("--live")
+    path = spoil_newest(project, text)
+
+    assert_gate(gate(), 3, f"delete .drift/runs/{path.name}")
+    path.unlink()
+    assert gate()[0] == 0
+
+
+def test_only_later_evidence_outranks_an_unreadable_report(project, gate):
+    project.check("--live")
+    spoil_newest(project)
+
+    assert gate("--traces", project.trace(call("order", ORDER) | {"at": days_ago(1)}))[0] == 3
+    assert gate("--traces", project.trace(call("order", ORDER)))[0] == 3
+    project.check("--live")
+    assert_gate(gate(), 0, "Not taken as evidence")
+
+
+def test_an_unreadable_report_of_any_other_name_is_as_old_as_its_file(project, gate):
+    project.run("check", "--live", "--output", "json=weekly/1.json")
+    project.run("gate", "--output", "json=weekly/gate.json")
+    project.write("weekly/release.json", '{"version": 1, "releases": []}')
+    assert gate("--report", "weekly")[0] == 0
+
+    path = project.write("weekly/2.json", "")
+    assert gate("--report", "weekly")[0] == 3
+    os.utime(path, (0, 0))
+    assert gate("--report", "weekly")[0] == 0
 
 
 def test_a_report_of_the_first_release_is_evidence(project, gate):

@@ -21,6 +21,15 @@ class Standing(NamedTuple):
     sighting: Sighting | None = None
 
 
+class Unreadable(NamedTuple):
+    """A report that cannot be used, and so may have shown drift in any tool."""
+
+    file: str
+    at: datetime
+    earlier: Sequence[Report]
+    """Of the runs that came before it. Times alone do not order those of one second."""
+
+
 @dataclass(frozen=True)
 class Terms:
     now: datetime
@@ -29,6 +38,7 @@ class Terms:
     fail_on: Severity
     waivers: Sequence[Waiver]
     """Those that have run out too."""
+    unreadable: Sequence[Unreadable]
 
     def standing(self, tool: str, files: str, reports: Sequence[Report]) -> Standing:
         """`files` is today's hash of the tool's recordings and contract."""
@@ -48,7 +58,7 @@ class Terms:
         if not conclusive:
             return Standing(Status.UNVERIFIED, self._lack(seen, real, local))
         # Undated traces may be of any age, so they cannot show that recent drift has ended.
-        certain = [s for s in conclusive if not s.is_undated and self._is_recent(s)][-1:]
+        certain = [s for s in conclusive if not s.is_undated and self._is_recent(s.at)][-1:]
         if any(s.failing and s.tool.hash == files for s in certain):
             conclusive = [s for s in conclusive if s.failing or not s.is_undated]
         for sighting in reversed(conclusive):
@@ -68,13 +78,22 @@ class Terms:
             reason = f"its recordings or contract changed since {self._run(newest)}; check again"
         return Standing(Status.UNVERIFIED, reason)
 
-    def _is_recent(self, sighting: Sighting) -> bool:
-        return days_between(sighting.at, self.now) <= self.max_age_days
+    def _is_recent(self, moment: datetime) -> bool:
+        return days_between(moment, self.now) <= self.max_age_days
+
+    def _outranks(self, lost: Unreadable, sighting: Sighting) -> bool:
+        """Whether drift in that report would have decided in place of this evidence."""
+        is_earlier = sighting.at < lost.at or sighting.report in lost.earlier
+        return is_earlier or (sighting.is_undated and self._is_recent(lost.at))
 
     def _clean(self, sighting: Sighting, findings: list[Finding]) -> Standing:
-        if not self._is_recent(sighting):
+        if not self._is_recent(sighting.at):
             limit = f"max_age_days is {self.max_age_days:g}"
             reason = f"its evidence is too old: {self._run(sighting)}, and {limit}"
+            return Standing(Status.UNVERIFIED, reason, (), sighting)
+        if doubts := [lost.file for lost in self.unreadable if self._outranks(lost, sighting)]:
+            doubt = f"a report that may be newer than {self._run(sighting)} cannot be used"
+            reason = f"{doubt}; check again, or delete {' and '.join(doubts)}"
             return Standing(Status.UNVERIFIED, reason, (), sighting)
         waived = [f.waiver.until for f in findings if f.waiver and f.severity is not Severity.INFO]
         rest = f", but for drift that is waived until {min(waived)}" if waived else ""

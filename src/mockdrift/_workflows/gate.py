@@ -31,9 +31,8 @@ def decide(
     notes: list[str],
 ) -> Report:
     config = project.config
-    terms = Terms(
-        now, config.gate.max_age_days, config.gate.env or config.env, fail_on, config.waivers
-    )
+    env = config.gate.env or config.env
+    terms = Terms(now, config.gate.max_age_days, env, fail_on, config.waivers, runs.unreadable)
     standings = {
         tool: Standing(Status.SKIPPED, f"unchecked: {excuse}")
         if (excuse := config.tool(tool).unchecked)
