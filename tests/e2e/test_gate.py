@@ -256,6 +256,16 @@ def test_an_unreadable_report_of_any_other_name_is_as_old_as_its_file(project, g
     assert gate("--report", "weekly")[0] == 0
 
 
+def test_a_page_shows_a_finding_of_a_later_releases_rule(project, api, configure):
+    api.routes["GET /order"] = DRIFTED
+    [finding] = project.check("--live").report["findings"]
+    edit_runs(project, findings=[finding | {"rule": "newly-invented"}])
+
+    ran = project.run("gate", "--format", "html")
+
+    assert (ran.code, "newly-invented" in ran.out) == (1, True)
+
+
 def test_a_report_of_the_first_release_is_evidence(project, gate):
     report = {
         "version": 1,
