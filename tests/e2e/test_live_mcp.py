@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -127,3 +128,46 @@ def test_no_credential_follows_a_redirect_to_another_origin(project, api):
         api.routes["POST /mcp"] = Reply(307, "", [("Location", f"{other.url}/mcp")])
 
         assert (project.check("--live").code, other.lines) == (3, [])
+
+
+def serve(project, api, answer, **settings):
+    """A server with the one tool `stock`. `answer` gets the arguments and the request handler."""
+
+    def reply(handler):
+        asked = json.loads(handler.body)
+        if "id" not in asked:
+            return Reply(202)
+        if asked["method"] == "initialize":
+            result = {**asked["params"], "serverInfo": {"name": "shop", "version": "1"}}
+        elif asked["method"] == "tools/list":
+            result = {"tools": [{"name": "stock", "inputSchema": {"type": "object"}}]}
+        else:
+            text = json.dumps(answer(asked["params"]["arguments"], handler))
+            result = {"content": [{"type": "text", "text": text}]}
+        return {"jsonrpc": "2.0", "id": asked["id"], "result": result}
+
+    api.routes["POST /mcp"] = reply
+    configure(project, url=f"{api.url}/mcp", effect="read", **settings)
+
+
+def test_one_calls_outage_is_not_hidden_by_anothers_success(project, api):
+    project.scenario("a", *(call("stock", {"left": 3}, sku=sku) for sku in "abc"))
+    refused, moved_on = threading.Event(), threading.Event()
+
+    def answer(args, handler):
+        if args["sku"] == "a" and not refused.is_set():
+            # The body ends only once the client has had b's success, and has asked for c.
+            handler.wfile.write(b"HTTP/1.0 503 Busy\r\nContent-Type: application/json\r\n\r\n")
+            refused.set()
+            moved_on.wait(20)
+            raise ConnectionError
+        refused.wait(20)
+        if args["sku"] == "c":
+            moved_on.set()
+        return {"left": 3}
+
+    serve(project, api, answer, concurrency=2)
+
+    checked = project.check("--live")
+
+    assert (checked.code, checked.alarms) == (0, [])

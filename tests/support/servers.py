@@ -47,8 +47,8 @@ class Api(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
         line = f"{self.command} {self.path}"
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.asked.append(Asked(line, dict(self.headers), body))
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.asked.append(Asked(line, dict(self.headers), self.body))
         reply = self.server.routes.get(line, Reply(404, {"error": "No such record"}))
         with suppress(ConnectionError):
             self.send(reply(self) if callable(reply) else reply)

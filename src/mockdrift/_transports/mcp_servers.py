@@ -33,8 +33,10 @@ os.execvp(sys.argv[2], sys.argv[2:])
 
 
 class Server(Protocol):
-    refusal: Unreachable | None = None
-    """An outage that the SDK reports as an error of the tool's."""
+    @property
+    def refusal(self) -> Unreachable | None:
+        """An outage on this connection, which the SDK reports as an error of the tool's."""
+        return None
 
     def streams(self) -> AbstractAsyncContextManager[Any]:
         """A new connection."""
@@ -81,9 +83,16 @@ class StdioServer(Server):
 class HttpServer(Server):
     def __init__(self, url: str, headers: Mapping[str, str], tokens: Tokens | None) -> None:
         self._url, self._headers, self._tokens = url, headers, tokens
+        self._refusals: dict[bytes, Unreachable] = {}
+        """By request, since calls overlap. Only its own success, on a new token, clears one."""
+
+    @property
+    def refusal(self) -> Unreachable | None:
+        return next(iter(self._refusals.values()), None)
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[Any]:
+        self._refusals.clear()
         httpx = importlib.import_module("httpx2" if IS_V2 else "httpx")
         connect = importlib.import_module("mcp.client.streamable_http").streamable_http_client
         sized = "max_sse_event_size" in inspect.signature(connect).parameters
@@ -109,10 +118,14 @@ class HttpServer(Server):
 
     async def _watch(self, response: Any) -> None:
         """The SDK turns every bad status into one internal error, and hides which it was."""
-        if response.request.method == "POST":
-            self.refusal = outage_of_status(response.status_code, response.headers)
-            if "html" in response.headers.get("content-type", "") and not self.refusal:
-                self.refusal = Unreachable(
-                    f"the URL answers with an HTML page (HTTP {response.status_code}), not MCP"
-                )
-                raise self.refusal
+        if response.request.method != "POST":
+            return
+        asked, status = await response.request.aread(), response.status_code
+        if outage := outage_of_status(status, response.headers):
+            self._refusals[asked] = outage
+        elif "html" in response.headers.get("content-type", ""):
+            page = Unreachable(f"the URL answers with an HTML page (HTTP {status}), not MCP")
+            self._refusals[asked] = page
+            raise page
+        else:
+            self._refusals.pop(asked, None)
