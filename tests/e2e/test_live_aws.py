@@ -5,6 +5,7 @@ import httpx
 import pytest
 from moto.server import ThreadedMotoServer
 
+from mockdrift._core.values import MAX_VALUES
 from tests.support.project import call
 
 KEY = {"id": {"S": "c1"}}
@@ -102,6 +103,16 @@ def test_a_misspelt_operation_is_named(project):
     ran = project.run("check", "--live")
 
     assert (ran.code, "Did you mean 'get_item'?" in ran.err) == (2, True)
+
+
+@pytest.mark.usefixtures("recorded")
+def test_an_answer_of_too_many_values_is_refused(project, aws):
+    aws.s3.put_object(Bucket="docs", Key="a+b.json", Body=str([0] * MAX_VALUES))
+
+    checked = project.check("--live")
+
+    assert checked.statuses["document"] == "unverified"
+    assert "limit of 5,000,000 values" in checked.reason("document")
 
 
 def test_a_python_tools_own_boto3_code_runs_offline(project, aws):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from mockdrift._core.values import MAX_VALUES
 from tests.support.project import call, is_running
 from tests.support.servers import Api, Reply
 
@@ -171,3 +172,10 @@ def test_one_calls_outage_is_not_hidden_by_anothers_success(project, api):
     checked = project.check("--live")
 
     assert (checked.code, checked.alarms) == (0, [])
+
+
+def test_an_answer_of_too_many_values_is_refused(project, api):
+    project.scenario("a", call("stock", [0]))
+    serve(project, api, lambda *_: [0] * MAX_VALUES)
+
+    assert "limit of 5,000,000 values" in project.check("--live").reason("stock")

@@ -19,7 +19,7 @@ from mockdrift._transports.aws_models import operation_model, result_schema
 from mockdrift._transports.base import Request, Target, Transport
 from mockdrift._transports.plain import plain
 from mockdrift._transports.tape import Tape
-from mockdrift._transports.unreachable import Unreachable
+from mockdrift._transports.unreachable import Unreachable, within_limits
 
 
 class Aws(Transport):
@@ -77,7 +77,7 @@ class Aws(Transport):
             if outage := outage_of(error):
                 raise outage from None
             return Call(request.tool, request.args, error=failure_of(error))
-        return Call(request.tool, request.args, plain(result, request.like))
+        return Call(request.tool, request.args, within_limits(plain(result, request.like)))
 
 
 async def _in_thread(work: Callable[[], Any]) -> Any:

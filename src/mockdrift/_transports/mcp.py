@@ -10,6 +10,7 @@ from mockdrift._core.envelopes import failure_of_envelope, has_failed
 from mockdrift._core.values import JsonObject
 from mockdrift._transports.base import Request, Target, Transport
 from mockdrift._transports.tape import Tape
+from mockdrift._transports.unreachable import within_limits
 
 if TYPE_CHECKING:  # The SDK takes seconds to import, and an offline check has no use for it.
     from mockdrift._transports.mcp_connection import Connection
@@ -52,7 +53,9 @@ class Mcp(Transport):
     async def call(self, request: Request, tape: Tape) -> Call:
         async def perform() -> JsonObject:
             assert self._connection
-            return await self._connection.call_tool(str(request.target), request.args)
+            return within_limits(
+                await self._connection.call_tool(str(request.target), request.args)
+            )
 
         asked = {"mcp": "tools/call", "name": request.target, "arguments": request.args}
         answer = await tape.through(asked, perform)

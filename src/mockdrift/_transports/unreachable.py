@@ -1,10 +1,12 @@
 """The one way in which a transport fails."""
 
+import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import AnyStr
 
 from mockdrift._core.outcomes import is_outage_status
-from mockdrift._core.values import MAX_BYTES, MAX_VALUES, has_too_many_values
+from mockdrift._core.values import MAX_BYTES, MAX_VALUES, JsonObject, has_too_many_values
 
 
 class Unreachable(Exception):
@@ -22,9 +24,16 @@ def too_large() -> Unreachable:
     return Unreachable(f"the answer is larger than the limit of {MAX_BYTES >> 20} MiB")
 
 
-def decodable(answer: bytes) -> bytes:
+def decodable(answer: AnyStr) -> AnyStr:
     if has_too_many_values(answer):
         raise Unreachable(f"the answer has more than the limit of {MAX_VALUES:,} values")
+    return answer
+
+
+def within_limits(answer: JsonObject) -> JsonObject:
+    """For an answer that an SDK has decoded. Its strings may hold JSON that is not, yet."""
+    if len(decodable(json.dumps(answer, ensure_ascii=False))) > MAX_BYTES:
+        raise too_large()
     return answer
 
 
