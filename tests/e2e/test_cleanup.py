@@ -181,3 +181,33 @@ def test_a_cleanup_that_failed_is_not_excused_by_a_list_that_misses_it(project, 
     api.routes |= {"DELETE /notes/2": Reply(409, {"error": "Locked"}), "GET /notes": {"notes": []}}
 
     assert project.check("--live", "--allow-writes").code == 3
+
+
+def test_a_request_that_was_never_sent_leaves_nothing_behind(project, api, notes):
+    project.scenario("a", call("note", {"id": 9}, shelf=".."))
+    config = (project.root / "drift.toml").read_text()
+    project.configure(config.replace("POST /notes", "POST /{shelf}/notes"))
+
+    assert (project.check("--live", "--allow-writes").report["leftovers"], api.lines) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["no-such-program"], ["touch", "{lacking}"], ["touch", "{option}"]],
+    ids=["no program", "no argument", "an option"],
+)
+def test_a_command_that_never_ran_is_not_undone(project, command):
+    kept = project.write("kept", "somebody else's")
+    project.scenario("a", call("make", "", name="kept", option="-c"))
+    project.configure(
+        f"""
+        services.cli = {{ kind = "command", default = true }}
+        tools.remove.call = ["rm", "{{name}}"]
+        [tools.make]
+        call = {json.dumps(command)}
+        effect = "write"
+        cleanup = {{ tool = "remove", args = {{ name = "{{name}}" }} }}
+        """
+    )
+
+    assert (project.check("--live", "--allow-writes").code, kept.exists()) == (3, True)

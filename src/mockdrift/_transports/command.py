@@ -70,9 +70,13 @@ def command_line(template: Sequence[str], args: JsonObject) -> list[str]:
     argv: list[str] = []
     for word in template:
         if missing := [name for name in _PLACEHOLDER.findall(word) if name and name not in args]:
-            raise Unreachable(f"the command needs the argument '{missing[0]}', which a call lacks")
+            raise Unreachable(
+                f"the command needs the argument '{missing[0]}', which a call lacks", unsent=True
+            )
         filled = _PLACEHOLDER.sub(lambda m: spelt(args[m[1]]) if m[1] else m[0][1:-1], word)
         if word.startswith("{") and _OPTION.match(filled) and "--" not in argv:
-            raise Unreachable(f'the value of {word} would be read as an option; put "--" before it')
+            raise Unreachable(
+                f'the value of {word} would be read as an option; put "--" before it', unsent=True
+            )
         argv.append(filled)
     return argv

@@ -128,7 +128,7 @@ class Http(Transport):
             )
         path = PLACEHOLDER.sub(lambda m: quote(spelt(request.args[m[1]]), safe=""), route.path)
         if {".", ".."} & {*path.partition("?")[0].split("/")}:
-            raise Unreachable("an argument of '.' or '..' would lead to another route")
+            raise Unreachable("an argument of '.' or '..' would lead to another route", unsent=True)
         rest = {name: value for name, value in request.args.items() if name not in named}
         url = httpx.URL(re.split("[?#]", str(base))[0].rstrip("/") + path)
         if query := [*base.params.multi_items(), *([] if route.has_body else _query(rest))]:

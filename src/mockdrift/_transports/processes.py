@@ -39,7 +39,7 @@ async def start(
         )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise Unreachable(f"cannot run {argv[0]}: {cause}") from None
+        raise Unreachable(f"cannot run {argv[0]}: {cause}", unsent=True) from None
 
 
 async def end(process: Process) -> None:
