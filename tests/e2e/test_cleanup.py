@@ -183,6 +183,20 @@ def test_a_cleanup_that_failed_is_not_excused_by_a_list_that_misses_it(project, 
     assert project.check("--live", "--allow-writes").code == 3
 
 
+def test_a_misspelt_aws_cleanup_is_named_and_can_be_run_once_mended(project, api, notes):
+    config = (project.root / "drift.toml").read_text()
+    aws = f'[services.aws]\nkind = "aws"\nendpoint_url = "{api.url}"\n'
+    project.configure(
+        aws + config.replace('"s", call = "DELETE /notes/{id}"', '"aws", call = "s3.x"')
+    )
+
+    checked = project.check("--live", "--allow-writes")
+    assert (checked.code, "tools.unnote.call" in checked.report["leftovers"][0]) == (3, True)
+
+    project.configure(config)
+    assert (project.run("cleanup").code, list(notes.held)) == (0, [0])
+
+
 def test_a_request_that_was_never_sent_leaves_nothing_behind(project, api, notes):
     project.scenario("a", call("note", {"id": 9}, shelf=".."))
     config = (project.root / "drift.toml").read_text()

@@ -31,6 +31,8 @@ def connect(
         raise ConfigError(
             "must be an http:// or https:// URL", file=config.file, place=f"{place}.url"
         )
+    for tool in tools:
+        require_operation(config, tool)
     command = settings.get("token_command")
     tokens = Tokens(command, config.root, tell) if command else None
     match service.kind:
@@ -39,7 +41,7 @@ def connect(
 
             return Http(settings.get("url", OFFLINE_URL), settings.get("headers", {}), tokens)
         case "aws":
-            return _aws(config, service, tools, None if offline else settings)
+            return _aws(service, None if offline else settings)
         case "mcp":
             return _mcp(config, settings, tokens)
         case "python":
@@ -52,23 +54,27 @@ def connect(
             return Command(config.root, settings.get("env", {}))
 
 
-def _aws(
-    config: Config, service: Service, tools: list[Tool], settings: JsonObject | None
-) -> Transport:
-    from mockdrift._transports.aws import Aws
+def require_operation(config: Config, tool: Tool) -> None:
+    """Refuse an AWS call that botocore does not know. Its models are too slow to load up front."""
+    if not tool.service or tool.service.kind != "aws":
+        return
     from mockdrift._transports.aws_models import operation_model
 
-    for tool in tools:
-        try:
-            operation_model(str(tool.target))
-        except LookupError as error:
-            name, names = error.args
-            raise ConfigError(
-                f"botocore does not know '{name}'",
-                file=config.file,
-                place=f"tools.{tool.name}.call",
-                next_step=suggestion(name, names),
-            ) from None
+    try:
+        operation_model(str(tool.target))
+    except LookupError as error:
+        name, names = error.args
+        raise ConfigError(
+            f"botocore does not know '{name}'",
+            file=config.file,
+            place=f"tools.{tool.name}.call",
+            next_step=suggestion(name, names),
+        ) from None
+
+
+def _aws(service: Service, settings: JsonObject | None) -> Transport:
+    from mockdrift._transports.aws import Aws
+
     if settings is None:
         session = {
             "aws_access_key_id": "offline",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 
-from mockdrift._config.binding import connect
+from mockdrift._config.binding import connect, require_operation
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Config, Tool
 from mockdrift._config.variables import secret_values
@@ -173,6 +173,7 @@ class _Sweep:
             return await within(service.timeout, transport.call(request, Tape()))
 
         try:
+            require_operation(self._config, tool)
             return Forms([], tool.policy).conform(await retried(attempt))
         except ConfigError as error:  # The other cleanups are still worth trying.
             raise Unreachable(str(error)) from None
