@@ -72,9 +72,7 @@ def gate(
     options.only_with(results, "--results", marks)
     if results_only and (places or live or paths or mark_release):
         raise click.UsageError("--results-only reads no evidence, and marks no release.")
-    now, config = datetime.now(UTC), load_config(config_path, env)
-    if (live or paths) and not env:
-        config = load_config(config_path, config.gate.env)
+    now, config = datetime.now(UTC), load_config(config_path, env, for_gate=bool(live or paths))
     project = Project(config)
     reporting.refuse_own_folders(config, outputs)
     rate, remarks = gate.pass_rate(project, results)

@@ -70,8 +70,7 @@ def schedule(
     options.only_with(not traces, "live checks, not --traces", {"--allow-writes": allow_writes})
     if "-" in traces:
         raise click.UsageError("A scheduled job has no standard input. Give --traces a path.")
-    # The gate counts only evidence from its own environment.
-    config = load_config(config_path, load_config(config_path).gate.env)
+    config = load_config(config_path, for_gate=True)
     jobs = plan(config, Choices(install, wrap, secrets, traces, allow_writes))
     texts = files(system, jobs)
     if write:

@@ -40,11 +40,16 @@ _CALL_EXAMPLES = {
 _COMMON = ("timeout", "concurrency", "effect", "default")
 
 
-def load_config(path: Path | None = None, env: str | None = None) -> Config:
-    """The named configuration, else the nearest, else the defaults in the current folder."""
+def load_config(
+    path: Path | None = None, env: str | None = None, *, for_gate: bool = False
+) -> Config:
+    """The named configuration, else the nearest, else the defaults in the current folder.
+
+    `for_gate` makes `gate.env` the default environment, as only evidence from there counts.
+    """
     found = path.absolute() if path else find_config(Path.cwd())
     file = found or Path.cwd() / "drift.toml"
-    return _Reader(file).config(_parse(found) if found else {}, env)
+    return _Reader(file).config(_parse(found) if found else {}, env, for_gate)
 
 
 def _parse(path: Path) -> JsonObject:
@@ -63,8 +68,11 @@ class _Reader:
     def __init__(self, file: Path) -> None:
         self._file, self._root = file, file.parent
 
-    def config(self, document: JsonObject, env: str | None) -> Config:
+    def config(self, document: JsonObject, env: str | None, for_gate: bool) -> Config:
         validate(document, CONFIG, self._file, ConfigError)
+        gate = Gate(**document.get("gate", {}))
+        if for_gate and env is None:
+            env = gate.env
         environments = {name: self._overridden(document, name) for name in document.get("env", {})}
         if env is not None and env not in environments:
             hint = suggestion(env, list(environments)) or f"Add an [env.{env}] table."
@@ -89,7 +97,7 @@ class _Reader:
                 self._waiver(f"waivers[{n}]", w) for n, w in enumerate(document.get("waivers", ()))
             ),
             Agent(**document["agent"]) if "agent" in document else None,
-            Gate(**document.get("gate", {})),
+            gate,
             self._file if self._file.exists() else None,
         )
         self._check_cleanups(config)

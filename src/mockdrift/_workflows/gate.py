@@ -33,10 +33,11 @@ def decide(
     config = project.config
     env = config.gate.env or config.env
     terms = Terms(now, config.gate.max_age_days, env, fail_on, config.waivers, runs.unreadable)
+    hashes = {tool: project.hash_of(tool) for tool in project.recordings}
     standings = {
         tool: Standing(Status.SKIPPED, f"unchecked: {excuse}")
         if (excuse := config.tool(tool).unchecked)
-        else terms.standing(tool, project.hash_of(tool), runs.reports)
+        else terms.standing(tool, hashes[tool], runs.reports)
         for tool in project.recordings
     }
     found = (finding for standing in standings.values() for finding in standing.findings)
@@ -47,7 +48,7 @@ def decide(
         if standing.status in (Status.UNVERIFIED, Status.SKIPPED)
     }
     tools = [
-        ToolStatus(tool, s.status, s.reason, project.hash_of(tool), s.sighting and s.sighting.at)
+        ToolStatus(tool, s.status, s.reason, hashes[tool], s.sighting and s.sighting.at)
         for tool, s in standings.items()
     ]
     drifting = [
