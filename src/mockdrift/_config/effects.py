@@ -22,24 +22,10 @@ _WRITING_VERBS = frozenset("""
     terminate toggle transfer trigger truncate unlock unsubscribe update upload upsert void wipe
     withdraw write
 """.split())  # noqa: SIM905
+_READING_VERBS = frozenset("""
+    check count describe fetch find get list lookup query read search show view
+""".split())  # noqa: SIM905
 # fmt: on
-_READING_VERBS = frozenset(
-    (
-        "check",
-        "count",
-        "describe",
-        "fetch",
-        "find",
-        "get",
-        "list",
-        "lookup",
-        "query",
-        "read",
-        "search",
-        "show",
-        "view",
-    )
-)
 # botocore's own `readonly` trait is missing from the most used services.
 _AWS_READ = re.compile(
     r"(?:batch_|transact_|admin_)?(?:get|list|describe|head|query|scan|search|lookup|filter)(?:_|$)"

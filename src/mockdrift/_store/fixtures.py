@@ -54,6 +54,6 @@ class Fixtures:
         validate(document, _FIXTURE, self.files.path(tool))
         return {call["id"]: Saved(call["args"], call["exchanges"]) for call in document["calls"]}
 
-    def save(self, tool: str, calls: dict[str, Saved]) -> bool:
+    def save(self, tool: str, calls: dict[str, Saved]) -> None:
         listed = [{"id": name, **calls[name]._asdict()} for name in sorted(calls)]
-        return self.files.save(tool, {"version": VERSION, "tool": tool, "calls": listed})
+        self.files.save(tool, {"version": VERSION, "tool": tool, "calls": listed})

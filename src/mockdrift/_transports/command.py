@@ -30,7 +30,7 @@ class Command(Transport):
         output, code = answer.get("stdout", ""), answer.get("exit", 0)
         if not code:
             return Call(request.tool, request.args, output, lost=Lost.RESULT_TYPE)
-        body = None if opened(output) is output else opened(output)
+        body = None if isinstance(value := opened(output), str) else value
         message = answer.get("stderr", "").strip() or output.strip()
         return Call(request.tool, request.args, error=Failure(f"exit_{code}", message, body))
 

@@ -75,7 +75,8 @@ class Http(Transport):
         """A shared one would poll every connection of its pool several times for each request."""
         if not self._idle:
             self._clients.append(self._connect())
-        client = self._idle.pop() if self._idle else self._clients[-1]
+            self._idle.append(self._clients[-1])
+        client = self._idle.pop()
         try:
             yield client
         finally:
@@ -114,7 +115,7 @@ class Http(Transport):
             if (outgoing.url.scheme, outgoing.url.netloc) != (first.url.scheme, first.url.netloc):
                 origin = f"{outgoing.url.scheme}://{outgoing.url.netloc.decode()}"
                 raise Unreachable(f"redirected to another origin, {origin}, which is not followed")
-        raise Unreachable(f"redirected more than {_MAX_REDIRECTS} times")
+        raise Unreachable(f"redirected {_MAX_REDIRECTS} times, and followed no further")
 
     def _build(self, client: httpx.AsyncClient, request: Request, base: httpx.URL) -> httpx.Request:
         route = Route.parse(str(request.target))

@@ -17,13 +17,13 @@ _UNKEPT = re.compile(
 )
 
 
-def request_to_json(request: Any, base_path: str = "") -> JsonObject:
+def request_to_json(request: Any) -> JsonObject:
     """What tells a request from others. The host is left out: it differs between machines."""
     body = _body(request.content)
     if "x-www-form-urlencoded" in request.headers.get("content-type", ""):
         body = _parameters(parse_qsl(request.content.decode(errors="replace")))
     parts = {
-        "http": f"{request.method} {request.url.path.removeprefix(base_path)}",
+        "http": f"{request.method} {request.url.path}",
         "query": _parameters(request.url.params.multi_items()),
         "body": body,
     }
@@ -37,7 +37,8 @@ def response_to_json(response: Any, content: bytes) -> JsonObject:
         if not _UNKEPT.search(name) and not is_secret_key(name)
     }
     body = _body(content)
-    return {"status": response.status_code, "headers": headers, _form(body): body}
+    form = "text" if isinstance(body, str) else "json"
+    return {"status": response.status_code, "headers": headers, form: body}
 
 
 def mock_transport(httpx: ModuleType, tape: Tape) -> Any:
@@ -56,10 +57,6 @@ def mock_transport(httpx: ModuleType, tape: Tape) -> Any:
 
 def _body(content: bytes) -> Json:
     return opened(content.decode(errors="surrogateescape"))
-
-
-def _form(body: Json) -> str:
-    return "text" if isinstance(body, str) else "json"
 
 
 def _parameters(items: list[tuple[str, str]]) -> JsonObject:

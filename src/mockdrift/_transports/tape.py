@@ -42,7 +42,8 @@ class Tape:
         if address or is_secret_variable(name):
             standing = OFFLINE_URL + address[1] if address else _placeholder(name)
             entry = {"request": {"env": name}, "response": {"text": standing}}
-            self.noted += [entry] * (self.keeps and entry not in self.noted)
+            if self.keeps and entry not in self.noted:
+                self.noted.append(entry)
 
     def variables(self) -> dict[str, str]:
         noted = (entry for entry in self.saved or () if "env" in entry["request"])

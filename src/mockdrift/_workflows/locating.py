@@ -9,12 +9,12 @@ from mockdrift._core.findings import Finding
 from mockdrift._core.report import Report
 from mockdrift._store.scenario_lines import line_of
 from mockdrift._workflows.project import Project
+from mockdrift._workflows.schedule.repository import top_of
 
 
 def with_lines(project: Project, report: Report) -> Report:
     """Files are named from the top of the repository, which is how CI systems know them."""
-    root = project.config.root
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    top = top_of(project.config.root)
     findings = [replace(f, lines=_lines(project, f, top)) for f in report.findings]
     return replace(report, findings=findings)
 

@@ -141,9 +141,11 @@ class Session:
         if gap := self._permission(subject, description):
             return gap
         jobs = jobs_of(tool, recordings, self.how)
-        subject.jobs = [job for job in jobs if not holds_stand_in(job, tool)]
-        unsent = (job for job in jobs if holds_stand_in(job, tool))
-        subject.seen.uncalled = {r.scenario for job in unsent for r in job.recordings}
+        for job in jobs:
+            if holds_stand_in(job, tool):
+                subject.seen.uncalled |= {recording.scenario for recording in job.recordings}
+            else:
+                subject.jobs.append(job)
         if subject.jobs:
             return None
         cause = "its recorded arguments are redacted" if jobs else "every recording is of an outage"
@@ -166,7 +168,8 @@ class Session:
             subject.answered += 1
         except Unreachable as outage:
             job.trouble = outage.reason
-            subject.outages += [outage.reason] * outage.retry
+            if outage.retry:
+                subject.outages.append(outage.reason)
 
     async def _attempt(self, transport: Transport, subject: Subject, job: Job) -> None:
         tool, tape = subject.tool, Tape(keeps=self.how.save)
