@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from tests.support.cleanups import notes_config
 from tests.support.project import call
 from tests.support.servers import Reply
 
@@ -47,24 +48,7 @@ def notes(project, api):
 
 
 def configure(project, api, find=""):
-    project.configure(
-        f"""
-        [services.s]
-        kind = "http"
-        url = "{api.url}"
-        [tools]
-        unnote = {{ service = "s", call = "DELETE /notes/{{id}}" }}
-        list = {{ service = "s", call = "GET /notes" }}
-        [tools.note]
-        service = "s"
-        call = "POST /notes"
-        probes = [{{ text = "first {{run_id}}" }}, {{ text = "second {{run_id}}" }}]
-        [tools.note.cleanup]
-        tool = "unnote"
-        args = {{ id = "$.id" }}
-        {find}
-        """
-    )
+    project.configure(notes_config(api.url, find))
 
 
 def stalled_run(project, notes):
@@ -184,7 +168,7 @@ def test_a_cleanup_that_failed_is_not_excused_by_a_list_that_misses_it(project, 
 
 
 def test_a_misspelt_aws_cleanup_is_named_and_can_be_run_once_mended(project, api, notes):
-    config = (project.root / "drift.toml").read_text()
+    config = notes_config(api.url)
     aws = f'[services.aws]\nkind = "aws"\nendpoint_url = "{api.url}"\n'
     project.configure(
         aws + config.replace('"s", call = "DELETE /notes/{id}"', '"aws", call = "s3.x"')
@@ -199,7 +183,7 @@ def test_a_misspelt_aws_cleanup_is_named_and_can_be_run_once_mended(project, api
 
 def test_a_request_that_was_never_sent_leaves_nothing_behind(project, api, notes):
     project.scenario("a", call("note", {"id": 9}, shelf=".."))
-    config = (project.root / "drift.toml").read_text()
+    config = notes_config(api.url)
     project.configure(config.replace("POST /notes", "POST /{shelf}/notes"))
 
     assert (project.check("--live", "--allow-writes").report["leftovers"], api.lines) == ([], [])

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.agents import install, plan, really_called
+from tests.support.cleanups import notes_config
 from tests.support.servers import Reply
 
 EFFECTS = '[tools.order]\neffect = "read"\n[tools.refund]\neffect = "write"\n'
@@ -70,36 +71,22 @@ def test_an_outage_is_told_without_what_the_tool_has_under_redact(project):
 
 
 def test_an_error_is_recorded_as_the_live_check_will_see_it_and_a_write_is_cleaned_up(project, api):
-    install(
-        project,
-        f"""
-        [services.shop]
-        kind = "http"
-        url = "{api.url}"
-        [tools]
-        order = {{ service = "shop", call = "GET /order" }}
-        undo = {{ service = "shop", call = "DELETE /refund/{{id}}" }}
-        [tools.refund]
-        service = "shop"
-        call = "POST /refund"
-        cleanup = {{ tool = "undo", args = {{ id = "$.id" }} }}
-        """,
-    )
+    install(project, notes_config(api.url))
     project.write(
         "tools.py",
         f"""
         import httpx
         def call_tool(name, args):
-            method = "GET" if name == "order" else "POST"
-            return httpx.request(method, "{api.url}/" + name).raise_for_status().json()
+            method = "GET" if name == "list" else "POST"
+            return httpx.request(method, "{api.url}/notes").raise_for_status().json()
         """,
     )
-    api.routes |= {"POST /refund": {"id": 7}, "DELETE /refund/7": Reply(200, {})}
+    api.routes |= {"POST /notes": {"id": 7}, "DELETE /notes/7": Reply(200, {})}
 
-    asks = plan(("order", {}), ("refund", {}))
+    asks = plan(("list", {}), ("note", {}))
     assert project.run("record", asks, "--name", "a", "--allow-writes").code == 0
 
-    assert api.lines == ["GET /order", "POST /refund", "DELETE /refund/7"]
+    assert api.lines == ["GET /notes", "POST /notes", "DELETE /notes/7"]
     assert project.recorded("a")[0]["type"] == "http_404"
     assert project.check("--live").code == 0
 
