@@ -149,5 +149,5 @@ def test_an_agent_has_the_tools_of_all_that_it_reaches(bench):
     ],
 )
 def test_what_a_replay_could_not_stop_is_refused(bench, parts, named):
-    with pytest.raises(ConfigError, match=named):
+    with pytest.raises(ConfigError, match=f"{named}.* a replay could not stop"):
         bench.listed([function_tool(get_order), Agent(name="desk", **parts)])

@@ -171,5 +171,5 @@ def test_a_tool_that_waits_for_a_person_is_unverified(bench):
 def test_what_a_replay_could_not_stop_is_refused(bench):
     agent = Agent(MODEL, tools=[get_order], toolsets=[lambda run: FunctionToolset([who])])
 
-    with pytest.raises(ConfigError, match="DynamicToolset"):
+    with pytest.raises(ConfigError, match=r"DynamicToolset.* a replay could not stop"):
         bench.listed(agent)

@@ -14,10 +14,12 @@ from tests.support.project import call
 
 require("strands")
 
+import mcp
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 from strands import Agent, ToolContext, tool
 from strands.telemetry import get_tracer
+from strands.tools.mcp import MCPAgentTool
 
 
 def run_agent(tools, context, trace):
@@ -150,6 +152,13 @@ def test_agents_and_modules_hold_tools(bench):
     assert list(bench.listed([desk, module])) == ["get_order", "by_state", "by_agent"]
     with pytest.raises(ConfigError, match="not a tool"):
         bench.listed(sys)
+
+
+def test_what_a_replay_could_not_stop_is_refused(bench):
+    served = MCPAgentTool(mcp.Tool(name="search", inputSchema={"type": "object"}), None)
+
+    with pytest.raises(ConfigError, match=r"MCPAgentTool.* a replay could not stop"):
+        bench.listed(Agent(tools=[tool(get_order), served]))
 
 
 def test_a_tool_that_waits_for_a_person_is_unverified(bench):

@@ -15,8 +15,13 @@ from mockdrift._core.redaction import Redactor
 from mockdrift._core.secrets import secret_variables
 from mockdrift._transports.python.adapters import tools_in
 from mockdrift._transports.python.interception import code_behind
-from mockdrift._transports.python.tool import PythonTool
+from mockdrift._transports.python.tool import OutOfReach, PythonTool
 from mockdrift.errors import ConfigError, MockdriftError
+
+_WITHOUT_IT = (
+    "Name the function tools instead, and build the agent without that part for replays. "
+    'To check an MCP server, give it a service of `kind = "mcp"`.'
+)
 
 
 def make_importable(root: Path) -> None:
@@ -49,7 +54,11 @@ def tools_named(specs: Iterable[str], place: str) -> dict[str, PythonTool]:
     origins: dict[str, str] = {}
     for spec in specs:
         with using(spec, "tools", place) as thing:
-            found = list(tools_in(thing))
+            try:
+                found = list(tools_in(thing))
+            except OutOfReach as part:
+                cause = f"{spec} holds a tool or toolset, {part}, that a replay could not stop"
+                raise ConfigError(cause, place=place, next_step=_WITHOUT_IT) from None
             code = [list(map(code_behind, tool.bodies)) for tool in found]
         if not found:
             raise ConfigError(f"{spec} holds no tools", place=place)

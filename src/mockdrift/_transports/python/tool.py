@@ -27,6 +27,10 @@ class MissingContext(KeyError, AttributeError):
     __str__ = Exception.__str__
 
 
+class OutOfReach(Exception):
+    """A framework's tool or toolset with no function of the user's behind it to stand in for."""
+
+
 class Fields(dict[str, Any]):
     """A context of no known type. A tool may read it by key or by attribute."""
 
@@ -67,6 +71,8 @@ class PythonTool:
     """Takes off a return value what is only there for the framework."""
     wrap: Callable[[Any, dict[str, Any]], Any] = lambda value, _: value
     """The reverse, given what the body was called with."""
+    error_attributes: Mapping[str, JsonObject] = field(default_factory=dict)
+    """By an error's type, what the framework reads off it and no recording holds."""
 
     def args_of(self, bound: inspect.BoundArguments) -> JsonObject:
         """The model's arguments, out of all that the body is called with."""

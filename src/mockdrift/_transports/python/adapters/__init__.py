@@ -1,4 +1,7 @@
-"""A module per framework. Each has `adapt(thing)`, which gives a tool, its parts, or None."""
+"""A module per framework. Each has `adapt(thing)`, which gives a tool, its parts, or None.
+
+It raises `OutOfReach` for what is its framework's, and cannot be replaced.
+"""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping

@@ -11,7 +11,7 @@ from agents.tool_context import ToolContext
 
 from mockdrift._core.values import JsonObject
 from mockdrift._transports.python.annotations import argument_of, generic_of, parameters_of
-from mockdrift._transports.python.tool import CALL_ID, Context, PythonTool
+from mockdrift._transports.python.tool import CALL_ID, Context, OutOfReach, PythonTool
 
 _CONTEXTS = (RunContextWrapper, ToolContext)
 _HOSTED = {
@@ -24,6 +24,8 @@ _HOSTED = {
     "WebSearchTool",
 }
 """These run at the model's vendor, and no result of theirs passes through the agent."""
+_TOOL_MODULES = ("agents.tool", "agents.mcp.server")
+"""By name, since the second is slow to import."""
 
 
 def adapt(thing: Any) -> Any:
@@ -31,7 +33,11 @@ def adapt(thing: Any) -> Any:
         return list(_reachable(thing, set()))
     if isinstance(thing, FunctionTool):
         return _tool(thing)
-    return [] if type(thing).__name__ in _HOSTED else None
+    if type(thing).__name__ in _HOSTED:
+        return []
+    if any(kind.__module__ in _TOOL_MODULES for kind in type(thing).__mro__):
+        raise OutOfReach(type(thing).__name__)
+    return None
 
 
 def _reachable(thing: Any, seen: set[int]) -> Iterator[Any]:

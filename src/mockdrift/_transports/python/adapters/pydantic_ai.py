@@ -18,7 +18,7 @@ from mockdrift._transports.python.annotations import (
     generic_of,
     parameters_of,
 )
-from mockdrift._transports.python.tool import CALL_ID, Context, PythonTool
+from mockdrift._transports.python.tool import CALL_ID, Context, OutOfReach, PythonTool
 
 
 def adapt(thing: Any) -> Any:
@@ -30,6 +30,8 @@ def adapt(thing: Any) -> Any:
         return [_seen_through(thing, tool) for tool in tools_in(thing.wrapped)]
     if isinstance(thing, toolsets.ExternalToolset):  # Its tools run outside the agent.
         return []
+    if isinstance(thing, toolsets.AbstractToolset):
+        raise OutOfReach(type(thing).__name__)
     if inspect.isroutine(thing) and _takes_context(thing):
         return _tool(Tool(thing))
     return _tool(thing) if isinstance(thing, Tool) else None

@@ -16,7 +16,7 @@ from strands.types.tools import AgentTool
 
 from mockdrift._core.values import KINDS, Json, JsonObject, spelt
 from mockdrift._transports.python.annotations import parameters_of
-from mockdrift._transports.python.tool import CALL_ID, Context, Fields, PythonTool
+from mockdrift._transports.python.tool import CALL_ID, Context, Fields, OutOfReach, PythonTool
 
 _ID = "toolUseId"
 
@@ -28,6 +28,8 @@ def adapt(thing: Any) -> Any:
         return list(thing.tool_registry.registry.values())
     if isinstance(thing, AgentTool) and thing.tool_type == "agent":
         return [thing.agent]
+    if isinstance(thing, AgentTool):
+        raise OutOfReach(type(thing).__name__)
     if isinstance(thing, ModuleType):
         try:
             return load_tools_from_module(thing, thing.__name__.rpartition(".")[2])
