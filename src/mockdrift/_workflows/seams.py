@@ -8,17 +8,10 @@ from typing import Any
 
 from mockdrift._config.effects import writes_of
 from mockdrift._config.model import Config
-from mockdrift._transports.python.finding import (
-    aliases,
-    seams_named,
-    tools_named,
-    using,
-)
+from mockdrift._transports.python.finding import DISPATCH, aliases, seams_named, tools_named, using
 from mockdrift._transports.python.interception import Hook, Interceptor, Passage, code_behind
 from mockdrift._transports.python.tool import PythonTool
 from mockdrift.errors import ConfigError
-
-SEAM = "call_tool(name, args)"
 
 
 class Seams(Interceptor):
@@ -38,7 +31,7 @@ class Seams(Interceptor):
         self._seams: list[Callable[..., Any]] = []
 
     def patch_seam(self, spec: str, place: str) -> None:
-        with using(spec, SEAM, place):
+        with using(spec, DISPATCH, place):
             for found in seams_named(spec):
                 if found not in self._seams:
                     is_method = next(iter(inspect.signature(found).parameters), "") == "self"

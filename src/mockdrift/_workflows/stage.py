@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
-from functools import partial
 from typing import Any
 
 from mockdrift._config.effects import effect_of
@@ -23,16 +22,17 @@ from mockdrift._transports.python.annotations import REQUIRED
 from mockdrift._transports.python.background import Background
 from mockdrift._transports.python.failures import exception_of, failure_of, outage_in
 from mockdrift._transports.python.finding import (
-    function_named,
+    DISPATCH,
+    context_factory_named,
     make_importable,
     using,
 )
 from mockdrift._transports.python.interception import Passage
 from mockdrift._transports.python.loop import Loop
-from mockdrift._transports.python.tool import PythonTool, revived
+from mockdrift._transports.python.tool import PythonTool
 from mockdrift._transports.unreachable import Unreachable
 from mockdrift._workflows.calling import outage_reason
-from mockdrift._workflows.seams import SEAM, Seams
+from mockdrift._workflows.seams import Seams
 from mockdrift.errors import ConfigError
 
 
@@ -123,24 +123,18 @@ class Stage(ExitStack):
             name, args = plain(given[0]), opened(plain(given[1] or {}))
             if not isinstance(name, str) or not isinstance(args, dict):
                 kinds = f"({type(given[0]).__name__}, {type(given[1]).__name__})"
-                raise TypeError(f"the seam must be a {SEAM}, and was called with {kinds}")
-        yield from self._pass(Asked(name, args), passage, partial(revived, seam), plain)
+                raise TypeError(f"the seam must be a {DISPATCH}, and was called with {kinds}")
+        tool = PythonTool(name, [seam], lambda args, _: seam(name, args))
+        yield from self._pass(Asked(name, args), tool, passage)
 
     @contextmanager
     def _at_tool(self, name: str, tool: PythonTool, passage: Passage) -> Iterator[None]:
         __tracebackhide__ = True
         with self._keeping_faults():
             asked = Asked(name, tool.args_of(passage.arguments), tool.normal)
-        returning = partial(tool.returning, bound=passage.arguments)
-        yield from self._pass(asked, passage, returning, lambda value: plain(tool.unwrap(value)))
+        yield from self._pass(asked, tool, passage)
 
-    def _pass(
-        self,
-        asked: Asked,
-        passage: Passage,
-        returning: Callable[[Any], Any],
-        result_of: Callable[[Any], Any],
-    ) -> Iterator[None]:
+    def _pass(self, asked: Asked, tool: PythonTool, passage: Passage) -> Iterator[None]:
         __tracebackhide__ = True
         service = self.config.tool(asked.tool).service
         kind = service.kind if service else None
@@ -148,9 +142,11 @@ class Stage(ExitStack):
             self.made.append(asked.tool)
             recorded = self.answer(asked)
         if recorded and recorded.error:
-            raise exception_of(recorded.error, kind)
+            raised = exception_of(deepcopy(recorded.error), kind)
+            vars(raised).update(tool.error_attributes.get(raised.type, {}))
+            raise raised
         if recorded:
-            passage.value = returning(recorded.result)
+            passage.value = tool.returning(recorded.result, passage.arguments)
             yield
             return
         try:
@@ -160,13 +156,13 @@ class Stage(ExitStack):
                 self.note(asked, Call(asked.tool, asked.args, error=failure_of(error, kind)), error)
             raise
         with self._turn, self._keeping_faults():
-            self.note(asked, Call(asked.tool, asked.args, result_of(passage.value)), None)
+            self.note(asked, Call(asked.tool, asked.args, plain(tool.unwrap(passage.value))), None)
 
     def _factories(self) -> Iterator[Callable[[JsonObject], Any]]:
         for name, service in self.config.services.items():
             if spec := service.settings.get("context"):
                 with self._blaming_the_file():
-                    yield function_named(spec, "context(given)", f"services.{name}.context", {})
+                    yield context_factory_named(spec, f"services.{name}.context")
 
     @contextmanager
     def _keeping_faults(self) -> Iterator[None]:
@@ -174,7 +170,8 @@ class Stage(ExitStack):
         try:
             yield
         except Exception as error:
-            self.faults += [str(error)] * (str(error) not in self.faults)
+            if str(error) not in self.faults:
+                self.faults.append(str(error))
             raise
 
     @contextmanager

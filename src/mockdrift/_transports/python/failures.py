@@ -53,8 +53,8 @@ def exception_of(failure: Failure, kind: str | None) -> RecordedError:
     """An exception that the `except` clauses around the real tool would catch too."""
     names = _RAISED_BY.get("http" if failure.type.startswith("http_") else kind or "", ())
     loaded = (getattr(sys.modules.get(module), name, None) for module, name in names)
-    own = (kind for kind in subclasses(Exception) if not issubclass(kind, RecordedError))
-    named = (kind for kind in own if kind.__name__ == failure.type)
+    namesakes = (each for each in subclasses(Exception) if each.__name__ == failure.type)
+    named = (each for each in namesakes if not issubclass(each, RecordedError))
     bases: list[type] = []
     for base in (*named, *filter(None, loaded)):
         with suppress(TypeError):  # Not all classes can be combined.
@@ -70,8 +70,6 @@ def exception_of(failure: Failure, kind: str | None) -> RecordedError:
 
 def _details(failure: Failure) -> dict[str, Any]:
     """The attributes that handlers read: those of an HTTP error, a command's, or else of AWS."""
-    if failure.type == "_MCPToolExecutionError":  # Of langchain-mcp-adapters.
-        return {"tool_content": []}
     if failure.type.startswith("exit_") and failure.type[5:].isdecimal():
         return {"returncode": int(failure.type[5:]), "stderr": failure.message, "output": ""}
     said = failure.type + (f" {failure.message}" if "http" in failure.type.lower() else "")

@@ -18,6 +18,8 @@ from mockdrift._transports.python.interception import code_behind
 from mockdrift._transports.python.tool import OutOfReach, PythonTool
 from mockdrift.errors import ConfigError, MockdriftError
 
+DISPATCH = "call_tool(name, args)"
+"""The form of a seam, and of a service's `dispatch`."""
 _WITHOUT_IT = (
     "Name the function tools instead, and build the agent without that part for replays. "
     'To check an MCP server, give it a service of `kind = "mcp"`.'
@@ -41,7 +43,15 @@ def using(spec: str, role: str, place: str) -> Iterator[Any]:
         raise ConfigError(cause, place=place) from error
 
 
-def function_named(spec: str, role: str, place: str, *args: Any) -> Callable[..., Any]:
+def dispatch_named(spec: str, place: str) -> Callable[..., Any]:
+    return _function_named(spec, DISPATCH, place, "name", {})
+
+
+def context_factory_named(spec: str, place: str) -> Callable[..., Any]:
+    return _function_named(spec, "context(given)", place, {})
+
+
+def _function_named(spec: str, role: str, place: str, *args: Any) -> Callable[..., Any]:
     """A function that takes arguments like these."""
     with using(spec, role, place) as function:
         inspect.signature(function).bind(*args)

@@ -9,7 +9,12 @@ from mockdrift._core.values import Json, JsonObject, preview
 from mockdrift._transports.base import Request
 from mockdrift._transports.plain import plain
 from mockdrift._transports.python.annotations import built, built_if_possible
-from mockdrift._transports.python.finding import described, function_named, tools_named
+from mockdrift._transports.python.finding import (
+    context_factory_named,
+    described,
+    dispatch_named,
+    tools_named,
+)
 from mockdrift._transports.python.interception import Interceptor, Passage
 from mockdrift._transports.python.loop import Loop
 from mockdrift._transports.python.tool import Context, Fields, MissingContext, PythonTool
@@ -32,10 +37,9 @@ class Service:
         self._may_lack_context = False
         self.tools = tools_named(settings["tools"], "tools") if "tools" in settings else None
         if self.tools is None:
-            role = "call_tool(name, args)"
-            self._dispatch = function_named(settings["dispatch"], role, "dispatch", "name", {})
+            self._dispatch = dispatch_named(settings["dispatch"], "dispatch")
         factory = settings.get("context")
-        self._factory = factory and function_named(factory, "context(given)", "context", {})
+        self._factory = factory and context_factory_named(factory, "context")
 
     def call(self, request: Request) -> Json:
         """The tool's own return value; or its own exception, whatever a framework makes of it."""

@@ -112,10 +112,10 @@ class PythonTool:
 
     def returning(self, result: Json, bound: inspect.BoundArguments) -> Any:
         """A recorded result as the body would return it."""
-        return self.wrap(revived(self.bodies[0], result), bound.arguments)
+        return self.wrap(_revived(self.bodies[0], result), bound.arguments)
 
 
-def revived(function: Callable[..., Any], result: Json) -> Any:
+def _revived(function: Callable[..., Any], result: Json) -> Any:
     """A copy of a result, as the function's return type if that loses and changes nothing."""
     value = built_if_possible(hint_of(function, "return"), deepcopy(result))
     is_faithful = not isinstance(value, Iterator) and plain(value, result) == result

@@ -15,6 +15,9 @@ from mockdrift._transports.python.adapters import langchain_results as results
 from mockdrift._transports.python.annotations import Parameter, fields_of, parameters_of
 from mockdrift._transports.python.tool import PythonTool
 
+_MCP_ERRORS: dict[str, Any] = {"_MCPToolExecutionError": {"tool_content": ()}}
+"""With no content, langchain-mcp-adapters gives the model the error's message."""
+
 
 def adapt(thing: Any) -> Any:
     if isinstance(thing, BaseTool):
@@ -51,6 +54,7 @@ def _tool(tool: Any) -> PythonTool:
         pauses=calls.pauses(),
         unwrap=partial(results.unwrap, has_artifact),
         wrap=lambda value, given: results.wrap(has_artifact, value, calls.id_in(injected, given)),
+        error_attributes=_MCP_ERRORS,
     )
     if isinstance(tool, Tool):  # It takes one value, under any name.
         key = next(iter(visible))
