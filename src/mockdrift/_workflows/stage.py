@@ -1,6 +1,7 @@
 """Running the user's agent with ourselves between it and its tools."""
 
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -86,12 +87,13 @@ class Stage(ExitStack):
         __tracebackhide__ = True
         assert self.config.agent
         self.patch()
-        role = "run(input, seed=)"
+        role, loaded = "run(input, seed=)", set(sys.modules)
         with self._blaming_the_file(), using(self.config.agent.run, role, "agent.run") as run:
             signature = inspect.signature(run)
             keywords = _keywords(signature.parameters, self.scenario)
             signature.bind("", **keywords)
-        self.patch()  # It may have imported the tools again, under another name.
+        if sys.modules.keys() != loaded:  # It may have imported the tools under another name.
+            self.patch()
         with Loop() as loop:
             # An agent that takes the context makes its tools' own from it.
             if self.has_real_tools and "context" not in signature.parameters:

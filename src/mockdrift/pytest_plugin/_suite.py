@@ -5,7 +5,7 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -34,6 +34,7 @@ class Suite:
         self.config = load_config(path, session.getoption("drift_env"))
         self._files = {path.resolve(): path for path in scenario_files(self.config.scenarios)}
         """As reports name them, by where they really are."""
+        self._runnable = cache(partial(load_runnable, root=self.config.root))
         self._ran: set[str] = set()
         session.addinivalue_line("markers", "drift: a test of one of mockdrift's scenarios")
         if self.config.agent and self._files and session.args_source != session.ArgsSource.ARGS:
@@ -58,7 +59,7 @@ class Suite:
         return self._files[path.resolve()]
 
     def marks_of(self, path: Path) -> list[pytest.MarkDecorator]:
-        tags = load_runnable(path, self.config.root).tags
+        tags = self._runnable(self._own(path)).tags
         names = list(filter(None, (re.sub(r"[^\w.+-]", "_", tag).lstrip("_") for tag in tags)))
         known = {re.split(r"[:(]", line)[0] for line in self._session.getini("markers")}
         for name in set(names) - known:
@@ -80,8 +81,7 @@ class Suite:
 
     @contextmanager
     def replay(self, item: pytest.Item, path: Path) -> Iterator[Replay]:
-        scenario = load_runnable(self._own(path), self.config.root)
-        with Run(self.config, scenario, self._live) as run:
+        with Run(self.config, self._runnable(self._own(path)), self._live) as run:
             item.stash[_RUN] = run
             yield Replay(run, partial(self.fail, run))
 
@@ -119,9 +119,10 @@ class Suite:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
         """A fault fails the test, whether the agent swallowed it or broke down over it."""
         __tracebackhide__ = True
-        if (run := item.stash.get(_RUN, None)) is not None and self.config.agent:
+        is_users = not isinstance(item, ScenarioTest)  # Ours patch as they run the agent.
+        if is_users and _RUN in item.stash and self.config.agent:
             with suppress(MockdriftError):  # A test that relies on it asks again, and is told.
-                run.patch()
+                item.stash[_RUN].patch()
         try:
             return (yield)
         finally:
