@@ -3,10 +3,9 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -35,10 +34,8 @@ def demo(folder: Path | None) -> Exit:
             write(folder / source.relative_to(_PROJECT), source.read_text(encoding="utf-8"))
 
     with _shop(folder, release=1) as run:
-        _step(
-            1,
-            f"{shown(folder)} has a support agent and five scenarios. Learn what its tools return.",
-        )
+        where = inert(shown(folder))
+        _step(1, f"{where} has a support agent and five scenarios. Learn what its tools return.")
         run("infer")
         _step(2, "The shop's API is running on loopback. Ask it whether the recordings are right.")
         run("check", "--live")
@@ -58,7 +55,7 @@ def _step(number: int, text: str) -> None:
 
 
 @contextmanager
-def _shop(folder: Path, release: int) -> Iterator[Any]:
+def _shop(folder: Path, release: int) -> Iterator[Callable[..., None]]:
     """Start the shop, and give a function that runs `drift` against it."""
     server = [sys.executable, "shop.py", "--release", str(release), "--port", "0"]
     with subprocess.Popen(server, cwd=folder, stdout=subprocess.PIPE, text=True) as shop:

@@ -79,18 +79,20 @@ def record(
         return _from_traces(project, paths, since, name, limit, redact=not no_redact)
     if not name:
         raise click.UsageError("Give the scenario a --name.")
-    draft = Scenario(name, (), input=question, tags=tags, context=context)
-    return _from_a_run(project, draft, allow_writes=allow_writes, redact=not no_redact)
+    draft = Scenario("", (), input=question, tags=tags, context=context)
+    return _from_a_run(project, name, draft, allow_writes=allow_writes, redact=not no_redact)
 
 
-def _from_a_run(project: Project, draft: Scenario, *, allow_writes: bool, redact: bool) -> Exit:
+def _from_a_run(
+    project: Project, name: str, draft: Scenario, *, allow_writes: bool, redact: bool
+) -> Exit:
     from mockdrift._transports.unreachable import Unreachable
     from mockdrift._workflows.ledger import new_run_id
     from mockdrift._workflows.record import path_for, record
 
     config, run_id = project.config, new_run_id(datetime.now(UTC))
     config.require_agent("drift record")
-    path = path_for(project, draft.path)
+    path = path_for(project, name)
     draft, saved = draft._replace(path=os.path.relpath(path, config.root)), None
     with (
         writing(config, run_id) if allow_writes else nullcontext() as ledger,
