@@ -164,8 +164,9 @@ def test_half_a_refresh_is_neither_called_current_nor_learnt_from(project):
     files = project.files()
 
     runs = [project.run("refresh", "--from-traces", trace, "--dry-run"), project.run("infer")]
+    runs += [project.run(command, "--traces", trace) for command in ("check", "gate")]
 
-    assert [(ran.code, "interrupted" in ran.err) for ran in runs] == [(2, True)] * 2
+    assert [(ran.code, "interrupted" in ran.err) for ran in runs] == [(2, True)] * 4
     assert project.files() == files
 
 
@@ -246,3 +247,24 @@ def test_an_amount_is_scaled_once_even_while_its_witness_stays_stale(project):
     for _ in range(2):
         project.run("refresh", "--from-traces", trace, "--scenario", "b")
         assert project.recorded("b")[0]["total"] == 1250
+
+
+def test_no_secret_in_an_errors_type_reaches_a_contract(project):
+    project.scenario("a", call("order", order(1), id=1))
+    failed = {"tool": "order", "args": {"id": 1}, "error": {"type": f"{KEY} of ada@example.org"}}
+    trace = project.trace(failed)
+
+    runs = [project.run(*c, "--from-traces", trace) for c in (["infer", "--accept"], ["refresh"])]
+
+    written = str([runs, *(data for name, data in project.files().items() if name != trace)])
+    assert [word for word in (KEY, "ada@") if word in written] == []
+    assert [ran.code for ran in runs] == [0, 0]
+    assert project.check().code == project.check("--traces", trace).code == 0
+
+
+def test_a_contract_that_already_names_such_a_type_still_holds(project):
+    project.scenario("a", {"tool": "order", "error": {"type": "ada@example.org"}})
+    contract = {"x-version": 1, "x-errors": {"ada@example.org": {}}, "x-evidence": {}}
+    project.write("contracts/order.schema.json", json.dumps(contract))
+
+    assert project.check().code == 0

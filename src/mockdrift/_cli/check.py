@@ -16,6 +16,7 @@ from mockdrift._config.variables import is_url
 from mockdrift._core.history import with_known
 from mockdrift._core.report import Report, Source
 from mockdrift._core.rules import Severity
+from mockdrift._store import journal
 from mockdrift._workflows.check import against_contracts
 from mockdrift._workflows.project import Project
 from mockdrift._workflows.runs import Runs, read_runs
@@ -82,7 +83,9 @@ def check(
     if notify and not is_url(notify):
         raise click.UsageError("--notify takes an http:// or https:// URL.")
     now = datetime.now(UTC)
-    project = Project(load_config(config_path, env), tools, scenarios)
+    config = load_config(config_path, env)
+    journal.require_finished(config.root, [config.scenarios, config.contracts])
+    project = Project(config, tools, scenarios)
     reporting.refuse_own_folders(project.config, outputs)
     if impact:
         project.config.require_agent("--impact")

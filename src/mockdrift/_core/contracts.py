@@ -8,7 +8,14 @@ from mockdrift._core.calls import Call
 from mockdrift._core.changes import Change, about_recording
 from mockdrift._core.counting import shape_of
 from mockdrift._core.declared import Violation, violations
-from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, judged_value, outcome_of
+from mockdrift._core.outcomes import (
+    ERROR_IN_RESULT,
+    OUTAGE,
+    SUCCESS,
+    judged_value,
+    outcome_named,
+    outcome_of,
+)
 from mockdrift._core.paths import covered
 from mockdrift._core.policy import Policy
 from mockdrift._core.schemas import outline, schema_of, shape_from_json, shape_to_json, tidied
@@ -46,7 +53,10 @@ class Contract:
     @classmethod
     def from_json(cls, document: JsonObject) -> "Contract":
         traces = document["x-evidence"].get("traces", {})
-        shapes = {name: shape_from_json(shape) for name, shape in traces.get("shapes", {}).items()}
+        shapes = {
+            outcome_named(name): shape_from_json(shape)
+            for name, shape in traces.get("shapes", {}).items()
+        }
         return cls(document, Traced(shapes, tuple(traces.get("batches", ()))))
 
     @property
@@ -61,7 +71,7 @@ class Contract:
         branches = document.get("anyOf", [document])
         results = {branch["x-outcome"]: branch for branch in branches if "x-outcome" in branch}
         return results | {
-            name: {"properties": {"error": {"properties": {"body": body}}}}
+            outcome_named(name): {"properties": {"error": {"properties": {"body": body}}}}
             for name, body in document.get("x-errors", {}).items()
         }
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from mockdrift._core.calls import Call
 from mockdrift._core.paths import select
 from mockdrift._core.policy import Policy
+from mockdrift._core.secrets import scrubbed, stand_in
 from mockdrift._core.traits import folded
 from mockdrift._core.values import Json, JsonObject, canonical, opened, spelt
 
@@ -111,7 +112,7 @@ def outcome_of(call: Call, policy: Policy) -> str:
     if policy.outage_when and policy.outage_when.search(complaint(call)):
         return OUTAGE
     if call.error:
-        return OUTAGE if _is_outage(call) else call.error.type
+        return OUTAGE if _is_outage(call) else outcome_named(call.error.type)
     result = opened(call.result)
     if isinstance(result, dict) and not policy.ok_when and not any(map(_may_tell, result)):
         return SUCCESS
@@ -122,6 +123,12 @@ def outcome_of(call: Call, policy: Policy) -> str:
         return OUTAGE
     notice = _notice(result)
     return OUTAGE if _MISHAP.search(notice) and _OUTAGE_TEXT.search(notice) else SUCCESS
+
+
+@lru_cache(maxsize=2**12)
+def outcome_named(error_type: str) -> str:
+    """Contracts are keyed by outcome, and a redacted recording must have that of its original."""
+    return scrubbed(error_type, stand_in)
 
 
 def is_outage_status(status: int) -> bool:
