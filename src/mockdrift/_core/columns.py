@@ -7,18 +7,18 @@ that run in C, so only a mixed column is ever gone through value by value.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from mockdrift._core.values import Json
+from msgspec import Struct
+
+from mockdrift._core.values import Json, JsonObject
 
 _Group = TypeVar("_Group", bound=Hashable)
 
 
-@dataclass(slots=True)
-class Column:
+class Column(Struct, gc=False):
     values: Sequence[Json]
     owners: Sequence[Hashable] | None
     """The result that each value came from; None if no two came from the same."""
@@ -29,13 +29,13 @@ class Column:
     def of(cls, values: Sequence[Json], owners: Sequence[Hashable] | None = None) -> "Column":
         return cls(values, owners, len(values) if owners is None else len(set(owners)))
 
-    def holding(self, values: Iterable[Json]) -> "Column":
+    def holding(self, values: Sequence[Json]) -> "Column":
         """The column with another value in the place of each."""
-        return Column(list(values), self.owners, self.results)
+        return Column(values, self.owners, self.results)
 
     def split(self, groups: Iterable[_Group]) -> "dict[_Group, Column]":
         """The column of each group, given the group of each value."""
-        return {group: self._take(rows) for group, rows in _rows_by(groups).items()}
+        return {group: self.take(rows) for group, rows in _rows_by(groups).items()}
 
     def tally(self, groups: Mapping[Any, _Group]) -> Mapping[_Group, int]:
         """How many results have a value of each group, given the group of each distinct value."""
@@ -51,28 +51,12 @@ class Column:
 
     def items(self) -> "Column":
         """For lists: their items."""
-        sizes = list(map(len, self.values))
-        owners = chain.from_iterable(map(repeat, self.owners or range(len(sizes)), sizes))
-        return Column.of(list(chain.from_iterable(self.values)), list(owners))
-
-    def fields(self, keys: Collection[str]) -> "dict[str, Column]":
-        """For objects: the values under each of these keys."""
-        # If no object is smaller than the number of keys, they most likely all have them all.
-        if min(map(len, self.values)) >= len(keys):
-            with suppress(KeyError):
-                return {key: self._field(key) for key in keys}
-        rows: dict[str, list[int]] = {key: [] for key in keys}
-        for layout, own in _rows_by(map(tuple, self.values)).items():
-            for key in rows.keys() & layout:
-                rows[key] += own
-        return {key: self._take(own)._field(key) for key, own in rows.items()}
-
-    def entries(self, keys: Collection[str]) -> "Column":
-        """For objects: the values under all these keys, where each key counts as a result."""
-        values = [value for each in self.values for key, value in each.items() if key in keys]
-        rows = zip(self.values, self.owners, strict=True) if self.owners else ()
-        owners = [(owner, key) for each, owner in rows for key in each if key in keys]
-        return Column.of(values, owners or None)
+        sizes, owners = list(map(len, self.values)), self.owners or range(len(self.values))
+        return Column(
+            list(chain.from_iterable(self.values)),
+            list(chain.from_iterable(map(repeat, owners, sizes))),
+            len(set(compress(owners, sizes))),
+        )
 
     def throughout(self, part: "Column") -> int:
         """How many results have all their values in a part of this column."""
@@ -80,14 +64,51 @@ class Column:
             return part.results
         return len(Counter(self.owners).items() & Counter(part.owners).items())
 
-    def _field(self, key: str) -> "Column":
-        return Column(list(map(itemgetter(key), self.values)), self.owners, self.results)
-
-    def _take(self, rows: list[int]) -> "Column":
+    def take(self, rows: list[int]) -> "Column":
         if len(rows) == len(self.values):
             return self
         values, owners = self.values, self.owners
         return Column.of([values[row] for row in rows], owners and [owners[row] for row in rows])
+
+
+class Table:
+    """A column of objects, to be divided by their keys."""
+
+    def __init__(self, objects: Column) -> None:
+        self.objects = objects
+        self._by_key = _transposed(objects.values)
+        self.keys = set(self._by_key) or set[str]().union(*objects.values)
+
+    def fields(self, keys: Collection[str]) -> dict[str, Column]:
+        """The values under each of these keys."""
+        objects = self.objects
+        if self._by_key:
+            return {key: objects.holding(self._by_key[key]) for key in keys}
+        rows: dict[str, list[int]] = {key: [] for key in keys}
+        for layout, own in _rows_by(map(tuple, objects.values)).items():
+            for key in rows.keys() & layout:
+                rows[key] += own
+        parts = {key: objects.take(own) for key, own in rows.items()}
+        return {key: part.holding([o[key] for o in part.values]) for key, part in parts.items()}
+
+    def entries(self, keys: Collection[str]) -> Column:
+        """The values under all these keys, where each key counts as a result."""
+        objects = self.objects
+        values = [value for each in objects.values for key, value in each.items() if key in keys]
+        rows = zip(objects.values, objects.owners, strict=True) if objects.owners else ()
+        owners = [(owner, key) for each, owner in rows for key in each if key in keys]
+        return Column.of(values, owners or None)
+
+
+def _transposed(objects: Sequence[JsonObject]) -> dict[str, Sequence[Json]]:
+    """The values under each key, if all the objects have the same keys. Else nothing."""
+    keys = objects[0].keys()
+    if keys and sum(map(len, objects)) == len(keys) * len(objects):
+        with suppress(KeyError):
+            rows = map(itemgetter(*keys), objects)
+            columns = zip(*rows, strict=True) if len(keys) > 1 else [list(rows)]
+            return dict(zip(keys, columns, strict=True))
+    return {}
 
 
 def _rows_by(groups: Iterable[_Group]) -> dict[_Group, list[int]]:

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, filterfalse, islice, repeat
-from typing import NamedTuple
 
-from mockdrift._core.columns import Column
+from msgspec import Struct
+
+from mockdrift._core.columns import Column, Table
 from mockdrift._core.layouts import labels_of
 from mockdrift._core.paths import Tag
 from mockdrift._core.shapes import (
@@ -35,7 +36,7 @@ _WORDS = frozenset(name for name, row in FORMATS.items() if row.family == "word"
 _REFINEMENTS = {"year_last": ("first", date_order), "numeric": ("quoted", quoted_epoch_unit)}
 
 
-class _Walk(NamedTuple):
+class _Walk(Struct, gc=False):
     depth: int
     places: Iterator[int]
 
@@ -80,7 +81,7 @@ def _count_strings(shape: Shape, column: Column, walk: _Walk) -> None:
         shape.traits[f"string:{name}"] = results
         if name == "json":
             texts = column.split(map(formats.__getitem__, column.values))[name]
-            shape.inner = _shape(texts.holding(map(opened, texts.values)), walk)
+            shape.inner = _shape(texts.holding(list(map(opened, texts.values))), walk)
         elif name == "text":
             _count_labels(shape, column, [text for text in formats if formats[text] == name])
         elif name in _REFINEMENTS:
@@ -108,14 +109,10 @@ def _count_lists(shape: Shape, column: Column, walk: _Walk) -> None:
 
 
 def _count_objects(shape: Shape, column: Column, walk: _Walk) -> None:
-    keys = _keys(column)
-    for tag, part in _variants(column, tag_keys(keys)):
-        shape.variants[tag] = _record(part, keys if part is column else _keys(part), walk)
+    table = Table(column)
+    for tag, part in _variants(column, tag_keys(table.keys)):
+        shape.variants[tag] = _record(table if part is column else Table(part), walk)
     shape.bound_variants()
-
-
-def _keys(column: Column) -> set[str]:
-    return set[str]().union(*column.values)
 
 
 def _variants(column: Column, keys: Sequence[str]) -> Iterator[tuple[Tag | None, Column]]:
@@ -132,16 +129,16 @@ def _variants(column: Column, keys: Sequence[str]) -> Iterator[tuple[Tag | None,
     yield None, column
 
 
-def _record(column: Column, keys: set[str], walk: _Walk) -> Record:
-    record = Record(column.results)
+def _record(table: Table, walk: _Walk) -> Record:
+    record, keys = Record(table.objects.results), table.keys
     names = sorted(islice(filterfalse(is_data_key, keys), MAX_FIELDS + 1))
     if len(names) > MAX_FIELDS:
         names, record.keys_are_data = [], True
-    for key, part in column.fields(names).items():
+    for key, part in table.fields(names).items():
         shape = record.fields[key] = _shape(part, walk)
-        shape.always = column.throughout(part)
+        shape.always = table.objects.throughout(part)
     if len(names) < len(keys):
-        record.values = _shape(column.entries(keys.difference(names)), walk)
+        record.values = _shape(table.entries(keys.difference(names)), walk)
     return record
 
 

@@ -5,9 +5,9 @@ came from one query on one day. Only the values of a map count once per key.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
-from operator import attrgetter
-from typing import Any, Self
+from typing import Self
+
+from msgspec import Struct, field
 
 from mockdrift._core.paths import Tag
 from mockdrift._core.traits import FORMATS
@@ -48,8 +48,7 @@ class Counts(dict[str, int]):
             self[name] = self.get(name, 0) + count
 
 
-@dataclass(slots=True)
-class Shape:
+class Shape(Struct):
     """The values at one place."""
 
     seen: int = 0
@@ -66,10 +65,6 @@ class Shape:
     labels: Counts | None = field(default_factory=Counts)
     magnitudes: set[int] = field(default_factory=set)
     """The least and the greatest power of ten among the numbers here."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Workers send shapes by the thousand, and this is several times as fast as the default."""
-        return Shape, _FIELDS(self)
 
     @property
     def kinds(self) -> set[str]:
@@ -128,11 +123,7 @@ class Shape:
                 found += filter(None, (*record.fields.values(), record.values))
 
 
-_FIELDS = attrgetter(*(each.name for each in fields(Shape)))
-
-
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     """The objects of one variant at one place."""
 
     seen: int = 0
