@@ -136,7 +136,9 @@ class Forms:
 def _is_bare(value: Json) -> bool:
     """Whether a value is an object or a list that stands in no wrapper."""
     if isinstance(value, dict):
-        return "ResponseMetadata" not in value and not (is_envelope(value) or is_wrapped(value))
+        if "content" in value and (is_envelope(value) or is_wrapped(value)):
+            return False
+        return "ResponseMetadata" not in value
     return isinstance(value, list)
 
 

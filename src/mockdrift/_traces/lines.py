@@ -4,14 +4,14 @@ A result is most of a line, so it stays as bytes until it is needed. Bytes take 
 memory, and a tool's results can then be decoded and counted together, while they are in cache.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Annotated, TypeAlias
 
 import msgspec
 
 from mockdrift._core.calls import Call, failure_from_json
-from mockdrift._core.values import Json, JsonObject, loads, too_deep
+from mockdrift._core.values import Json, JsonObject, loads, opened, too_deep
 from mockdrift._traces.fields import seconds
 from mockdrift._traces.skipped import NO_CONTENT, TOO_DEEP, UNREADABLE, Place, Skipped, Unusable
 
@@ -60,7 +60,12 @@ def _call(line: Line, result: Json) -> Call:
     )
 
 
-def admitted(found: Sequence[Found], since: float | None, skipped: Skipped) -> dict[int, Call]:
+def admitted(
+    found: Sequence[Found],
+    since: float | None,
+    skipped: Skipped,
+    conform: Callable[[Call], Call] = lambda call: call,
+) -> dict[int, Call]:
     """The calls that are sound and recent enough, decoded, by their position in `found`."""
     calls = {}
     for position, (place, item) in enumerate(found):
@@ -70,18 +75,21 @@ def admitted(found: Sequence[Found], since: float | None, skipped: Skipped) -> d
                 raise TypeError
         except UNREADABLE as error:
             skipped.add_error(error, place)
-        else:
+            continue
+        try:
             if since is None or call.at is None or call.at >= since:
-                calls[position] = call
-    if too_deep([part for call in calls.values() for part in _nested(call)], 1):
-        for position in [n for n, call in calls.items() if any(map(too_deep, _nested(call)))]:
+                calls[position] = conform(call)
+        except RecursionError:
+            skipped.add(TOO_DEEP, place)
+    if too_deep(list(map(_nested, calls.values())), 2):
+        for position in [n for n, call in calls.items() if too_deep(_nested(call), 1)]:
             skipped.add(TOO_DEEP, found[position][0])
             del calls[position]
     return calls
 
 
 def _nested(call: Call) -> tuple[Json, ...]:
-    return call.args, call.error.body if call.error else call.result, call.context
+    return call.args, call.error.body if call.error else opened(call.result), call.context
 
 
 def weight(item: Call | Line) -> int:

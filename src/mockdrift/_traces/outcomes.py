@@ -11,9 +11,9 @@ import msgspec
 
 from mockdrift._core.calls import UNKNOWN_ERROR, Failure, Lost
 from mockdrift._core.reprs import STRING, from_repr
-from mockdrift._core.values import MAX_DEPTH, Json, JsonObject, loads, parsed, too_deep
+from mockdrift._core.values import Json, JsonObject, loads, parsed
 from mockdrift._traces.fields import first
-from mockdrift._traces.skipped import TOO_DEEP, TRUNCATED, Unusable
+from mockdrift._traces.skipped import TRUNCATED, Unusable
 
 HIDDEN = "calls whose content the tracer hid"
 
@@ -73,7 +73,9 @@ def as_text(value: Json) -> Outcome:
         return Outcome(value)
     if value in PLACEHOLDERS:
         raise Unusable(HIDDEN)
-    if value.lstrip()[:1] in ("{", "[") and not _is_json(value):
+    if value.lstrip()[:1] in ("{", "["):
+        if _is_json(value):
+            return Outcome(value, Lost.RESULT_TYPE)
         if is_cut_off(value):
             raise Unusable(TRUNCATED)
         if _REPR_OF_DATA.fullmatch(value):
@@ -84,12 +86,9 @@ def as_text(value: Json) -> Outcome:
 
 
 def _is_json(text: str) -> bool:
-    """Whether text is JSON, mostly without building its value. It may say no to NaN."""
+    """Whether text is JSON, without building its value. It says no to NaN."""
     try:
-        if text.count("{") + text.count("[") <= MAX_DEPTH:
-            _validate(text)
-        elif too_deep(loads(text)):
-            raise Unusable(TOO_DEEP)
+        _validate(text)
     except ValueError:
         return False
     return True

@@ -38,9 +38,9 @@ from mockdrift.errors import InputError
 MAX_TOOLS = 10_000
 _CALL_BYTES = 500
 """What a call weighs besides its answer."""
-_BATCH_BYTES = 2**19
+_BATCH_BYTES = 2**21
 """Enough to spread the cost of each place in the results, and decoded, still within the cache."""
-_PENDING_BYTES = 6 * 2**20
+_PENDING_BYTES = 2**24
 _LATEST, _LATEST_BYTES = 200, 2**23
 
 Mark: TypeAlias = tuple[float, int, int, int, int, int]
@@ -112,8 +112,8 @@ class Tally:
         return Veil(self._recordings)
 
     def fold(self, batch: _Batch, skipped: Skipped) -> None:
-        calls = admitted(batch.found, self._since, skipped)
-        fresh = self._evidence_of(map(self._forms.conform, calls.values()))
+        calls = admitted(batch.found, self._since, skipped, self._forms.conform)
+        fresh = self._evidence_of(calls.values())
         self.evidence = self.evidence.merge(fresh) if self.latest else fresh
         for (position, call), turn in zip(calls.items(), self._turns, strict=False):
             (file, start, line, _), _ = found = batch.found[position]
@@ -154,8 +154,8 @@ class Tally:
 
     def _recall(self, mark: Mark) -> Call:
         if mark not in self._recalled:
-            (call,) = admitted([self.latest[mark]], None, Skipped()).values()
-            self._recalled[mark] = self._forms.conform(call)
+            calls = admitted([self.latest[mark]], None, Skipped(), self._forms.conform)
+            self._recalled[mark] = calls[0]
         return self._recalled[mark]
 
     def _evidence_of(self, calls: Iterable[Call]) -> Evidence:
