@@ -30,7 +30,7 @@ def evidence(recorded, fresh, policy=DEFAULT):
 def findings(recorded, fresh, policy=DEFAULT, traced=None, waivers=()):
     """Each recording is a scenario of its own, named by its position."""
     now = evidence(recorded, fresh, policy)
-    changes = judge(recorded, now, policy, traced).changes
+    changes = judge(recorded, now, policy, traced or {}).changes
     recordings = [Recording(str(n), 0, call) for n, call in enumerate(recorded)]
     return Reporter("tool", recordings, now.newest, policy, Redactor(), waivers).findings(changes)
 

@@ -16,7 +16,6 @@ from mockdrift._config.variables import is_url
 from mockdrift._core.history import with_known
 from mockdrift._core.report import Report, Source
 from mockdrift._core.rules import Severity
-from mockdrift._store import journal
 from mockdrift._workflows.check import against_contracts
 from mockdrift._workflows.project import Project
 from mockdrift._workflows.runs import Runs, read_runs
@@ -83,9 +82,8 @@ def check(
     if notify and not is_url(notify):
         raise click.UsageError("--notify takes an http:// or https:// URL.")
     now = datetime.now(UTC)
-    config = load_config(config_path, env)
-    journal.require_finished(config.root, [config.scenarios, config.contracts])
-    project = Project(config, tools, scenarios)
+    project = Project(load_config(config_path, env), tools, scenarios)
+    project.require_whole()
     reporting.refuse_own_folders(project.config, outputs)
     if impact:
         project.config.require_agent("--impact")

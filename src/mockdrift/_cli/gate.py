@@ -14,7 +14,6 @@ from mockdrift._config.loading import load_config
 from mockdrift._core.history import courses
 from mockdrift._core.report import Report, Source, Verdict
 from mockdrift._core.rules import Severity
-from mockdrift._store import journal
 from mockdrift._workflows.project import Project
 from mockdrift._workflows.runs import read_runs
 
@@ -74,8 +73,8 @@ def gate(
     if results_only and (places or live or paths or mark_release):
         raise click.UsageError("--results-only reads no evidence, and marks no release.")
     now, config = datetime.now(UTC), load_config(config_path, env, for_gate=bool(live or paths))
-    journal.require_finished(config.root, [config.scenarios, config.contracts])
     project = Project(config)
+    project.require_whole()
     reporting.refuse_own_folders(config, outputs)
     rate, remarks = gate.pass_rate(project, results)
     if results_only:

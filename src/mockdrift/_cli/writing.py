@@ -40,8 +40,8 @@ def infer(
 
     options.only_with(paths, "--from-traces", {"--since": since})
     config = load_config(config_path)
-    journal.require_finished(config.root, [config.scenarios, config.contracts])
     project = Project(config)
+    project.require_whole()
     seen, traces = summarised(project, paths, since)
     outcomes = infer(
         project, {tool: o.evidence for tool, o in seen.items() if o.evidence}, accept=accept
@@ -97,11 +97,11 @@ def refresh(
     options.only_with(paths, "--from-traces", {"--since": since})
     now, config = datetime.now(UTC), load_config(config_path, env)
     notes = []
-    if dry_run:
-        journal.require_finished(config.root, [config.scenarios, config.contracts])
-    elif finished := journal.finish(config.root, [config.scenarios, config.contracts]):
+    folders = [config.scenarios, config.contracts]
+    if not dry_run and (finished := journal.finish(config.root, folders)):
         notes.append(f"Wrote the last {counted(finished, 'file')} of an interrupted refresh.")
     project = Project(config, tools, scenarios)
+    project.require_whole()
     if live:
         observed = by_calling(project, now, allow_writes=allow_writes)
     else:

@@ -126,6 +126,8 @@ class _Walk:
         tally = Counter(nulls.values())
         kin = [shape.record for shape in place.known if shape.variants]
         for key in shared:
+            if not place.pairs and _is_settled(old.fields[key], new.fields[key]):
+                continue
             sometimes, one_sided = (
                 (tally[how] - (how == nulls[key])) / len(shared)
                 for how in ("sometimes", "on one side")
@@ -163,6 +165,11 @@ class _Walk:
         known = tuple(v for shape in place.known if shape.variants and (v := shape.record.as_map()))
         child = place.down(Each.VALUE, old, new, pairs=pairs, known=known, unlike=unlike)
         yield from self.place(child)
+
+
+def _is_settled(old: Shape, new: Shape) -> bool:
+    """Most places hold plain values that look alike, and need no visit."""
+    return not (old.variants or old.items or old.inner) and _look_alike(old, new)
 
 
 def _look_alike(old: Shape, new: Shape) -> bool:

@@ -93,7 +93,7 @@ def _count_strings(shape: Shape, column: Column, walk: _Walk) -> None:
         shape.words = None
     elif words:
         counts = column.count(column.values) if len(formats) > 1 else {words[0]: column.results}
-        shape.words = vocabulary(shape.words, {word: counts[word] for word in words})
+        shape.words = {word: counts[word] for word in words}
 
 
 def _count_labels(shape: Shape, column: Column, texts: list[str]) -> None:

@@ -16,7 +16,9 @@ _LONGEST_WORD = 20
 def pattern_changes(place: Place) -> Iterator[Change]:
     pairs = [pair for pair in place.pairs if pair.old and kind_of(pair.old) == kind_of(pair.new)]
     calls = len({pair.call for pair in pairs})
-    if calls < 2 or not all(is_close(place.vouched([pair])) for pair in pairs):
+    if calls < 2 or all(pair.old == pair.new for pair in pairs):
+        return
+    if not all(is_close(place.vouched([pair])) for pair in pairs):
         return
     evidence = f"in {calls} of {calls} records that came back"
     old, new = [pair.old for pair in pairs], [pair.new for pair in pairs]

@@ -9,7 +9,7 @@ from mockdrift._core.detect_strings import described, is_written
 from mockdrift._core.paths import last_key
 from mockdrift._core.places import Place, grounds, is_close
 from mockdrift._core.rules import Severity
-from mockdrift._core.shapes import Counts, Shape
+from mockdrift._core.shapes import Shape
 from mockdrift._core.traits import FORMATS, folded, format_of, is_tag_key
 
 _CASE_PRIOR = 0.03
@@ -44,7 +44,7 @@ def _last_part(word: str) -> str:
 
 
 def _respelled(place: Place) -> Iterator[Change]:
-    old, new = place.old.words or Counts(), place.new.words or Counts()
+    old, new = place.old.words or {}, place.new.words or {}
     spellings = {
         word: other
         for word in sorted(old.keys() - new.keys())
@@ -100,7 +100,7 @@ def _retagged(place: Place) -> Iterator[Change]:
     in_error = place.path[:1] == ("error",)
     if not (is_tag_key(key) or (in_error and folded(key).endswith("code"))):
         return
-    old, new = place.old.words or Counts(), place.new.words
+    old, new = place.old.words or {}, place.new.words
     witnesses = [
         pair
         for pair in place.pairs

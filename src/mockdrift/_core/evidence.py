@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 from mockdrift._core.calls import Call
 from mockdrift._core.counting import shape_of
@@ -43,8 +43,6 @@ class Evidence:
     """Breaches of the user's own schema."""
     seen_at: dict[str, float] = field(default_factory=dict)
     """The time of the newest call, by outcome."""
-    judged: tuple[object, Any] | None = field(default=None, compare=False, repr=False)
-    """The question that `judge` was last asked of this evidence, and its answer."""
 
     @property
     def calls(self) -> int:
@@ -59,7 +57,6 @@ class Evidence:
 
     def merge(self, other: "Evidence") -> Self:
         """Add other evidence. Order matters only among calls with no time: the later wins."""
-        self.judged = None
         for outcome, shape in other.shapes.items():
             self.shapes.setdefault(outcome, Shape()).merge(shape)
         for key, call in other.newest.items():

@@ -36,24 +36,14 @@ def judge(
     recordings: Sequence[Call],
     now: Evidence,
     policy: Policy,
-    traced: Mapping[str, Shape] | None = None,
+    traced: Mapping[str, Shape] = {},
 ) -> Judgement:
     """What changed between one tool's recordings and now.
 
     `traced` is what the contract learnt from earlier traces: it shows what is optional.
     """
     distinct = {canonical(call._replace(run=None, at=None).to_json()): call for call in recordings}
-    question = (sorted(distinct), policy, traced or {})
-    if now.judged is None or now.judged[0] != question:
-        recordings = [distinct[text] for text in question[0]]
-        now.judged = question, _judge(recordings, now, policy, question[2])
-    judgement: Judgement = now.judged[1]
-    return judgement._replace(changes=list(judgement.changes))
-
-
-def _judge(
-    recordings: Sequence[Call], now: Evidence, policy: Policy, traced: Mapping[str, Shape]
-) -> Judgement:
+    recordings = [distinct[text] for text in sorted(distinct)]
     before = evidence_of(recordings, replace(policy, schema=None))
     reruns = list(_reruns(recordings, now, policy))
     changes = list(outcome_changes(reruns, before, now))

@@ -5,7 +5,7 @@ came from one query on one day. Only the values of a map count once per key.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Self
+from typing import Self, TypeAlias
 
 from msgspec import Struct, field
 
@@ -22,6 +22,9 @@ MAX_WORDS = 32
 """More distinct words, or labels, than this are no vocabulary."""
 MAX_PLACES = 200_000
 """Distinct paths in all results. Each bound above is per place, and places nest."""
+
+Vocabulary: TypeAlias = dict[str, int] | None
+"""The results that hold each word; None once there are too many words."""
 
 _VALUED = frozenset(KINDS.values()) - {"null"}
 _TELLING = {f"string:{name}": name for name, row in FORMATS.items() if row.family != "blank"}
@@ -61,8 +64,8 @@ class Shape(Struct):
     """What the strings here hold as JSON."""
     variants: "dict[Tag | None, Record]" = field(default_factory=dict)
     tags_are_data: bool = False
-    words: Counts | None = field(default_factory=Counts)
-    labels: Counts | None = field(default_factory=Counts)
+    words: Vocabulary = field(default_factory=dict)
+    labels: Vocabulary = field(default_factory=dict)
     magnitudes: set[int] = field(default_factory=set)
     """The least and the greatest power of ten among the numbers here."""
 
@@ -158,9 +161,9 @@ def _merged(ours: Shape | None, theirs: Shape | None) -> Shape | None:
     return (ours or Shape()).merge(theirs) if theirs else ours
 
 
-def vocabulary(ours: Counts | None, theirs: Mapping[str, int] | None) -> Counts | None:
-    """`ours` with `theirs` added; None once there are too many for a vocabulary."""
+def vocabulary(ours: Vocabulary, theirs: Vocabulary) -> Vocabulary:
+    """The sum of two."""
     if ours is None or theirs is None:
         return None
-    ours.add(theirs)
-    return ours if len(ours) <= MAX_WORDS else None
+    both = ours | {word: ours.get(word, 0) + count for word, count in theirs.items()}
+    return both if len(both) <= MAX_WORDS else None

@@ -13,7 +13,6 @@ from mockdrift._core.calls import Call, Failure
 from mockdrift._core.detect_words import is_respelling, spelling_keys
 from mockdrift._core.evidence import Evidence
 from mockdrift._core.outcomes import judged_value
-from mockdrift._core.shapes import Counts
 from mockdrift._core.traits import (
     EPOCH_START,
     EPOCHS,
@@ -93,7 +92,7 @@ def _words_in(calls: Iterable[Call]) -> set[str]:
 def _rename_words(evidence: Evidence, rename: Callable[[str], str]) -> None:
     for place in evidence.places():
         if place.words:
-            place.words = Counts(zip(map(rename, place.words), place.words.values(), strict=True))
+            place.words = {rename(word): count for word, count in place.words.items()}
 
 
 def _digest(word: str) -> str:

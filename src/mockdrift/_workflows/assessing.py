@@ -9,7 +9,7 @@ from mockdrift._core.changes import Change, moves_in
 from mockdrift._core.contracts import breaches
 from mockdrift._core.evidence import Evidence
 from mockdrift._core.findings import Finding, Reporter
-from mockdrift._core.judge import judge
+from mockdrift._core.judge import Judgement, judge
 from mockdrift._core.report import Gap, Status
 from mockdrift._core.scenarios import Recording
 from mockdrift._workflows.project import Project
@@ -32,26 +32,38 @@ class Observation:
     """The last few calls, oldest first."""
     seen_at: float | None = None
     """For traces with times: when they last showed its shape, or 0 if no dated call did."""
+    judgement: Judgement | None = None
+    """Of the evidence against the tool's recordings on disk, if the source has needed it."""
+
+
+def judgement_of(
+    project: Project, tool: str, evidence: Evidence, calls: Sequence[Call]
+) -> Judgement:
+    contract, policy = project.contracts.load(tool), project.config.tool(tool).policy
+    return judge(calls, evidence, policy, contract.traced.shapes if contract else {})
 
 
 def judged(
-    project: Project, tool: str, seen: Observation, calls: Sequence[Call]
+    project: Project, tool: str, seen: Observation, mended: Sequence[Call] | None = None
 ) -> tuple[list[Change], Gap | None]:
-    """The changes between these recordings and what was seen, and why there may be more."""
+    """The changes between the recordings, or their `mended` form, and what was seen.
+
+    With them comes the reason why there may be more.
+    """
     if seen.evidence is None:
         return seen.changes, seen.gap
-    contract = project.contracts.load(tool)
-    policy = project.config.tool(tool).policy
-    traced = contract.traced.shapes if contract else None
-    changes, blind, _ = judge(calls, seen.evidence, policy, traced)
+    calls = project.calls(tool) if mended is None else mended
+    known = seen.judgement if mended is None else None
+    changes, blind, _ = known or judgement_of(project, tool, seen.evidence, calls)
+    contract, policy = project.contracts.load(tool), project.config.tool(tool).policy
     if contract and contract.recordings < len(calls):
         # A refresh left some behind. Beside the others, their old shape would pass for variety.
         with project.contracts.using(tool):
             behind = [call for call in calls if any(breaches(contract, [call], policy))]
         found = {(change.rule, change.path) for change in changes}
-        changes += [
+        changes = changes + [
             change
-            for change in judge(behind, seen.evidence, policy, traced).changes
+            for change in judgement_of(project, tool, seen.evidence, behind).changes
             if (change.rule, change.path) not in found and change.rule not in _ALSO_VARIETY
         ]
     return [*seen.changes, *changes], seen.gap or (Gap(Status.UNVERIFIED, blind) if blind else None)

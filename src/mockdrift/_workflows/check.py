@@ -39,7 +39,7 @@ def report(
     tools, gaps = [], {}
     for tool in project.recordings:
         seen = observations.get(tool) or Observation(gap=left_out(project, tool))
-        changes, gap = judged(project, tool, seen, project.calls(tool))
+        changes, gap = judged(project, tool, seen)
         own = findings_of(
             project, tool, seen, changes, project.chosen.get(tool, []), started_at.date()
         )

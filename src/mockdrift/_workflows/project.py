@@ -14,6 +14,7 @@ from mockdrift._core.calls import Call
 from mockdrift._core.redaction import Redactor, values_held
 from mockdrift._core.scenarios import recordings_by_tool
 from mockdrift._core.values import digest
+from mockdrift._store import journal
 from mockdrift._store.contracts import Contracts
 from mockdrift._store.formats import suggestion
 from mockdrift._store.scenarios import load_scenarios
@@ -68,6 +69,11 @@ class Project:
     def redactor(self) -> Redactor:
         held = [call.to_json() for scenario in self.scenarios for call in scenario.calls]
         return Redactor(secret_values(self.config), values_held(held))
+
+    def require_whole(self) -> None:
+        """Refuse to go on with the files of a refresh that was interrupted."""
+        config = self.config
+        journal.require_finished(config.root, [config.scenarios, config.contracts])
 
     def keep_secret(self, value: str) -> None:
         if len(value) >= SHORTEST_SECRET:

@@ -12,13 +12,13 @@ from mockdrift._config.model import Config
 from mockdrift._core.calls import Call
 from mockdrift._core.changes import Change
 from mockdrift._core.evidence import Evidence
-from mockdrift._core.judge import judge
+from mockdrift._core.judge import Judgement
 from mockdrift._core.outcomes import SUCCESS
 from mockdrift._core.report import Gap, Passed, Status
 from mockdrift._core.rules import Severity
 from mockdrift._core.veils import uncover
 from mockdrift._traces import Options, Run, Skipped, find_sources, read_calls, read_runs
-from mockdrift._workflows.assessing import Observation
+from mockdrift._workflows.assessing import Observation, judgement_of
 from mockdrift._workflows.gathering import Gathered, Where, gathered
 from mockdrift._workflows.project import Progress, Project
 from mockdrift._workflows.summaries import Job, Mark, Tally
@@ -102,16 +102,21 @@ def observe(
     """
     with traces.gathered(project, frozenset(project.to_check)) as found:
         evidence, latest = found.summary.evidence, found.summary.latest
-        present = _present(project, found, newest_wins)
+        judgements = {
+            tool: judgement_of(project, tool, evidence[tool], project.calls(tool))
+            for tool in sorted(evidence)
+        }
+        present = _present(found, judgements, newest_wins)
         for tool, parts in found.ask(Tally.evidence_since, _oldest(present)).items():
             evidence[tool] = reduce(Evidence.merge, parts)
             uncover(evidence[tool])
+            del judgements[tool]
             used = f"its last {len(present[tool])} calls were used"
             traces.notes.append(f"The traces hold two shapes of {tool}; {used}.")
         sampled = latest | present if newest_wins else {}
         specimens = found.ask(Tally.specimens_since, _oldest(sampled))
     seen = {
-        tool: _observation(evidence[tool], marks[0], specimens.get(tool, ()))
+        tool: _observation(evidence[tool], judgements.get(tool), marks[0], specimens.get(tool, ()))
         for tool, marks in latest.items()
     }
     absent = Gap(Status.SKIPPED, "not in the traces")
@@ -123,23 +128,30 @@ def _oldest(latest: Mapping[str, list[Mark]]) -> dict[str, Mark]:
 
 
 def _observation(
-    evidence: Evidence, newest: Mark, specimens: Sequence[Mapping[Mark, Call]]
+    evidence: Evidence,
+    judgement: Judgement | None,
+    newest: Mark,
+    specimens: Sequence[Mapping[Mark, Call]],
 ) -> Observation:
     calls = {mark: call for share in specimens for mark, call in share.items()}
     # Errors and outages do not show that a tool's successes are still as they were.
     outcomes = [SUCCESS] if evidence.count(SUCCESS) else list(evidence.shapes)
     seen_at = max((evidence.seen_at.get(outcome, 0) for outcome in outcomes), default=0)
     latest = [calls[mark] for mark in sorted(calls)]
-    return Observation(evidence, latest=latest, seen_at=seen_at if newest[0] else None)
+    return Observation(
+        evidence, latest=latest, seen_at=seen_at if newest[0] else None, judgement=judgement
+    )
 
 
-def _present(project: Project, found: Gathered, newest_wins: bool) -> dict[str, list[Mark]]:
+def _present(
+    found: Gathered, judgements: Mapping[str, Judgement], newest_wins: bool
+) -> dict[str, list[Mark]]:
     """For each tool whose last calls are of one shape, though not all of its calls: those."""
-    evidence, latest = found.summary.evidence, found.summary.latest
+    latest = found.summary.latest
     mixtures = {
-        tool: changes
-        for tool in sorted(evidence)
-        if (changes := _mixtures(project, tool, evidence[tool]))
+        tool: [replace(change, calls=None) for change in judgement.mixtures]
+        for tool, judgement in judgements.items()
+        if judgement.mixtures
     }
     present: dict[str, list[Mark]] = {}
     for tool, shares in found.ask(Tally.sides, mixtures).items():
@@ -148,15 +160,6 @@ def _present(project: Project, found: Gathered, newest_wins: bool) -> dict[str, 
             if start := _start_of_run(change, sides, latest[tool], newest_wins):
                 present[tool] = [mark for mark in present.get(tool, latest[tool]) if mark >= start]
     return present
-
-
-def _mixtures(project: Project, tool: str, evidence: Evidence) -> list[Change]:
-    """Asks as the report will, which then finds the judgement made."""
-    contract, policy = project.contracts.load(tool), project.config.tool(tool).policy
-    judgement = judge(
-        project.calls(tool), evidence, policy, contract.traced.shapes if contract else None
-    )
-    return [replace(change, calls=None) for change in judgement.mixtures]
 
 
 def _start_of_run(
