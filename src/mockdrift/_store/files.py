@@ -20,6 +20,8 @@ _INLINE_WIDTH = 80
 _OWN_LEVELS = 3
 """A scenario holds its results three levels down."""
 
+_on_one_line = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def shown(path: Path) -> str:
     """A path as the user would type it here."""
@@ -106,10 +108,10 @@ def laid_out(value: Json) -> str:
 
 def _lines(value: Json, indent: str) -> str:
     if not isinstance(value, dict | list) or not value:
-        return json.dumps(value, ensure_ascii=False)
+        return _on_one_line(value)
     children = value.values() if isinstance(value, dict) else value
     if indent and not any(isinstance(child, dict) and child for child in children):
-        line = json.dumps(value, ensure_ascii=False)
+        line = _on_one_line(value)
         if len(indent) + len(line) <= _INLINE_WIDTH:
             return line
     inner = indent + "  "

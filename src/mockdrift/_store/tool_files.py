@@ -1,7 +1,7 @@
 """A folder with one JSON file of ours per tool."""
 
 import re
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from mockdrift._core.values import JsonObject, digest
@@ -21,7 +21,7 @@ class ToolFiles:
     def __init__(self, folder: Path, suffix: str, version_key: str, version: int) -> None:
         self._folder, self._suffix = folder, suffix
         self._version_key, self._version = version_key, version
-        self._read = cache(self._parse)
+        self._documents: dict[Path, JsonObject] = {}
         self._claims: dict[str, str] = {}
 
     def path(self, tool: str) -> Path:
@@ -33,7 +33,7 @@ class ToolFiles:
     def save(self, tool: str, document: JsonObject) -> bool:
         changed = write(path := self.path(tool), laid_out(document))
         self._names[path.name.lower()] = path.name
-        self._read.cache_clear()
+        self._documents[path] = document
         return changed
 
     def others(self, tools: list[str]) -> list[Path]:
@@ -55,6 +55,11 @@ class ToolFiles:
         if not _SAFE.fullmatch(tool) or first != plain:
             return self._folder / hashed, None
         return self._folder / plain, self._read(self._folder / plain) if taken else None
+
+    def _read(self, path: Path) -> JsonObject:
+        if path not in self._documents:
+            self._documents[path] = self._parse(path)
+        return self._documents[path]
 
     def _parse(self, path: Path) -> JsonObject:
         document = read_json(path, limit_depth=False)

@@ -88,8 +88,9 @@ def tool_spans(text: bytes) -> Batch:
 
 def _matters(span: bytes) -> bool:
     """Every vocabulary and message format has this word in a key or a value."""
-    # A search for one byte is several times as fast, and spares most spans the second word.
-    return span.find(b"tool") >= 0 or (_CAPITAL_L in span and span.find(b"TOOL") >= 0)
+    # Forwards, the search would stop at the "l" of every "value". One for a single byte is faster
+    # still, and spares most spans the second word.
+    return span.rfind(b"tool") >= 0 or (_CAPITAL_L in span and span.rfind(b"TOOL") >= 0)
 
 
 def is_binary(head: bytes) -> bool:

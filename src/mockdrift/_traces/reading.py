@@ -60,9 +60,10 @@ class Account:
 
     def close(self, sources: Sequence[Source]) -> None:
         """Count lines from the top of each file, and refuse a path that led to no trace."""
-        for cause, (file, start, line, name) in self.skipped.places.items():
-            above = sum(n for (of, at), n in self.lines.items() if of == file and at < start)
-            self.skipped.places[cause] = Place(file, 0, above + line, name)
+        for cause, at in self.skipped.places.items():
+            ranges = self.lines.items()
+            above = sum(n for (file, start), n in ranges if file == at.file and start < at.start)
+            self.skipped.places[cause] = Place(at.file, 0, above + at.line, at.name)
         for path in (source.path for source in sources if source.path not in self.paths):
             first, *others = (source for source in sources if source.path == path)
             is_file = not others and not first.hidden

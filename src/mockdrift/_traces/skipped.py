@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 
@@ -17,7 +18,7 @@ TOO_MANY = f"records of more than {MAX_VALUES:,} values"
 TRUNCATED = "truncated results"
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, order=True, gc=False):
     """Where a record is. Places sort as one reader would meet them, however many there are."""
 
     file: int

@@ -9,6 +9,9 @@ from collections.abc import Container, Hashable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from mockdrift._core.calls import Call, Lost
 from mockdrift._core.values import Json, canonical
 from mockdrift._traces import model_spans
@@ -37,7 +40,7 @@ _LIMIT_HINT = (
 _Placed: TypeAlias = tuple[Place, Call]
 
 
-class _ToolSpan(NamedTuple):
+class _ToolSpan(Struct, frozen=True, gc=False):
     span: Span
     vocabulary: Vocabulary
     place: Place
@@ -227,7 +230,7 @@ class SpanLog:
 
 
 def _completed(tool: _ToolSpan, attributes: dict[str, Json]) -> _ToolSpan:
-    return tool._replace(span=tool.span._replace(attributes=tool.span.attributes | attributes))
+    return replace(tool, span=replace(tool.span, attributes=tool.span.attributes | attributes))
 
 
 def _unnamed(values: Json) -> tuple[str, ...]:

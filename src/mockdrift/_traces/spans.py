@@ -5,7 +5,8 @@ vocabularies.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from mockdrift._core.values import Json, JsonObject, opened
 from mockdrift._traces.fields import first, seconds
@@ -15,7 +16,7 @@ MOVED_INPUT, MOVED_OUTPUT = "log/input", "log/output"
 """Content that AWS took off a span and wrote to a log record."""
 
 
-class Span(NamedTuple):
+class Span(Struct, frozen=True, gc=False):
     name: str
     trace: str | None
     id: str | None

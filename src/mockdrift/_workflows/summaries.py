@@ -38,9 +38,9 @@ from mockdrift.errors import InputError
 MAX_TOOLS = 10_000
 _CALL_BYTES = 500
 """What a call weighs besides its answer."""
-_BATCH_BYTES = 2**21
+_BATCH_BYTES = 2**20
 """Enough to spread the cost of each place in the results, and decoded, still within the cache."""
-_PENDING_BYTES = 2**24
+_PENDING_BYTES = 2**23
 _LATEST, _LATEST_BYTES = 200, 2**23
 
 Mark: TypeAlias = tuple[float, int, int, int, int, int]
@@ -116,8 +116,9 @@ class Tally:
         fresh = self._evidence_of(calls.values())
         self.evidence = self.evidence.merge(fresh) if self.latest else fresh
         for (position, call), turn in zip(calls.items(), self._turns, strict=False):
-            (file, start, line, _), _ = found = batch.found[position]
-            self.latest[call.at or 0, file, start, line, turn, batch.weights[position]] = found
+            at, _ = found = batch.found[position]
+            mark = call.at or 0, at.file, at.start, at.line, turn, batch.weights[position]
+            self.latest[mark] = found
         self.latest = {mark: self.latest[mark] for mark in _latest(self.latest)}
 
     def sides(self, changes: Sequence[Change]) -> list[dict[Mark, bool]]:
