@@ -166,3 +166,23 @@ def test_a_configured_seam_is_replaced_though_the_test_forgets_to_ask(project):
     )
 
     assert (project.pytest("test_own.py").code, really_called(project)) == (0, [])
+
+
+def test_a_test_that_relies_on_a_misspelt_seam_never_reaches_the_real_tools(project):
+    install(project, get_order="real")
+    project.configure('[agent]\nrun = "agent:run"\nseam = "tools:call_tol"')
+    project.scenario("a", ORDER, input=plan(("get_order", {"id": 1})))
+    project.write(
+        "test_own.py",
+        """
+        from agent import run
+
+        def test_own(scenario, replay):
+            run(scenario.input, seed=scenario.seed)
+        """,
+    )
+
+    tested = project.pytest("test_own.py")
+
+    assert (tested.names("FAILED"), really_called(project)) == (["test_own[a]"], [])
+    assert "agent.seam" in tested.out

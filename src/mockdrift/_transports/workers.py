@@ -70,7 +70,8 @@ class Worker:
 
 def problem_of(error: MockdriftError) -> JsonObject:
     """The reply that raises this at the near end."""
-    return {"problem": {**vars(error), "file": error.file and str(error.file)}}
+    fields = {"cause": error.cause, "place": error.place, "next_step": error.next_step}
+    return {"problem": {**fields, "file": error.file and str(error.file)}}
 
 
 def serve(answer: Callable[[Iterator[JsonObject]], Iterator[JsonObject]]) -> None:

@@ -14,6 +14,10 @@ from mockdrift._transports.python.tool import PythonTool
 from mockdrift.errors import ConfigError
 
 
+class NeedsSeam(ConfigError):
+    """The configured tools alone cannot catch every call."""
+
+
 class Seams(Interceptor):
     """Patching again is harmless, and reaches what has been imported since."""
 
@@ -59,15 +63,15 @@ class Seams(Interceptor):
         for name in (*recorded, *writes_of(self._config)):
             if not self._seams and name not in self.tools:
                 cause = f"nothing can stand in for {name}"
-                raise ConfigError(cause, place="agent", next_step=advice)
+                raise NeedsSeam(cause, place="agent", next_step=advice)
         if not self.replaced:
-            raise ConfigError("nothing can stand in for a tool", place="agent", next_step=advice)
+            raise NeedsSeam("nothing can stand in for a tool", place="agent", next_step=advice)
 
     def _patch_tool(self, name: str, tool: PythonTool) -> None:
         for rival_name, rival in self.tools.items():
             if rival_name != name and code_behind(rival.bodies[0]) == code_behind(tool.bodies[0]):
                 cause = f"{rival_name} and {name} are one function, and cannot be told apart"
-                raise ConfigError(cause, place="agent", next_step="Give each its own.")
+                raise NeedsSeam(cause, place="agent", next_step="Give each its own.")
         self.tools[name] = tool
         for body in tool.bodies:
             self._replace(body, partial(self._at_tool, name, tool))

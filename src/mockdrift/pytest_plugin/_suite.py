@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from mockdrift._store.scenarios import load_runnable, scenario_files
 from mockdrift._transports.unreachable import Unreachable
 from mockdrift._workflows.freshness import warnings_about
 from mockdrift._workflows.replay import Replay as Run
+from mockdrift._workflows.seams import NeedsSeam
 from mockdrift.errors import InputError, MockdriftError
 from mockdrift.pytest_plugin._fixtures import Replay, Scenario
 
@@ -121,8 +122,12 @@ class Suite:
         __tracebackhide__ = True
         is_users = not isinstance(item, ScenarioTest)  # Ours patch as they run the agent.
         if is_users and _RUN in item.stash and self.config.agent:
-            with suppress(MockdriftError):  # A test that relies on it asks again, and is told.
+            try:
                 item.stash[_RUN].patch()
+            except NeedsSeam:
+                pass  # The test may yet name one of its own.
+            except MockdriftError as error:
+                raise pytest.fail.Exception(str(error), pytrace=False) from None
         try:
             return (yield)
         finally:
