@@ -209,3 +209,35 @@ def test_a_command_that_never_ran_is_not_undone(project, command):
     )
 
     assert (project.check("--live", "--allow-writes").code, kept.exists()) == (3, True)
+
+
+def test_a_python_write_that_is_refused_half_way_is_undone(project):
+    project.scenario("a", call("make", None, name="made"))
+    project.write(
+        "tools.py",
+        """
+        import os
+
+        class Refused(Exception):
+            status_code = 403
+
+        def make(name):
+            open(name, "w").close()
+            raise Refused
+
+        def remove(name):
+            os.remove(name)
+        """,
+    )
+    project.configure(
+        """
+        services.app = { kind = "python", tools = ["tools:make", "tools:remove"], default = true }
+        [tools.make]
+        effect = "write"
+        cleanup = { tool = "remove", args = { name = "{name}" } }
+        """
+    )
+
+    code = project.check("--live", "--allow-writes").code
+
+    assert (code, (project.root / "made").exists()) == (3, False)

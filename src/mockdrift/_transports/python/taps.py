@@ -50,10 +50,9 @@ class Taps:
 
     def outage(self, error: BaseException | None) -> Unreachable | None:
         """The outage beneath the current call, which ended in this exception or in none."""
-        if outage := next(filter(None, self._outages.values()), None):
-            # The tool may have made other requests before this one.
-            return Unreachable(outage.reason, retry=outage.retry, wait=outage.wait)
-        return outage_in(error)
+        outage = next(filter(None, self._outages.values()), None) or outage_in(error)
+        # Never `unsent`: the tool may have done other things before this one.
+        return outage and Unreachable(outage.reason, retry=outage.retry, wait=outage.wait)
 
     @contextmanager
     def _asking(self, what: str, no_answer: type[Exception] | tuple[()] = ()) -> Iterator[None]:
