@@ -126,3 +126,11 @@ def test_a_key_that_a_schema_allows_by_pattern_is_not_blamed():
     assert paired([{"x-a": 1}], [{"x-a": 1, "b": 2}], policy) == [
         ("schema-violated", "$.b", "breaking")
     ]
+
+
+def test_what_a_false_schema_forbids_is_said_in_words():
+    policy = Policy(schema={"properties": {"debug": False}})
+
+    [finding] = findings(calls([{"debug": 1}]), calls([{"debug": 1}]), policy)
+
+    assert (finding.rule, "not allowed" in finding.message) == ("schema-violated", True)

@@ -154,3 +154,11 @@ def test_a_file_of_too_many_values_is_refused_before_it_fills_the_memory(tmp_pat
 
     with pytest.raises(InputError, match="more than the limit of 5,000,000 values"):
         load_scenarios(tmp_path, tmp_path)
+
+
+def test_a_link_back_to_a_folder_above_repeats_no_scenario(tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner" / "a.json").write_text(SCENARIO)
+    (tmp_path / "inner" / "up").symlink_to(tmp_path)
+
+    assert [scenario.path for scenario in load_scenarios(tmp_path, tmp_path)] == ["inner/a.json"]

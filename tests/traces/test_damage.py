@@ -140,6 +140,14 @@ def test_a_result_past_the_depth_limit_is_skipped(tmp_path, as_text, depth, skip
     assert (len(calls), skipped.counts) == (0 if skips else 1, skips)
 
 
+def test_so_is_one_that_a_line_of_calls_holds_as_text(tmp_path):
+    deep = "[" * (MAX_DEPTH + 1) + "0" + "]" * (MAX_DEPTH + 1)
+
+    calls, skipped = read_paths(write(tmp_path, lines(call(1, result=deep))))
+
+    assert (calls, skipped.counts) == ([], {TOO_DEEP: 1})
+
+
 @pytest.mark.parametrize(
     ("record", "cause"),
     [

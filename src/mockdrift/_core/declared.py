@@ -92,6 +92,8 @@ def _explained(error: ValidationError) -> Iterator[Violation]:
     elif error.validator == "additionalProperties":
         extra = _undeclared(value, error.schema)
         yield from (Violation((*path, _step(key)), "is not allowed") for key in extra)
+    elif error.schema is False:
+        yield Violation(path, "is, or holds, something that is not allowed")
     elif error.validator == "type":
         wanted = " or ".join(rule) if isinstance(rule, list) else rule
         yield Violation(path, f"is of type {kind_of(value)}, where {wanted} is expected")

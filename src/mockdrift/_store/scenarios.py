@@ -73,6 +73,10 @@ def scenario_files(folder: Path) -> list[Path]:
     """Every scenario below a folder, by name. Hidden files, such as editors leave, are none."""
     paths = []
     for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
+        above = (each for each in Path(parent).parents if each.is_relative_to(folder))
+        if any(map(Path(parent).samefile, above)):  # A link has led in a circle.
+            folders.clear()
+            continue
         folders[:] = [name for name in folders if not name.startswith(".")]
         visible = (name for name in names if not name.startswith("."))
         paths += [Path(parent, name) for name in visible if name.lower().endswith(".json")]
