@@ -5,10 +5,10 @@ import re
 from mockdrift._core.traits import is_data_key
 
 _START = 2000
+_TOP_LINES = 3
 _LABEL = re.compile(
-    r"(?:^|(?<=[,;|] ))[ \t]{0,3}(?:[-*] )?"
-    r"\**([^\W\d_][^\W\d]*(?:[ -][^\W\d]+){0,2})\**:\**(?=\s)",
-    re.MULTILINE,
+    r"(?:\n|, |; |\| )[ \t]{0,3}(?:[-*] )?"
+    r"\**([^\W\d_][^\W\d]*+(?:[ -][^\W\d]++){0,2})\**:\**(?=\s)"
 )
 _LABEL_END = re.compile(r":\**\s")
 _NAME = r"[A-Za-z_][\w .-]{0,40}"
@@ -31,14 +31,16 @@ _LAYOUTS = [
 def labels_of(text: str) -> frozenset[str]:
     """The labels of text that is laid out from its start; none for prose."""
     text = text[:_START]
-    labels: frozenset[str] = frozenset()
     for sign, start, label in _LAYOUTS:
         if sign in text and (match := start.match(text)):
             return frozenset(name for name in label.findall(match[0]) if not is_data_key(name))
-    if len(_LABEL_END.findall(text)) > 1 and (found := list(_LABEL.finditer(text))):
-        at_the_top = text.count("\n", 0, found[0].start()) < 3
-        labels = frozenset(match[1] for match in found if at_the_top)
-    return labels if len(labels) > 1 else frozenset()
+    if len(_LABEL_END.findall(text)) > 1:
+        text = "\n" + text
+        first = _LABEL.search(text)
+        if first and text.count("\n", 0, first.end()) <= _TOP_LINES:
+            labels = frozenset(_LABEL.findall(text, first.start()))
+            return labels if len(labels) > 1 else frozenset()
+    return frozenset()
 
 
 def words_of(text: str) -> set[str]:
