@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["mockdrift"]):
     from mockdrift._core.routes import Route
     from mockdrift._traces import Options, Skipped, find_sources, read_runs
     from mockdrift._workflows.gathering import Gathered
-    from mockdrift._workflows.summaries import Job, Tally
+    from mockdrift._workflows.tallies import Job, Tally
     from mockdrift._workflows.workers import ThisProcess
     from mockdrift.errors import InputError
 
@@ -38,7 +38,7 @@ def summarise(job: Job, shares: int) -> tuple[dict, Skipped]:
 def run(data: bytes) -> None:
     TRACE.write_bytes(data)
     try:
-        runs = read_runs([str(TRACE)], skipped=Skipped(), routes=ROUTES)
+        runs = read_runs([str(TRACE)], Options(ROUTES), Skipped())
         calls = [call for run in runs for call in run.calls]
         json.dumps([call.to_json() for call in calls])
         recorded = {call.tool: [Call(*call[:4])] for call in calls}

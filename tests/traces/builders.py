@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from mockdrift._traces import Skipped, read_calls, read_runs
+from mockdrift._traces import Options, Skipped, read_calls, read_runs
 
 TRACE = "ab" * 16
 NOON = 1_798_200_000  # 2026-12-25T12:00:00Z
@@ -22,10 +22,12 @@ def write(folder, content, name="trace"):
     return str(path)
 
 
-def read_paths(*paths, **options):
+def read_paths(*paths, progress=None, **options):
     """The calls at `paths`, and the account of what was skipped."""
     skipped = Skipped()
-    return list(read_calls([str(path) for path in paths], skipped=skipped, **options)), skipped
+    return list(
+        read_calls([str(path) for path in paths], Options(**options), skipped, progress)
+    ), skipped
 
 
 def read(folder, *records, **options):
@@ -40,7 +42,7 @@ def clean(folder, *records, **options):
 
 
 def runs(folder, *records):
-    return read_runs([write(folder, lines(*records))], skipped=Skipped())
+    return read_runs([write(folder, lines(*records))], Options(), Skipped())
 
 
 def told(calls):

@@ -1,7 +1,7 @@
 import pytest
 
 from mockdrift._core.calls import UNKNOWN_ERROR, Lost
-from mockdrift._traces import Skipped, read_runs
+from mockdrift._traces import Options, Skipped, read_runs
 from tests.traces.builders import (
     NOON,
     answer,
@@ -163,7 +163,7 @@ def test_calls_without_a_run_are_one_run_to_a_file(tmp_path):
     one = write(tmp_path, lines(call(1), call(2, run="r"), call(3)), "one")
     two = write(tmp_path, lines(call(4), call(5, run="r")), "two")
 
-    found = read_runs([one, two], skipped=Skipped())
+    found = read_runs([one, two], Options(), Skipped())
 
     assert {run.id: [c.result for c in run.calls] for run in found} == {
         one: [1, 3],

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from mockdrift._core.calls import UNKNOWN_ERROR, Call, Failure
 from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
-from mockdrift._traces import Skipped, read_calls
+from mockdrift._traces import Options, Skipped, read_calls
 from mockdrift.errors import InputError
 from tests.traces.builders import (
     NOON,
@@ -188,7 +188,7 @@ def test_memory_does_not_grow_with_the_trace(tmp_path, small_window, record):
         )
         tracemalloc.start()
         try:
-            for _ in read_calls([path], skipped=Skipped()):
+            for _ in read_calls([path], Options(), Skipped()):
                 pass
             return tracemalloc.get_traced_memory()[1]
         finally:

@@ -151,8 +151,8 @@ def test_progress_adds_up_to_the_size_on_disk(tmp_path):
 
 def test_reading_json_loads_no_heavy_library(tmp_path):
     script = (
-        "import sys; from mockdrift._traces import Skipped, read_calls\n"
-        "print(len(list(read_calls(sys.argv[1:], skipped=Skipped()))))\n"
+        "import sys; from mockdrift._traces import Options, Skipped, read_calls\n"
+        "print(len(list(read_calls(sys.argv[1:], Options(), Skipped()))))\n"
         "print({'boto3', 'botocore', 'yaml', 'google.protobuf'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, write(tmp_path, lines(call()))]

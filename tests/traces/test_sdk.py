@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace import SpanLimits, TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 
 from mockdrift._core.calls import Failure
-from mockdrift._traces import Skipped, read_runs
+from mockdrift._traces import Options, Skipped, read_runs
 from tests.traces.builders import gen_ai, otlp, read_paths, span, told, write
 
 
@@ -43,7 +43,7 @@ def sdk_defaults(monkeypatch):
 def test_a_run_printed_by_the_console_exporter(tmp_path):
     path = write(tmp_path, console_trace('{"left": 3}', SoldOut("none left")))
 
-    [run] = read_runs([path], skipped=Skipped())
+    [run] = read_runs([path], Options(), Skipped())
 
     assert (run.input, run.final) == ("Any A?", "Three.")
     assert [found[:4] for found in run.calls] == [

@@ -13,7 +13,8 @@ from mockdrift._core.calls import Call
 from mockdrift._core.shapes import MAX_PLACES
 from mockdrift._traces import Options, divided, find_sources
 from mockdrift._workflows.gathering import Gathered
-from mockdrift._workflows.summaries import MAX_TOOLS, Job, Summariser, Tally
+from mockdrift._workflows.summaries import MAX_TOOLS, Summariser
+from mockdrift._workflows.tallies import Job, Tally
 from mockdrift._workflows.workers import ThisProcess, WorkerFailed, discreetly
 from mockdrift.errors import InputError
 from tests.traces.builders import (

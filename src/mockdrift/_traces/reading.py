@@ -35,7 +35,9 @@ _Sift: TypeAlias = Callable[[Iterable[tuple[Place, Call | Words]], Skipped], Ite
 class Options(NamedTuple):
     routes: Mapping[str, Route] = {}
     operations: Mapping[str, str] = {}
+    """Each AWS tool's operation, such as `dynamodb.get_item`."""
     since: float | None = None
+    """Earlier calls are dropped; those with no time stay."""
     with_words: bool = False
     """Whether to find what the user and the agent said, which means decoding every span."""
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from mockdrift._core.veils import uncover
 from mockdrift._traces import Share, Source, covered, divided, joined, size_of, ties
-from mockdrift._workflows.summaries import Job, Summariser, Summary, Tally
+from mockdrift._workflows.summaries import Summariser, Summary
+from mockdrift._workflows.tallies import Job, Tally
 from mockdrift._workflows.workers import Advance, T, ThisProcess, Workers
 
 _WORTH_A_PROCESS = 2**24

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import takewhile
-from typing import Any
 
 from mockdrift._config.model import Config
 from mockdrift._core.calls import Call
@@ -21,7 +20,7 @@ from mockdrift._traces import Options, Run, Skipped, find_sources, read_calls, r
 from mockdrift._workflows.assessing import Observation, judgement_of
 from mockdrift._workflows.gathering import Gathered, Where, gathered
 from mockdrift._workflows.project import Progress, Project
-from mockdrift._workflows.summaries import Job, Mark, Tally
+from mockdrift._workflows.tallies import Job, Mark, Tally
 from mockdrift._workflows.workers import Advance
 
 _BY_CHANCE = 0.0001
@@ -40,17 +39,17 @@ class Traces:
     notes: list[str] = field(default_factory=list)
 
     def calls(self, config: Config) -> Iterator[Call]:
-        return read_calls(self.paths, **self._options(config))
+        return read_calls(self.paths, self._options(config), self.skipped, self._advance)
 
     def runs(self, config: Config) -> list[Run]:
-        return read_runs(self.paths, **self._options(config))
+        return read_runs(self.paths, self._options(config), self.skipped, self._advance)
 
     @contextmanager
     def gathered(self, project: Project, tools: frozenset[str] | None) -> Iterator[Gathered]:
         """The summary of these tools, or of all, while the workers are there to be asked more."""
         config = project.config
         job = Job(
-            Options(config.routes, config.operations, self.since),
+            self._options(config),
             {tool: project.calls(tool) for tool in project.recordings},
             {name: tool.policy for name, tool in config.tools.items()},
             tools,
@@ -75,14 +74,8 @@ class Traces:
         progress = self.progress
         return progress and (lambda more: progress(more, None))
 
-    def _options(self, config: Config) -> dict[str, Any]:
-        return {
-            "skipped": self.skipped,
-            "routes": config.routes,
-            "operations": config.operations,
-            "since": self.since,
-            "progress": self._advance,
-        }
+    def _options(self, config: Config) -> Options:
+        return Options(config.routes, config.operations, self.since)
 
 
 def summarise(project: Project, traces: Traces) -> dict[str, Observation]:
