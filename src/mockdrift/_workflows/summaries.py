@@ -26,7 +26,7 @@ from mockdrift.errors import InputError
 MAX_TOOLS = 10_000
 _CALL_BYTES = 500
 """What a call weighs besides its answer."""
-_BATCH_BYTES = 2**20
+_BATCH_BYTES = 2**18
 """Enough to spread the cost of each place in the results, and decoded, still within the cache."""
 _PENDING_BYTES = 2**23
 _T = TypeVar("_T")
