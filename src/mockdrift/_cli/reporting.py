@@ -40,7 +40,7 @@ def formats(command: _Command) -> _Command:
 
 
 def refuse_own_folders(config: Config, outputs: Sequence[Output]) -> None:
-    folders = [folder.resolve() for folder in (config.scenarios, config.contracts)]
+    folders = [folder.resolve() for folder in config.own_folders]
     for _, path in outputs:
         if path.suffix == ".json" and any(map(path.resolve().is_relative_to, folders)):
             raise click.UsageError(f"--output would put {path} among the scenarios or contracts.")

@@ -97,8 +97,7 @@ def refresh(
     options.only_with(paths, "--from-traces", {"--since": since})
     now, config = datetime.now(UTC), load_config(config_path, env)
     notes = []
-    folders = [config.scenarios, config.contracts]
-    if not dry_run and (finished := journal.finish(config.root, folders)):
+    if not dry_run and (finished := journal.finish(config.root, config.own_folders)):
         notes.append(f"Wrote the last {counted(finished, 'file')} of an interrupted refresh.")
     project = Project(config, tools, scenarios)
     project.require_whole()

@@ -97,6 +97,11 @@ class Config:
     path: Path | None = None
     """None if there is no file."""
 
+    @property
+    def own_folders(self) -> list[Path]:
+        """Those whose files a refresh rewrites."""
+        return [self.scenarios, self.contracts]
+
     def tool(self, name: str) -> Tool:
         """A tool's settings. One that the file does not name has the defaults."""
         if name in self.tools:

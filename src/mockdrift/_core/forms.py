@@ -136,6 +136,7 @@ class Forms:
 def _is_bare(value: Json) -> bool:
     """Whether a value is an object or a list that stands in no wrapper."""
     if isinstance(value, dict):
+        # Every envelope and wrapper has this key, and most results do not.
         if "content" in value and (is_envelope(value) or is_wrapped(value)):
             return False
         return "ResponseMetadata" not in value

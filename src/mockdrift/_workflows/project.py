@@ -72,8 +72,7 @@ class Project:
 
     def require_whole(self) -> None:
         """Refuse to go on with the files of a refresh that was interrupted."""
-        config = self.config
-        journal.require_finished(config.root, [config.scenarios, config.contracts])
+        journal.require_finished(self.config.root, self.config.own_folders)
 
     def keep_secret(self, value: str) -> None:
         if len(value) >= SHORTEST_SECRET:
