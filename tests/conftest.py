@@ -48,8 +48,9 @@ def clean_environment():
 
 
 @pytest.fixture
-def project(tmp_path):
-    return Workspace(tmp_path / "my agént")
+def project(request, tmp_path):
+    real = request.node.get_closest_marker("real_process") is not None
+    return Workspace(tmp_path / "my agént", real=real)
 
 
 @pytest.fixture

@@ -147,7 +147,7 @@ def test_without_an_agent_nothing_is_collected_or_imported_and_no_name_is_taken(
         """,
     )
 
-    tested = project.pytest()
+    tested = project.pytest(real=True)
 
     assert (tested.code, tested.names("PASSED")) == (0, ["test_light[1]", "test_mine"])
 

@@ -9,6 +9,10 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support import forks
+
+DRIFT = Path(sys.executable).with_name("drift")
+
 
 class Ran(NamedTuple):
     code: int
@@ -54,8 +58,8 @@ def call(tool, result, **args):
 
 
 class Workspace:
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, *, real=False):
+        self.root, self.real = root, real
         root.mkdir()
 
     def write(self, name, text):
@@ -85,34 +89,40 @@ class Workspace:
         )
         return {str(p.relative_to(self.root)): p.read_bytes() for p in paths if p.is_file()}
 
-    def run(self, *args, stdin=None, **env):
+    def python(self, *args, stdin=None, real=False, **env):
+        """Run a script, or `-m` and a module, in a fork that has mockdrift imported already.
+
+        `real=True` starts a new interpreter, for when it matters what gets imported, and when.
+        """
+        env = os.environ | forks.NO_BYTECODE | env
         done = subprocess.run(
-            ["drift", *args],
+            [*forks.python(env, real=real or self.real), *args],
             cwd=self.root,
-            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **env},
+            env=env,
             input=stdin,
             capture_output=True,
             text=True,
             timeout=120,
         )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert "crashed" not in done.stderr, done.stderr
         return Ran(done.returncode, done.stdout, done.stderr)
 
-    def pytest(self, *args, **env):
-        done = subprocess.run(
-            [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-rA", *args],
-            cwd=self.root,
-            env={**os.environ, "COLUMNS": "200", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **env}
-            | {"PYTEST_PLUGINS": "mockdrift.pytest_plugin", "PYTHONDONTWRITEBYTECODE": "1"},
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        return Tested(done.returncode, done.stdout + done.stderr)
+    def run(self, *args, **how):
+        ran = self.python(DRIFT, *args, **how)
+        assert "Traceback" not in ran.err, ran.err
+        assert "crashed" not in ran.err, ran.err
+        return ran
 
-    def check(self, *args, **env):
-        ran = self.run("check", *args, "--format", "json", **env)
+    def pytest(self, *args, **how):
+        usual = {
+            "COLUMNS": "200",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "PYTEST_PLUGINS": "mockdrift.pytest_plugin",
+        }
+        ran = self.python("-m", "pytest", "-p", "no:cacheprovider", "-rA", *args, **usual | how)
+        return Tested(ran.code, ran.out + ran.err)
+
+    def check(self, *args, **how):
+        ran = self.run("check", *args, "--format", "json", **how)
         assert ran.out, ran.err
         return Checked(ran.code, json.loads(ran.out))
 
