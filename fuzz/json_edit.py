@@ -10,7 +10,7 @@ import atheris
 from mutation import mutated
 
 with atheris.instrument_imports(include=["mockdrift"]):
-    from mockdrift._core.values import canonical
+    from mockdrift._core.values.values import canonical
     from mockdrift._store.json_edit import edited
 
 SEED = '{"a": [1, {"b": "é"}], "c": {}}'

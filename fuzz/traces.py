@@ -11,15 +11,15 @@ import atheris
 from mutation import mutated
 
 with atheris.instrument_imports(include=["mockdrift"]):
-    from mockdrift._core.calls import Call
-    from mockdrift._core.contracts import Traced, learn
-    from mockdrift._core.judge import judge
-    from mockdrift._core.policy import Policy
-    from mockdrift._core.routes import Route
+    from mockdrift._core.calls.calls import Call
+    from mockdrift._core.calls.policy import Policy
+    from mockdrift._core.compare.judge import judge
+    from mockdrift._core.contracts.contracts import Traced, learn
+    from mockdrift._core.protocols.routes import Route
     from mockdrift._traces import Options, Skipped, find_sources, read_runs
-    from mockdrift._workflows.gathering import Gathered
-    from mockdrift._workflows.tallies import Job, Tally
-    from mockdrift._workflows.workers import ThisProcess
+    from mockdrift._workflows.traces.gathering import Gathered
+    from mockdrift._workflows.traces.tallies import Job, Tally
+    from mockdrift._workflows.traces.workers import ThisProcess
     from mockdrift.errors import InputError
 
 ROUTES = {"get": Route("GET", "/{name}"), "post": Route("POST", "/{name}")}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mockdrift._core.agreement import agreement
+from mockdrift._core.values.agreement import agreement
 from tests.support.judging import calls, findings, order, orders, paired
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from mockdrift._core.calls import Failure
-from mockdrift._core.contracts import Contract, Traced, breaches, learn
-from mockdrift._core.evidence import evidence_of
-from mockdrift._core.paths import parse, render
-from mockdrift._core.policy import Policy
+from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.contracts.contracts import Contract, Traced, breaches, learn
+from mockdrift._core.evidence.evidence import evidence_of
+from mockdrift._core.values.paths import parse, render
 from tests.support.judging import DEFAULT, calls, order
 
 RECORDED = [

@@ -2,9 +2,9 @@
 
 import pytest
 
-from mockdrift._core.counting import shape_of
-from mockdrift._core.paths import parse
-from mockdrift._core.policy import Policy
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.evidence.counting import shape_of
+from mockdrift._core.values.paths import parse
 from tests.support.judging import calls, findings, order, orders, paired, unpaired
 
 GONE = [("field-removed", "$.total", "breaking")]

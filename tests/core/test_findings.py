@@ -4,11 +4,11 @@ from datetime import date
 
 import pytest
 
-from mockdrift._core.calls import Failure
-from mockdrift._core.findings import Waiver
-from mockdrift._core.paths import parse, select
-from mockdrift._core.policy import Policy
-from mockdrift._core.rules import Severity
+from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.values.paths import parse, select
+from mockdrift._core.verdict.findings import Waiver
 from tests.support.judging import calls, findings, order, orders, paired
 
 

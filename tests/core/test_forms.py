@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from mockdrift._core.calls import Call, Failure, Lost
-from mockdrift._core.forms import Forms
-from mockdrift._core.redaction import Redactor
+from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.protocols.forms import Forms
 from tests.support.judging import DEFAULT, alarms, findings, order
 
 A, B = {"a": 1}, {"a": 2}

@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from mockdrift._core.calls import Failure
-from mockdrift._core.contracts import Contract, Traced, breaches, learn
-from mockdrift._core.counting import shape_of
-from mockdrift._core.evidence import Evidence, evidence_of
-from mockdrift._core.outcomes import OUTAGE, outcome_of
-from mockdrift._core.paths import Each, parse, render
-from mockdrift._core.policy import Policy
-from mockdrift._core.shapes import MAX_FIELDS, MAX_VARIANTS, MAX_WORDS, Shape
-from mockdrift._core.traits import FORMATS
+from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.outcomes import OUTAGE, outcome_of
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.contracts.contracts import Contract, Traced, breaches, learn
+from mockdrift._core.evidence.counting import shape_of
+from mockdrift._core.evidence.evidence import Evidence, evidence_of
+from mockdrift._core.evidence.shapes import MAX_FIELDS, MAX_VARIANTS, MAX_WORDS, Shape
+from mockdrift._core.values.paths import Each, parse, render
+from mockdrift._core.values.traits import FORMATS
 from tests.support.judging import DEFAULT, calls, findings
 from tests.support.strategies import RESULTS
 

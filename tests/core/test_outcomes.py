@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from mockdrift._core.calls import Call, Failure, Lost
-from mockdrift._core.declared_changes import Description, declared_changes
-from mockdrift._core.judge import judge
-from mockdrift._core.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
-from mockdrift._core.paths import parse
-from mockdrift._core.policy import Policy
+from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.compare.declared_changes import Description, declared_changes
+from mockdrift._core.compare.judge import judge
+from mockdrift._core.values.paths import parse
 from tests.support.judging import (
     DEFAULT,
     alarms,

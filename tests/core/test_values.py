@@ -2,7 +2,7 @@
 
 import pytest
 
-from mockdrift._core.counting import shape_of
+from mockdrift._core.evidence.counting import shape_of
 from tests.support.judging import calls, findings, order, orders, paired, unpaired
 
 UUID = "3f2b8c1e-9d4a-4b6f-8a7c-5e1d2c3b4a59"

@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import given
 
-from mockdrift._core.calls import Call
-from mockdrift._core.conversions import reformatted, respelled, retyped
-from mockdrift._core.judge import judge
-from mockdrift._core.veils import Veil, uncover
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.compare.judge import judge
+from mockdrift._core.evidence.veils import Veil, uncover
+from mockdrift._core.values.conversions import reformatted, respelled, retyped
 from tests.support.judging import DEFAULT, calls, evidence
 from tests.support.strategies import RESULTS
 

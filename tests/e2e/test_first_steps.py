@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mockdrift._core.rules import RULES
+from mockdrift._core.compare.rules import RULES
 from mockdrift._reports.rules import markdown
 from tests.support.project import call
 

@@ -10,14 +10,14 @@ import pytest
 
 from mockdrift import _cli
 from mockdrift._config.loading import load_config
-from mockdrift._core.calls import Call, Failure
-from mockdrift._core.scenarios import Scenario
+from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._transports.base import Request
-from mockdrift._transports.python.finding import tools_named
-from mockdrift._transports.python.loop import Loop
-from mockdrift._transports.python.service import Service
-from mockdrift._workflows.replay import Replay
-from mockdrift._workflows.stage import Stage
+from mockdrift._transports.kinds.python.service import Service
+from mockdrift._usercode.finding import tools_named
+from mockdrift._usercode.loop import Loop
+from mockdrift._workflows.agent.replay import Replay
+from mockdrift._workflows.agent.stage import Stage
 from mockdrift.testing import FakeModelProvider, ScriptedTurn
 from tests.support.project import Checked
 

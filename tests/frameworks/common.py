@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 import tenacity
 
-from mockdrift._transports.python.service import ValidationError
+from mockdrift._transports.kinds.python.service import ValidationError
 from mockdrift.errors import ConfigError
 from tests.frameworks.bench import real
 from tests.frameworks.shop import ORDER, PARCEL, Address, Delivery, Order, Speed, Stock, logged

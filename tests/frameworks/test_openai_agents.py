@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mockdrift._transports.python.service import ValidationError
+from mockdrift._transports.kinds.python.service import ValidationError
 from mockdrift.errors import ConfigError
 from tests.frameworks.bench import failed, real, require
 from tests.frameworks.common import AnyFramework, get_order

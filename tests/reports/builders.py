@@ -3,8 +3,9 @@
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
-from mockdrift._core.findings import Finding, Waiver
-from mockdrift._core.report import (
+from mockdrift._core.compare.rules import RULES, Severity
+from mockdrift._core.verdict.findings import Finding, Waiver
+from mockdrift._core.verdict.report import (
     Gap,
     Impact,
     Passed,
@@ -15,7 +16,6 @@ from mockdrift._core.report import (
     ToolStatus,
     tool_status,
 )
-from mockdrift._core.rules import RULES, Severity
 
 MONDAY = datetime(2027, 1, 4, 6, tzinfo=UTC)
 WAIVER = Waiver("get_order", "Agreed with the shop team", date(2027, 3, 1))

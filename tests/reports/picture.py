@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mockdrift._core.report import Gap, Impact, Status
+from mockdrift._core.verdict.report import Gap, Impact, Status
 from tests.reports.builders import MONDAY, OUTAGE, finding, path_of, report
 from tests.reports.chromium import launched, show
 

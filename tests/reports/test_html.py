@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from mockdrift._core.report import Source
+from mockdrift._core.verdict.report import Source
 from tests.reports.builders import HOSTILE, MONDAY, OUTAGE, finding, full, huge, report, saying
 from tests.reports.chromium import EXECUTABLE, launched, show
 

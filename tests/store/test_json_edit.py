@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mockdrift._core.values import canonical
+from mockdrift._core.values.values import canonical
 from mockdrift._store.json_edit import edited
 from tests.support.strategies import VALUES
 

@@ -1,13 +1,13 @@
 """Small builders for the judge's tests."""
 
-from mockdrift._core.calls import Call, Failure
-from mockdrift._core.evidence import evidence_of
-from mockdrift._core.findings import Reporter
-from mockdrift._core.forms import Forms
-from mockdrift._core.judge import judge
-from mockdrift._core.policy import Policy
-from mockdrift._core.redaction import Redactor
-from mockdrift._core.scenarios import Recording
+from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.calls.scenarios import Recording
+from mockdrift._core.compare.judge import judge
+from mockdrift._core.evidence.evidence import evidence_of
+from mockdrift._core.protocols.forms import Forms
+from mockdrift._core.verdict.findings import Reporter
 
 DEFAULT = Policy()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mockdrift._core.calls import UNKNOWN_ERROR, Lost
+from mockdrift._core.calls.calls import UNKNOWN_ERROR, Lost
 from mockdrift._traces import Options, Skipped, read_runs
 from tests.traces.builders import (
     NOON,

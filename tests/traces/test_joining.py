@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mockdrift._core.calls import Lost
+from mockdrift._core.calls.calls import Lost
 from tests.traces.builders import (
     NOON,
     TRACE,

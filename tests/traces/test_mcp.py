@@ -1,6 +1,6 @@
 import pytest
 
-from mockdrift._core.calls import Call, Failure, Lost
+from mockdrift._core.calls.calls import Call, Failure, Lost
 from tests.traces.builders import clean, read, runs, told
 
 

@@ -7,8 +7,8 @@ import json
 import pytest
 import yaml
 
-from mockdrift._core.calls import Call, Failure, Lost
-from mockdrift._core.routes import Route
+from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.protocols.routes import Route
 from mockdrift._traces import Skipped
 from tests.traces.builders import NOON, asks, clean, read, read_paths, reply, told, write
 

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mockdrift._core.calls import Call
-from mockdrift._core.shapes import MAX_PLACES
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.evidence.shapes import MAX_PLACES
 from mockdrift._traces import Options, divided, find_sources
-from mockdrift._workflows.gathering import Gathered
-from mockdrift._workflows.summaries import MAX_TOOLS, Summariser
-from mockdrift._workflows.tallies import Job, Tally
-from mockdrift._workflows.workers import ThisProcess, WorkerFailed, discreetly
+from mockdrift._workflows.traces.gathering import Gathered
+from mockdrift._workflows.traces.summaries import MAX_TOOLS, Summariser
+from mockdrift._workflows.traces.tallies import Job, Tally
+from mockdrift._workflows.traces.workers import ThisProcess, WorkerFailed, discreetly
 from mockdrift.errors import InputError
 from tests.traces.builders import (
     NOON,

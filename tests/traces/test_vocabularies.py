@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mockdrift._core.calls import UNKNOWN_ERROR, Call, Failure, Lost
+from mockdrift._core.calls.calls import UNKNOWN_ERROR, Call, Failure, Lost
 from tests.traces.builders import NOON, TRACE, clean, gen_ai, otlp, read, span, told
 
 ARGS, RESULT, TEXT = {"sku": "A"}, {"left": 3}, '{"left": 3}'

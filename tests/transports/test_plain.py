@@ -11,8 +11,8 @@ from uuid import UUID
 import pytest
 from pydantic import BaseModel, Field
 
-from mockdrift._transports.plain import plain
-from mockdrift._transports.unreachable import Unreachable
+from mockdrift._traffic.plain import plain
+from mockdrift._traffic.unreachable import Unreachable
 
 MOMENT = dt.datetime(2027, 1, 4, 7, tzinfo=dt.timezone(dt.timedelta(hours=1)))
 

@@ -8,9 +8,9 @@ import pytest
 from mockdrift import InputError
 from mockdrift._config.loading import load_config
 from mockdrift._workflows.mending import Refresh
-from mockdrift._workflows.project import Project
 from mockdrift._workflows.refresh import refresh
-from mockdrift._workflows.traces import Traces, observe
+from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.traces.traces import Traces, observe
 from tests.support.project import call
 
 STALE = object()

@@ -15,10 +15,10 @@ from botocore.exceptions import ClientError
 
 from mockdrift import RecordedError
 from mockdrift._config.loading import load_config
-from mockdrift._core.calls import Call, Failure
-from mockdrift._core.replay import Unrecorded
-from mockdrift._core.scenarios import Expected, Scenario
-from mockdrift._workflows.replay import Replay
+from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.replay import Unrecorded
+from mockdrift._core.calls.scenarios import Expected, Scenario
+from mockdrift._workflows.agent.replay import Replay
 
 SEAM = '[agent]\nrun = "app:run"\nseam = "app:it"\n'
 TOOLS = '[services.app]\nkind = "python"\ntools = ["app:it"]\n'

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from mockdrift._transports.unreachable import Unreachable, outage_of_status
-from mockdrift._workflows.calling import retried
+from mockdrift._traffic.unreachable import Unreachable, outage_of_status
+from mockdrift._workflows.shared.calling import retried
 
 
 @pytest.mark.parametrize(

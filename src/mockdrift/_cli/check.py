@@ -13,12 +13,12 @@ from mockdrift._cli.exits import Exit
 from mockdrift._cli.tracing import workers
 from mockdrift._config.loading import load_config
 from mockdrift._config.variables import is_url
-from mockdrift._core.history import with_known
-from mockdrift._core.report import Report, Source
-from mockdrift._core.rules import Severity
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.verdict.history import with_known
+from mockdrift._core.verdict.report import Report, Source
 from mockdrift._workflows.check import against_contracts
-from mockdrift._workflows.project import Project
-from mockdrift._workflows.runs import Runs, read_runs
+from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.shared.runs import Runs, read_runs
 
 _PAST_RUNS = 30
 
@@ -131,7 +131,7 @@ def _repair(source: Source) -> str | None:
 
 
 def _notified(url: str, report: Report) -> Report:
-    from mockdrift._transports.unreachable import Unreachable
+    from mockdrift._traffic.unreachable import Unreachable
     from mockdrift._workflows.notify import notify
 
     try:

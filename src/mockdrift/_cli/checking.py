@@ -11,16 +11,16 @@ import click
 from mockdrift._cli.progress import progress_bar
 from mockdrift._cli.tracing import from_traces
 from mockdrift._config.model import Config
-from mockdrift._core.report import Passed, Report, Source
-from mockdrift._core.rules import Severity
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.verdict.report import Passed, Report, Source
 from mockdrift._reports.terminal import inert
-from mockdrift._workflows.assessing import Observation
 from mockdrift._workflows.check import report
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.assessing import Observation
+from mockdrift._workflows.shared.project import Project
 from mockdrift.errors import InputError
 
 if TYPE_CHECKING:
-    from mockdrift._workflows.ledger import Ledger
+    from mockdrift._workflows.live.ledger import Ledger
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def by_calling(
     offline: bool = False,
     save: bool = False,
 ) -> Observed:
-    from mockdrift._workflows.jobs import Live
-    from mockdrift._workflows.ledger import new_run_id
-    from mockdrift._workflows.live import observe
+    from mockdrift._workflows.live.jobs import Live
+    from mockdrift._workflows.live.ledger import new_run_id
+    from mockdrift._workflows.live.live import observe
 
     run_id, writes = new_run_id(now), allow_writes and not offline
     with (
@@ -77,7 +77,7 @@ def by_calling(
 @contextmanager
 def writing(config: Config, run_id: str) -> Iterator["Ledger"]:
     """A ledger for a run that may write. Its id is told first, in case the run is killed."""
-    from mockdrift._workflows.cleanup import cleaning_up
+    from mockdrift._workflows.live.cleanup import cleaning_up
 
     if any(tool.cleanup for tool in config.tools.values()):
         click.echo(f"If this run is killed: drift cleanup --run-id {run_id}", err=True)
@@ -93,7 +93,7 @@ def writing(config: Config, run_id: str) -> Iterator["Ledger"]:
 
 def keep_as_evidence(project: Project, outcome: Report) -> None:
     """A check in a folder that cannot be written to still has its verdict."""
-    from mockdrift._workflows.runs import keep
+    from mockdrift._workflows.shared.runs import keep
 
     try:
         keep(project, outcome)

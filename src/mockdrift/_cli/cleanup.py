@@ -21,7 +21,7 @@ def cleanup(run_id: str | None, env: str | None, config_path: Path | None) -> Ex
 
     Exits 3 if something is left.
     """
-    from mockdrift._workflows.cleanup import clean_up
+    from mockdrift._workflows.live.cleanup import clean_up
 
     outcomes = clean_up(load_config(config_path, env), run_id)
     lines: list[str] = []

@@ -19,7 +19,7 @@ from mockdrift._cli.schedule import schedule
 from mockdrift._cli.tracing import reading
 from mockdrift._cli.writing import infer, refresh
 from mockdrift._config.loading import load_config
-from mockdrift._core.rules import RULES
+from mockdrift._core.compare.rules import RULES
 from mockdrift._reports import rules
 from mockdrift._reports.text import remarks
 from mockdrift._store.formats import suggestion

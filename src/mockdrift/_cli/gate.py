@@ -11,11 +11,11 @@ from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._cli.tracing import workers
 from mockdrift._config.loading import load_config
-from mockdrift._core.history import courses
-from mockdrift._core.report import Report, Source, Verdict
-from mockdrift._core.rules import Severity
-from mockdrift._workflows.project import Project
-from mockdrift._workflows.runs import read_runs
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.verdict.history import courses
+from mockdrift._core.verdict.report import Report, Source, Verdict
+from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.shared.runs import read_runs
 
 _reports = click.option(
     "--report",

@@ -7,7 +7,7 @@ import click
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._config.finding import find_config
-from mockdrift._core.values import shortened
+from mockdrift._core.values.values import shortened
 from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
 from mockdrift._store.files import write
 from mockdrift.errors import ConfigError
@@ -28,7 +28,7 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     It has the tools of the scenarios here; and those of the Python objects, or of the MCP server
     at a URL or started by a command. Where there is a configuration, prints the tables to add.
     """
-    from mockdrift._transports.unreachable import Unreachable
+    from mockdrift._traffic.unreachable import Unreachable
     from mockdrift._workflows.init import draft, service_of
 
     here = Path.cwd()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from mockdrift._workflows.project import Progress
+from mockdrift._workflows.shared.project import Progress
 
 _PATIENCE = 0.5
 

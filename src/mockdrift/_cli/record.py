@@ -15,13 +15,13 @@ from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._cli.tracing import reading
 from mockdrift._config.loading import load_config
-from mockdrift._core.scenarios import Scenario
-from mockdrift._core.values import JsonObject
+from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._core.values.values import JsonObject
 from mockdrift._reports.sentences import left_behind
 from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
 from mockdrift._reports.text import remarks
 from mockdrift._store.files import shown
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.project import Project
 
 _NEXT = f"Next: {styled('drift infer', bold=True)}"
 
@@ -86,8 +86,8 @@ def record(
 def _from_a_run(
     project: Project, name: str, draft: Scenario, *, allow_writes: bool, redact: bool
 ) -> Exit:
-    from mockdrift._transports.unreachable import Unreachable
-    from mockdrift._workflows.ledger import new_run_id
+    from mockdrift._traffic.unreachable import Unreachable
+    from mockdrift._workflows.live.ledger import new_run_id
     from mockdrift._workflows.record import path_for, record
 
     config, run_id = project.config, new_run_id(datetime.now(UTC))

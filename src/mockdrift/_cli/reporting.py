@@ -9,10 +9,10 @@ import click
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._config.model import Config
-from mockdrift._core.report import Report, Verdict
+from mockdrift._core.verdict.report import Report, Verdict
 from mockdrift._reports.formats import FORMATS, render
 from mockdrift._store.files import write
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.project import Project
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _EXITS = {Verdict.CLEAN: Exit.CLEAN, Verdict.DRIFT: Exit.DRIFT, Verdict.UNVERIFIED: Exit.UNVERIFIED}

@@ -11,13 +11,13 @@ from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._cli.tracing import summarised, workers
 from mockdrift._config.loading import load_config
-from mockdrift._core.rules import Severity
+from mockdrift._core.compare.rules import Severity
 from mockdrift._reports import writes
 from mockdrift._reports.sentences import left_behind
 from mockdrift._reports.terminal import counted
 from mockdrift._store import journal
 from mockdrift._store.files import shown
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.project import Project
 
 
 @click.command()

@@ -5,10 +5,10 @@ from functools import partial
 
 from mockdrift._config.model import Config, Service, Tool
 from mockdrift._config.variables import expanded, is_url
-from mockdrift._core.values import JsonObject
+from mockdrift._core.values.values import JsonObject
 from mockdrift._store.formats import suggestion
+from mockdrift._traffic.tape import OFFLINE_URL
 from mockdrift._transports.base import Transport
-from mockdrift._transports.tape import OFFLINE_URL
 from mockdrift._transports.tokens import Tokens
 from mockdrift.errors import ConfigError
 
@@ -37,7 +37,7 @@ def connect(
     tokens = Tokens(command, config.root, tell) if command else None
     match service.kind:
         case "http":
-            from mockdrift._transports.http import Http
+            from mockdrift._transports.kinds.http.transport import Http
 
             return Http(settings.get("url", OFFLINE_URL), settings.get("headers", {}), tokens)
         case "aws":
@@ -45,11 +45,11 @@ def connect(
         case "mcp":
             return _mcp(config, settings, tokens)
         case "python":
-            from mockdrift._transports.python.transport import Python
+            from mockdrift._transports.kinds.python.transport import Python
 
             return Python(service.settings, config.root)
         case _:
-            from mockdrift._transports.command import Command
+            from mockdrift._transports.kinds.command.transport import Command
 
             return Command(config.root, settings.get("env", {}))
 
@@ -58,7 +58,7 @@ def require_operation(config: Config, tool: Tool) -> None:
     """Refuse an AWS call that botocore does not know. Its models are too slow to load up front."""
     if not tool.service or tool.service.kind != "aws":
         return
-    from mockdrift._transports.aws_models import operation_model
+    from mockdrift._transports.kinds.aws.models import operation_model
 
     try:
         operation_model(str(tool.target))
@@ -73,7 +73,7 @@ def require_operation(config: Config, tool: Tool) -> None:
 
 
 def _aws(service: Service, settings: JsonObject | None) -> Transport:
-    from mockdrift._transports.aws import Aws
+    from mockdrift._transports.kinds.aws.transport import Aws
 
     if settings is None:
         session = {
@@ -91,12 +91,12 @@ def _aws(service: Service, settings: JsonObject | None) -> Transport:
 
 
 def _mcp(config: Config, settings: JsonObject, tokens: Tokens | None) -> Transport:
-    from mockdrift._transports.mcp import Mcp
+    from mockdrift._transports.kinds.mcp.transport import Mcp
 
     if not settings:
         return Mcp(None)
-    from mockdrift._transports.mcp_connection import Connection
-    from mockdrift._transports.mcp_servers import HttpServer, StdioServer
+    from mockdrift._transports.kinds.mcp.connection import Connection
+    from mockdrift._transports.kinds.mcp.servers import HttpServer, StdioServer
 
     if "url" in settings:
         server = HttpServer(settings["url"], settings.get("headers", {}), tokens)

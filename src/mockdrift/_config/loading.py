@@ -20,13 +20,14 @@ from mockdrift._config.model import (
 )
 from mockdrift._config.probes import filled
 from mockdrift._config.schema import CONFIG, VERSION
-from mockdrift._core import graphql, paths
-from mockdrift._core.cleanups import Cleanup, Finder, filled_in, paths_in
-from mockdrift._core.declared import schema_problem
-from mockdrift._core.findings import Waiver
-from mockdrift._core.policy import Policy
-from mockdrift._core.routes import Route
-from mockdrift._core.values import Json, JsonObject
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.protocols import graphql
+from mockdrift._core.protocols.cleanups import Cleanup, Finder, filled_in, paths_in
+from mockdrift._core.protocols.routes import Route
+from mockdrift._core.values import paths
+from mockdrift._core.values.declared import schema_problem
+from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.verdict.findings import Waiver
 from mockdrift._store.files import read_json, read_text, shown
 from mockdrift._store.formats import require_version, suggestion, validate
 from mockdrift.errors import ConfigError

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from mockdrift._core.cleanups import Cleanup
-from mockdrift._core.declared_changes import Effect
-from mockdrift._core.findings import Waiver
-from mockdrift._core.policy import Policy
-from mockdrift._core.routes import Route
-from mockdrift._core.values import JsonObject
+from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.protocols.cleanups import Cleanup
+from mockdrift._core.protocols.routes import Route
+from mockdrift._core.values.values import JsonObject
+from mockdrift._core.verdict.findings import Waiver
 from mockdrift._transports.base import Target
 from mockdrift.errors import ConfigError
 

@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta
 
-from mockdrift._core.values import Json
+from mockdrift._core.values.values import Json
 
 _MOMENT = re.compile(r"\{(today|now)(?:([+-]\d+)([dhm]?))?(?::([^{}]+))?\}")
 _UNITS = {"": "days", "d": "days", "h": "hours", "m": "minutes"}

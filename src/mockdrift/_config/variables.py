@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from mockdrift._config.model import Config
-from mockdrift._core.secrets import is_secret_key, is_secret_variable, secret_variables
-from mockdrift._core.values import Json
+from mockdrift._core.values.secrets import is_secret_key, is_secret_variable, secret_variables
+from mockdrift._core.values.values import Json
 from mockdrift.errors import ConfigError
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from mockdrift._core.report import Report
+from mockdrift._core.verdict.report import Report
 
 FORMATS = {
     "text": "text",

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Report
 from mockdrift._reports import sentences
 from mockdrift._reports.rows import (
     Row,

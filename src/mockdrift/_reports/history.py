@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from mockdrift._core.gate import dated
-from mockdrift._core.history import Course
-from mockdrift._core.report import Status
+from mockdrift._core.verdict.gate import dated
+from mockdrift._core.verdict.history import Course
+from mockdrift._core.verdict.report import Status
 from mockdrift._reports.json_report import VERSION, timestamp
 from mockdrift._reports.terminal import dim, inert, paragraphs, styled
 from mockdrift._reports.text import MARKS, remarks

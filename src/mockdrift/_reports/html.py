@@ -10,8 +10,8 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
-from mockdrift._core.report import Report
-from mockdrift._core.rules import RULES
+from mockdrift._core.compare.rules import RULES
+from mockdrift._core.verdict.report import Report
 from mockdrift._reports import rows, sentences
 from mockdrift._reports.html_grid import grid
 from mockdrift._reports.rows import State, plain

@@ -3,8 +3,8 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report, Source, Status, ToolStatus
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Report, Source, Status, ToolStatus
 from mockdrift._reports.rows import Row, State, scenario_rows, state_of, tool_rows
 
 

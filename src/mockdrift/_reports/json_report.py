@@ -5,11 +5,11 @@ from datetime import UTC, date, datetime
 from functools import cache
 from importlib.resources import files
 
-from mockdrift._core import paths
-from mockdrift._core.findings import Finding, Waiver
-from mockdrift._core.report import Report, Source, Status, ToolStatus
-from mockdrift._core.rules import Severity
-from mockdrift._core.values import JsonObject
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.values import paths
+from mockdrift._core.values.values import JsonObject
+from mockdrift._core.verdict.findings import Finding, Waiver
+from mockdrift._core.verdict.report import Report, Source, Status, ToolStatus
 
 VERSION = 1
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mockdrift._core.report import Report
+from mockdrift._core.verdict.report import Report
 from mockdrift._reports.rows import (
     Row,
     State,

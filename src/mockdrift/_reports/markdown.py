@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import count, groupby
 
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Report
 from mockdrift._reports import sentences
 from mockdrift._reports.rows import (
     Row,

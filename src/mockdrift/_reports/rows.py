@@ -5,10 +5,10 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import NamedTuple
 
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report, Status, ToolStatus, Verdict
-from mockdrift._core.rules import Severity
-from mockdrift._core.values import shortened
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.values.values import shortened
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Report, Status, ToolStatus, Verdict
 from mockdrift._reports import sentences
 from mockdrift._reports.terminal import inert
 

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from mockdrift._core.rules import RULES, Rule, Severity
+from mockdrift._core.compare.rules import RULES, Rule, Severity
 from mockdrift._reports.terminal import dim, paragraphs, styled
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from mockdrift._core.report import Impact, PassRate, Report, Source, Status, Verdict
+from mockdrift._core.verdict.report import Impact, PassRate, Report, Source, Status, Verdict
 from mockdrift._reports.terminal import counted
 
 _AGAINST = {

@@ -6,9 +6,9 @@ from dataclasses import replace
 from html import escape
 from pathlib import PurePosixPath
 
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report
-from mockdrift._core.values import shortened
+from mockdrift._core.values.values import shortened
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Report
 from mockdrift._reports import sentences
 from mockdrift._reports.rows import change_words, fitted, plain, sides, some
 from mockdrift._reports.terminal import counted

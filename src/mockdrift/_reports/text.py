@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Passed, PassRate, Report, Source, Status, Verdict
-from mockdrift._core.rules import Severity
-from mockdrift._core.values import shortened
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.values.values import shortened
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Passed, PassRate, Report, Source, Status, Verdict
 from mockdrift._reports import sentences
 from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
 

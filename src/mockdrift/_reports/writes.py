@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from mockdrift._core.calls import Call
-from mockdrift._core.paths import render
-from mockdrift._core.report import Passed
-from mockdrift._core.results import Inferred, Refreshed, Rewrite
-from mockdrift._core.values import Json, canonical, opened, preview
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.values.paths import render
+from mockdrift._core.values.values import Json, canonical, opened, preview
+from mockdrift._core.verdict.report import Passed
+from mockdrift._core.verdict.results import Inferred, Refreshed, Rewrite
 from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
 from mockdrift._reports.text import finding_lines, remarks, tool_line
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mockdrift._core.contracts import VERSION, Contract
-from mockdrift._core.declared import schema_problem
+from mockdrift._core.contracts.contracts import VERSION, Contract
+from mockdrift._core.values.declared import schema_problem
 from mockdrift._store.files import shown
 from mockdrift._store.tool_files import ToolFiles
 from mockdrift.errors import InputError

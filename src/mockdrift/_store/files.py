@@ -6,7 +6,7 @@ import secrets
 import shutil
 from pathlib import Path
 
-from mockdrift._core.values import (
+from mockdrift._core.values.values import (
     MAX_BYTES,
     MAX_DEPTH,
     MAX_VALUES,

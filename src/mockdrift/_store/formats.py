@@ -5,8 +5,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mockdrift._core.screening import screen_of
-from mockdrift._core.values import Json, JsonObject
+from mockdrift._core.values.screening import screen_of
+from mockdrift._core.values.values import Json, JsonObject
 from mockdrift._store.files import shown
 from mockdrift.errors import InputError, MockdriftError
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mockdrift._core.values import JsonObject, digest
+from mockdrift._core.values.values import JsonObject, digest
 from mockdrift._store.files import read_text, shown, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift.errors import InputError

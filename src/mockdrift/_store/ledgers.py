@@ -6,7 +6,7 @@ import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from mockdrift._core.values import JsonObject
+from mockdrift._core.values.values import JsonObject
 from mockdrift._store.files import read_json, shown, state_folder, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift.errors import InputError

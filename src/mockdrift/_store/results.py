@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from mockdrift._core.values import JsonObject
+from mockdrift._core.values.values import JsonObject
 from mockdrift._store.files import laid_out, read_json, read_text, shown, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift.errors import InputError

@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-from mockdrift._core.paths import Each, Step
-from mockdrift._core.values import Json
+from mockdrift._core.values.paths import Each, Step
+from mockdrift._core.values.values import Json
 from mockdrift._store.files import read_text
 from mockdrift._store.json_edit import edited
 

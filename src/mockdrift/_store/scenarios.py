@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from mockdrift._core.calls import Call, failure_from_json
-from mockdrift._core.replacing import is_same
-from mockdrift._core.results import Rewrite
-from mockdrift._core.scenarios import Expected, Scenario
-from mockdrift._core.values import JsonObject
+from mockdrift._core.calls.calls import Call, failure_from_json
+from mockdrift._core.calls.scenarios import Expected, Scenario
+from mockdrift._core.repair.replacing import is_same
+from mockdrift._core.values.values import JsonObject
+from mockdrift._core.verdict.results import Rewrite
 from mockdrift._store.files import read_json, read_text, shown, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._store.journal import Content

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from mockdrift._core.values import JsonObject, digest
+from mockdrift._core.values.values import JsonObject, digest
 from mockdrift._store.files import laid_out, read_json, shown, write
 from mockdrift._store.formats import require_version
 from mockdrift.errors import InputError

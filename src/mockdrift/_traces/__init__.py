@@ -11,13 +11,13 @@ shares, seams   divide the files among workers, and tell where they must not be 
 whole           reads everything in one process
 """
 
-from mockdrift._traces.lines import Found, admitted, weight
+from mockdrift._traces.containers.sources import Source, find_sources
+from mockdrift._traces.formats.lines import Found, admitted, weight
 from mockdrift._traces.reading import Account, Options, Reading
 from mockdrift._traces.runs import Run
 from mockdrift._traces.seams import Seam, covered, ties
 from mockdrift._traces.shares import Share, divided, joined, size_of
 from mockdrift._traces.skipped import Skipped
-from mockdrift._traces.sources import Source, find_sources
 from mockdrift._traces.whole import read_calls, read_runs
 
 __all__ = [

@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from itertools import count, repeat
 from typing import NamedTuple, TypeAlias
 
-from mockdrift._core.calls import Call
-from mockdrift._core.routes import Route
-from mockdrift._core.values import Json
-from mockdrift._traces.conversations import Conversation, MessageLog, read_conversation
-from mockdrift._traces.formats import KNOWN_FORMATS, MESSAGES, Entry, contents, format_of
-from mockdrift._traces.http import Exchange, Router
-from mockdrift._traces.lines import Found, Line
-from mockdrift._traces.mcp import McpLog, Rpc, rpc_messages
-from mockdrift._traces.records import NOT_JSON, read_records
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.protocols.routes import Route
+from mockdrift._core.values.values import Json
+from mockdrift._traces.containers.records import NOT_JSON, read_records
+from mockdrift._traces.containers.sources import Source, reader
+from mockdrift._traces.formats.conversations import Conversation, MessageLog, read_conversation
+from mockdrift._traces.formats.formats import KNOWN_FORMATS, MESSAGES, Entry, contents, format_of
+from mockdrift._traces.formats.http import Exchange, Router
+from mockdrift._traces.formats.lines import Found, Line
+from mockdrift._traces.formats.mcp import McpLog, Rpc, rpc_messages
+from mockdrift._traces.formats.spans.span_log import SpanLog
+from mockdrift._traces.formats.spans.spans import Span
 from mockdrift._traces.runs import Words
 from mockdrift._traces.seams import Seam, token
 from mockdrift._traces.skipped import MALFORMED, UNREADABLE, Place, Skipped, Unusable
-from mockdrift._traces.sources import Source, reader
-from mockdrift._traces.span_log import SpanLog
-from mockdrift._traces.spans import Span
 from mockdrift.errors import InputError
 
 _UNKNOWN = "records in no known format"

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
-from mockdrift._traces.formats import format_of
-from mockdrift._traces.records import first_record, is_plain
-from mockdrift._traces.sources import Source
+from mockdrift._traces.containers.records import first_record, is_plain
+from mockdrift._traces.containers.sources import Source
+from mockdrift._traces.formats.formats import format_of
 
 Share: TypeAlias = tuple[Source, ...]
 

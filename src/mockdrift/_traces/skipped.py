@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from mockdrift._core.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from mockdrift._core.values.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 
 # Causes that more than one reader meets.
 DAMAGED = "files that are cut off or damaged"

@@ -7,12 +7,12 @@ A path that matches nothing, or nothing in a known format, raises `InputError`.
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
-from mockdrift._core.calls import Call
-from mockdrift._traces.lines import admitted
+from mockdrift._core.calls.calls import Call
+from mockdrift._traces.containers.sources import find_sources
+from mockdrift._traces.formats.lines import admitted
 from mockdrift._traces.reading import Account, Options, Reading
 from mockdrift._traces.runs import Run, gather_runs
 from mockdrift._traces.skipped import Skipped
-from mockdrift._traces.sources import find_sources
 
 
 def read_calls(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
-from mockdrift._core.calls import Call
-from mockdrift._core.declared_changes import Description, Effect
-from mockdrift._core.values import Json, JsonObject
-from mockdrift._transports.tape import Tape
+from mockdrift._core.calls.calls import Call, Effect
+from mockdrift._core.compare.declared_changes import Description
+from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._traffic.tape import Tape
 
 Target: TypeAlias = str | Sequence[str]
 """A tool's `call` setting: a route, an operation, a name or a command line."""

@@ -3,14 +3,16 @@
 import asyncio
 import os
 import signal
+import tempfile
 from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from mockdrift._core.values import MAX_BYTES
-from mockdrift._transports.unreachable import Unreachable
+from mockdrift._core.values.values import MAX_BYTES, JsonObject
+from mockdrift._traffic.unreachable import Unreachable, decodable, too_large
+from mockdrift._transports import processes
 
 _GRACE = 2.0
 _POLL = 0.02
@@ -65,3 +67,33 @@ def last_words(log: IO[bytes]) -> str:
     size = os.fstat(log.fileno()).st_size
     tail = os.pread(log.fileno(), 2000, max(0, size - 2000)).decode(errors="replace").strip()
     return f": {tail.splitlines()[-1].strip()}" if tail else ""
+
+
+async def run(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> JsonObject:
+    """A command's `exit` code and `stdout`, and its `stderr` if it failed."""
+    # Files, not pipes: a child that outlives the command cannot hold the call open.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        process = await processes.start(
+            argv,
+            folder,
+            env,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+        )
+        exited = asyncio.ensure_future(process.wait())
+        try:
+            while not exited.done():
+                await asyncio.wait([exited], timeout=0.05)
+                if max(out.tell(), err.tell()) > MAX_BYTES:
+                    raise too_large()
+        finally:
+            await processes.end(process)
+        if (code := exited.result()) < 0:
+            raise Unreachable(f"{argv[0]} was ended by signal {-code}", retry=True)
+        out.seek(0)
+        err.seek(0)
+        stdout, stderr = (
+            decodable(file.read()).decode("utf-8-sig", "replace") for file in (out, err)
+        )
+    return {"exit": code, "stdout": stdout, **({"stderr": stderr} if code else {})}

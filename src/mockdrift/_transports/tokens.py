@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mockdrift._transports.command import run
-from mockdrift._transports.unreachable import Unreachable
+from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._transports.processes import run
 
 _TOKEN = re.compile(r'(?:(?!["{}])[!-~])+')
 

@@ -9,9 +9,9 @@ from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from mockdrift._core.values import JsonObject
+from mockdrift._core.values.values import JsonObject
+from mockdrift._traffic.unreachable import Unreachable, decodable, too_large
 from mockdrift._transports import processes
-from mockdrift._transports.unreachable import Unreachable, decodable, too_large
 from mockdrift.errors import ConfigError, MockdriftError
 
 

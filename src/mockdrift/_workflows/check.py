@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from mockdrift._core.contracts import breaches
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import (
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.contracts.contracts import breaches
+from mockdrift._core.values.values import shortened
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import (
     Gap,
     Report,
     Source,
@@ -14,11 +16,9 @@ from mockdrift._core.report import (
     scenario_statuses,
     tool_status,
 )
-from mockdrift._core.rules import Severity
-from mockdrift._core.values import shortened
 from mockdrift._store.files import shown
-from mockdrift._workflows.assessing import Observation, findings_of, judged
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.assessing import Observation, findings_of, judged
+from mockdrift._workflows.shared.project import Project
 
 _LONGEST_REASON = 300
 

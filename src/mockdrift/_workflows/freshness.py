@@ -4,10 +4,10 @@ from collections.abc import Iterator, Set
 from datetime import datetime
 
 from mockdrift._config.model import Config
-from mockdrift._core.gate import dated, days_between
-from mockdrift._core.history import sightings
-from mockdrift._workflows.project import Project
-from mockdrift._workflows.runs import read_runs
+from mockdrift._core.verdict.gate import dated, days_between
+from mockdrift._core.verdict.history import sightings
+from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.shared.runs import read_runs
 
 _RUNS = 50
 _CHECK = "Run `drift check --live`, or `drift check --traces PATH`."

@@ -4,9 +4,10 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from mockdrift._core.gate import Standing, Terms
-from mockdrift._core.history import courses
-from mockdrift._core.report import (
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.verdict.gate import Standing, Terms
+from mockdrift._core.verdict.history import courses
+from mockdrift._core.verdict.report import (
     Gap,
     PassRate,
     Report,
@@ -15,11 +16,10 @@ from mockdrift._core.report import (
     ToolStatus,
     scenario_statuses,
 )
-from mockdrift._core.rules import Severity
 from mockdrift._store.files import shown
 from mockdrift._store.results import Releases, read_results
-from mockdrift._workflows.project import Project
-from mockdrift._workflows.runs import Runs
+from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.shared.runs import Runs
 
 
 def decide(

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from mockdrift._core.calls import Call
-from mockdrift._core.report import Impact, Report, Status
-from mockdrift._core.scenarios import Scenario
-from mockdrift._core.values import shortened
-from mockdrift._transports.unreachable import Unreachable
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._core.values.values import shortened
+from mockdrift._core.verdict.report import Impact, Report, Status
+from mockdrift._traffic.unreachable import Unreachable
 from mockdrift._transports.workers import Worker
-from mockdrift._workflows.assessing import Observation
-from mockdrift._workflows.calling import run_to_the_end, within
 from mockdrift._workflows.mending import Mending, Refresh
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.assessing import Observation
+from mockdrift._workflows.shared.calling import run_to_the_end, within
+from mockdrift._workflows.shared.project import Project
 
 _LONGEST_REASON = 200
 
@@ -65,7 +65,7 @@ class _Trials:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._worker = Worker("mockdrift._workflows.trials", project.config.root)
+        self._worker = Worker("mockdrift._workflows.agent.trials", project.config.root)
 
     async def impact(
         self, scenario: Scenario, fresh: list[Call] | None, moved: list[Call] | None

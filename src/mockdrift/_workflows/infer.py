@@ -4,22 +4,22 @@ import json
 from collections.abc import Mapping
 
 from mockdrift._config.variables import secret_values
-from mockdrift._core.calls import Call
-from mockdrift._core.changes import Change
-from mockdrift._core.compare import compare
-from mockdrift._core.contracts import Contract, Traced, breaches, learn
-from mockdrift._core.evidence import Evidence, evidence_of
-from mockdrift._core.judge import judge
-from mockdrift._core.outcomes import SUCCESS
-from mockdrift._core.paths import render
-from mockdrift._core.places import Place
-from mockdrift._core.policy import Policy
-from mockdrift._core.redaction import Redactor
-from mockdrift._core.results import Inferred
-from mockdrift._core.rules import Severity
-from mockdrift._core.shapes import Shape
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.outcomes import SUCCESS
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.compare import compare
+from mockdrift._core.compare.judge import judge
+from mockdrift._core.compare.places import Place
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.contracts.contracts import Contract, Traced, breaches, learn
+from mockdrift._core.evidence.evidence import Evidence, evidence_of
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.paths import render
+from mockdrift._core.verdict.results import Inferred
 from mockdrift._store.files import shown
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.project import Project
 
 
 def infer(project: Project, traced: Mapping[str, Evidence], *, accept: bool) -> list[Inferred]:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from mockdrift._config.effects import effect_of_name
 from mockdrift._config.model import Config, Service, table_of
-from mockdrift._core.declared_changes import Effect
-from mockdrift._core.redaction import Redactor
-from mockdrift._core.scenarios import Recording, recordings_by_tool
-from mockdrift._core.secrets import is_secret_key
-from mockdrift._core.values import Json
+from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.calls.scenarios import Recording, recordings_by_tool
+from mockdrift._core.values.secrets import is_secret_key
+from mockdrift._core.values.values import Json
 from mockdrift._store.scenarios import load_scenarios
-from mockdrift._workflows.listing import listed
+from mockdrift._workflows.live.listing import listed
 from mockdrift.errors import MockdriftError
 
 _NOT_OURS = re.compile(r"\..*|venv|env|node_modules|site-packages|build|dist|__pycache__")

@@ -4,12 +4,12 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from mockdrift._core import paths
-from mockdrift._core.findings import Finding
-from mockdrift._core.report import Report
+from mockdrift._core.values import paths
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Report
 from mockdrift._store.scenario_lines import line_of
-from mockdrift._workflows.project import Project
-from mockdrift._workflows.schedule.repository import top_of
+from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.shared.repository import top_of
 
 
 def with_lines(project: Project, report: Report) -> Report:

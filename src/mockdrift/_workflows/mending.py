@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from mockdrift._core.calls import Call
-from mockdrift._core.changes import Change, moves_in
-from mockdrift._core.contracts import Traced
-from mockdrift._core.conversions import Underivable
-from mockdrift._core.findings import Finding, concerns, waiver_of
-from mockdrift._core.outcomes import outcome_of
-from mockdrift._core.paths import Path, render
-from mockdrift._core.repairs import repaired
-from mockdrift._core.replacing import can_replace, is_same
-from mockdrift._core.report import Gap
-from mockdrift._core.results import Rewrite
-from mockdrift._core.rules import RULES, Severity
-from mockdrift._core.scenarios import Recording
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.outcomes import outcome_of
+from mockdrift._core.calls.scenarios import Recording
+from mockdrift._core.compare.changes import Change, moves_in
+from mockdrift._core.compare.rules import RULES, Severity
+from mockdrift._core.contracts.contracts import Traced
+from mockdrift._core.repair.repairs import repaired
+from mockdrift._core.repair.replacing import can_replace, is_same
+from mockdrift._core.values.conversions import Underivable
+from mockdrift._core.values.paths import Path, render
+from mockdrift._core.verdict.findings import Finding, concerns, waiver_of
+from mockdrift._core.verdict.report import Gap
+from mockdrift._core.verdict.results import Rewrite
 from mockdrift._store.files import laid_out
-from mockdrift._workflows.assessing import Observation, findings_of, judged
 from mockdrift._workflows.infer import contract_of
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.assessing import Observation, findings_of, judged
+from mockdrift._workflows.shared.project import Project
 
 _ROUNDS = 8
 """A change may hide another, as a new envelope hides a renaming within; each round peels one."""

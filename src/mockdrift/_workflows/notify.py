@@ -1,9 +1,9 @@
 """`drift check --notify`: tell a webhook of the findings that are new."""
 
-from mockdrift._core.report import Report
+from mockdrift._core.verdict.report import Report
 from mockdrift._reports import slack
 from mockdrift._transports.webhook import post
-from mockdrift._workflows.calling import retried, run_to_the_end, within
+from mockdrift._workflows.shared.calling import retried, run_to_the_end, within
 
 _TIMEOUT = 15
 

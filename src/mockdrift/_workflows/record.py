@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mockdrift._config.effects import unknown_effect
-from mockdrift._core.calls import Call
-from mockdrift._core.paths import Each, select
-from mockdrift._core.replay import Asked
-from mockdrift._core.scenarios import Scenario
-from mockdrift._core.values import shortened
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.replay import Asked
+from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._core.values.paths import Each, select
+from mockdrift._core.values.values import shortened
 from mockdrift._store.files import shown
 from mockdrift._store.scenarios import save_scenario
-from mockdrift._transports.python.finding import described
-from mockdrift._transports.python.taps import Taps
-from mockdrift._transports.tape import Tape
-from mockdrift._transports.unreachable import Unreachable
-from mockdrift._workflows.ledger import Ledger
-from mockdrift._workflows.listing import declared_effects
-from mockdrift._workflows.project import Project
+from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.taps import Taps
+from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._usercode.finding import described
+from mockdrift._workflows.agent.stage import Stage
+from mockdrift._workflows.live.ledger import Ledger
+from mockdrift._workflows.live.listing import declared_effects
 from mockdrift._workflows.record_traces import expected_of, redacted
-from mockdrift._workflows.stage import Stage
+from mockdrift._workflows.shared.project import Project
 from mockdrift.errors import MockdriftError
 
 _PHRASES = 3

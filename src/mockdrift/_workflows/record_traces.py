@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mockdrift._config.effects import writes_of
-from mockdrift._core.calls import Call, Lost
-from mockdrift._core.forms import Forms
-from mockdrift._core.outcomes import OUTAGE, judged_value, outcome_of
-from mockdrift._core.redaction import Redactor
-from mockdrift._core.scenarios import Expected, Scenario
-from mockdrift._core.values import digest
+from mockdrift._core.calls.calls import Call, Lost
+from mockdrift._core.calls.outcomes import OUTAGE, judged_value, outcome_of
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.calls.scenarios import Expected, Scenario
+from mockdrift._core.protocols.forms import Forms
+from mockdrift._core.values.values import digest
 from mockdrift._store.scenarios import save_scenario
 from mockdrift._traces import Run
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.project import Project
 
 
 class Recorded(NamedTuple):

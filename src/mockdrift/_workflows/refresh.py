@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from mockdrift._core.calls import Call
-from mockdrift._core.results import Refreshed, Rewrite
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.verdict.results import Refreshed, Rewrite
 from mockdrift._store import journal
 from mockdrift._store.files import shown
 from mockdrift._store.scenarios import rewritten
-from mockdrift._workflows.assessing import Observation
 from mockdrift._workflows.check import worded
 from mockdrift._workflows.mending import Mending, Refresh
-from mockdrift._workflows.project import Project
+from mockdrift._workflows.shared.assessing import Observation
+from mockdrift._workflows.shared.project import Project
 
 
 def refresh(project: Project, observations: Mapping[str, Observation], how: Refresh) -> Refreshed:

@@ -5,8 +5,8 @@ from typing import Any
 
 import pytest
 
+from mockdrift._models.switchboard import SWITCHBOARD
 from mockdrift.testing import FakeModelProvider
-from mockdrift.testing._switchboard import SWITCHBOARD
 
 
 class ModelWatch:

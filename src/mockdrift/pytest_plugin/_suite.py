@@ -13,16 +13,16 @@ import pytest
 
 from mockdrift._config.loading import load_config
 from mockdrift._config.variables import secret_values
-from mockdrift._core.declared_changes import Effect
-from mockdrift._core.redaction import Redactor
+from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.redaction import Redactor
 from mockdrift._reports.terminal import inert
 from mockdrift._store.files import read_json, shown
 from mockdrift._store.results import SCENARIO_PROPERTY
 from mockdrift._store.scenarios import load_runnable, scenario_files
-from mockdrift._transports.unreachable import Unreachable
+from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._workflows.agent.replay import Replay as Run
+from mockdrift._workflows.agent.seams import NeedsSeam
 from mockdrift._workflows.freshness import warnings_about
-from mockdrift._workflows.replay import Replay as Run
-from mockdrift._workflows.seams import NeedsSeam
 from mockdrift.errors import InputError, MockdriftError
 from mockdrift.pytest_plugin._fixtures import Replay, Scenario
 
@@ -96,7 +96,7 @@ class Suite:
     def _live(self) -> dict[str, Effect | None] | None:
         if self._session.getoption("drift_tools") != "live":
             return None
-        from mockdrift._workflows.listing import declared_effects
+        from mockdrift._workflows.live.listing import declared_effects
 
         try:
             return declared_effects(self.config)

@@ -1,6 +1,6 @@
 """A scripted model, so that an agent's tests need no key, no quota and no network."""
 
-from mockdrift.testing._errors import (
+from mockdrift._models.errors import (
     MalformedReplyError,
     ModelError,
     ModelRateLimitError,
@@ -9,9 +9,9 @@ from mockdrift.testing._errors import (
     RequestRefusedError,
     ScriptExhaustedError,
 )
-from mockdrift.testing._provider import FakeModelProvider
-from mockdrift.testing._turns import Fault, ScriptedTurn
-from mockdrift.testing._values import (
+from mockdrift._models.provider import FakeModelProvider
+from mockdrift._models.turns import Fault, ScriptedTurn
+from mockdrift._models.values import (
     Capability,
     Message,
     ModelReply,

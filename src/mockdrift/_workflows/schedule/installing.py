@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from mockdrift._core.values import JsonObject
+from mockdrift._core.values.values import JsonObject
 from mockdrift._store.files import read_text, shown
 from mockdrift.errors import InputError
 

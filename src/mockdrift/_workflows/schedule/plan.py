@@ -10,7 +10,8 @@ from pathlib import Path
 from mockdrift._config.finding import find_config
 from mockdrift._config.model import Config
 from mockdrift._store.results import Releases
-from mockdrift._workflows.schedule import installing, repository, secrets
+from mockdrift._workflows.schedule import installing, secrets
+from mockdrift._workflows.shared import repository
 from mockdrift.errors import MockdriftError
 
 _WEEK = 7

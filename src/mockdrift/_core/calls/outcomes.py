@@ -1,0 +1,214 @@
+"""How a call ended: a success, an error of the tool's own, or an outage that says nothing of it."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.values.paths import select
+from mockdrift._core.values.secrets import scrubbed, stand_in
+from mockdrift._core.values.traits import folded
+from mockdrift._core.values.values import Json, JsonObject, canonical, opened, spelt
+
+SUCCESS = "success"
+ERROR_IN_RESULT = "error in a result"
+OUTAGE = "outage"
+"""Any other outcome is the type of a `Failure`."""
+
+_OUTAGE_TYPE = re.compile(
+    r"""^(?:http_)?(?:40[1378]|42[59]|50[02-9]|5[1-9]\d)$ | ^exit_(?:69|75|77|12[467])$
+      | Timeout | TimedOut | Throttl | RateLimit | TooMany(?:Requests|Connections) | SlowDown
+      | Connect(?:ion)?(?:\w*Error|Closed) | ServiceUnavailable | Internal(?:Server|Failure|Error)
+      | (?:Request|Bandwidth)LimitExceeded | ThroughputExceeded | Overloaded | ^gaierror$
+      | AccessDenied | Un(?:authori[sz]ed|authenticated) | NotAuthorized
+      | Auth(?:entication)?(?:Failure|Error) | ExpiredToken | RequestExpired
+      | Credential | UnrecognizedClient | PermissionDenied
+      | Invalid(?:ClientTokenId|AccessKeyId) | SignatureDoesNotMatch""",
+    re.VERBOSE,
+)
+_OUTAGE_TEXT = re.compile(
+    r"""timed[ -]?out | \btime-?out(?:error|exception|\ (?:error|after|while|exceeded|of)|\W*$)
+      | (?:read|connect|connection|request|gateway)\ ?time-?out | deadline\ exceeded
+      | rate[ _-]?limit | throttl | too\ (?:many\ (?:requests|calls|connections)|often|frequent)
+      | (?:quota|call\ frequency|request\ limit).{0,30}(?:exceeded|reached|exhausted|per\ )
+      | connection\ ?(?:\w+\ )?(?:refused|reset|error|closed|aborted|failed|issue|attempts)
+      | connecterror | (?:could\ ?n.t|cannot|unable\ to|failed\ to)\ (?:connect|reach|resolve\ host)
+      | name\ or\ service\ not\ known | name\ resolution | network\ is\ unreachable
+      | max\ retries\ exceeded | (?:service|temporarily|server)\ (?:is\ )?unavailable
+      | bad\ gateway | internal\ server\ error | overloaded | (?:down\ for|under)\ maintenance
+      | unauthori[sz]ed | unauthenticated | \bforbidden | access\ ?denied | not\ logged\ in
+      | authentication\ (?:failed|required|error) | (?:token|session|key).{0,12}expired
+      | (?:invalid|expired|missing|bad|incorrect|locate)[ _]
+        (?:api[ _]?key|credentials|(?:access|auth)[ _]token)
+      | (?:http|status|code|error)\W{0,4}(?:40[13]|429|50[0234])\b
+      | \b(?:40[13]|429|50[0234])\ (?:client|server)\ error""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Text that is not marked as an error may merely speak of limits; a notice says that one was met.
+_MISHAP = re.compile(
+    r"(?i)exceed|reached|limited|too |timed|refused|unavailable|again|retry|later|expired|invalid"
+    r"|maintenance|gateway|error|denied|unauthori|frequency|please|throttled"
+)
+_NO_ACCESS = re.compile(
+    r"""api[ _]?key\W{1,3}(?:is\ )?(?:not\ valid|invalid|missing|required) | \bauth\ login
+      | invalid_(?:auth|token|grant|client) | not_authed | token_(?:expired|revoked)
+      | (?-i:[A-Z]+_[A-Z_]+|[Ee]nvironment\ variable).{0,40}(?:not\ set|must\ be\ set|not\ defined)
+      | (?:missing|set\ the)\ (?:\w+\ )?environment\ variable | no\ module\ named
+      | validation\ errors?\ for\ \w*Settings | unable\ to\ open\ database""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""Credentials or a setup that are lacking, whatever status comes with them."""
+_SIGN_IN = re.compile(
+    r"""(?is)\s*<(?:!doctype|html).*?(?:type=["']?password|<title>[^<]*(?:sign|log)[ -]?in)"""
+)
+_ERROR_TEXT = re.compile(
+    r"""\W{0,4}(?: (?:[\w.]+\ ){0,3}[\w.]*(?:error|exception)(?:\ \d+)?[:(]
+                 | (?:an?\ (?:\w+\ )?)?error\ (?:occurred|while|when|in\b|[a-z]+ing\b|-)
+                 | (?:\w+\ )?failed(?::|\ to\b|\ with\b) | (?:unable\ to|could\ not|cannot)\ \w
+                 | traceback\ \(most | fatal:
+                 | [^\n.]{0,60}\b(?:not\ found|does\ not\ exist)\b[^\n]{0,60}$ )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ERROR_KEYS = {"error", "errors", "errormessage", "errorcode", "exception"}
+_NOTICE_KEYS = {"message", "msg", "detail", "note", "notice", "information", "info", "reason"}
+_ENVELOPE_KEYS = {
+    *_ERROR_KEYS,
+    *_NOTICE_KEYS,
+    *("code", "status", "statuscode", "type", "errortype", "errordescription", "details", "hint"),
+    *("requestid", "traceid", "timestamp", "path", "responsemetadata", "documentationurl"),
+    *("extensions", "retryafter", "retryable"),
+}
+_TELLING_KEYS = {*_NOTICE_KEYS, "status", "statuscode", "code"}
+_ERROR_STATUS_OR_TEXT = re.compile(rf"[45]\d\d$|{_ERROR_TEXT.pattern}", _ERROR_TEXT.flags)
+_FLAGS = {"isError": True, "is_error": True, "ok": False, "success": False}
+_STATUS_KEYS = ("status", "object", "type", "result")
+
+
+class Meaning(Enum):
+    """What an error says about the call that met it."""
+
+    TOOL_GONE = re.compile(
+        r"^http_(?:405|410|501)\b|^jsonrpc_-32601|unknown\W?(?:tool|operation|command|action)"
+        r"|\b(?:tool|route|endpoint)\b.{0,60}(?:not found|not exist|retired|removed)"
+        r"|no (?:such )?(?:tool|route)\b|cannot (?:get|post) /|^InvalidAction",
+        re.IGNORECASE,
+    )
+    RECORD_MISSING = re.compile(
+        r"^(?:http_)?404\b|not[ _]?found|no ?such|does ?n.?t ?exist|does ?not ?exist|nonexistent",
+        re.IGNORECASE,
+    )
+    REJECTED = re.compile(
+        r"^http_4(?:00|15|22)\b|^jsonrpc_-32602|^exit_(?:2|64)\b|validation|^InvalidParam"
+        r"|^MissingParam|unexpected keyword|missing \d+ required|required property"
+        r"|invalid (?:argument|param|input)",
+        re.IGNORECASE,
+    )
+    OTHER = re.compile("")
+
+
+def outcome_of(call: Call, policy: Policy) -> str:
+    """`SUCCESS`, `ERROR_IN_RESULT`, `OUTAGE`, or the type of the call's error."""
+    if policy.outage_when and policy.outage_when.search(complaint(call)):
+        return OUTAGE
+    if call.error:
+        return OUTAGE if _is_outage(call) else outcome_named(call.error.type)
+    result = opened(call.result)
+    if isinstance(result, dict) and not policy.ok_when and not any(map(_may_tell, result)):
+        return SUCCESS
+    if _is_error(result, policy):
+        text = complaint(call)[:2000]
+        return OUTAGE if _OUTAGE_TEXT.search(text) or _NO_ACCESS.search(text) else ERROR_IN_RESULT
+    if isinstance(result, str) and _SIGN_IN.match(result):
+        return OUTAGE
+    notice = _notice(result)
+    return OUTAGE if _MISHAP.search(notice) and _OUTAGE_TEXT.search(notice) else SUCCESS
+
+
+@lru_cache(maxsize=2**12)
+def outcome_named(error_type: str) -> str:
+    """Contracts are keyed by outcome, and a redacted recording must have that of its original."""
+    return scrubbed(error_type, stand_in)
+
+
+def is_outage_status(status: int) -> bool:
+    return bool(_OUTAGE_TYPE.search(f"http_{status}"))
+
+
+def judged_value(call: Call) -> Json:
+    """The part of a call that paths start from. An error's message is prose, and left out."""
+    if call.error:
+        body = {} if call.error.body is None else {"body": call.error.body}
+        return {"error": body}
+    return call.result
+
+
+def complaint(call: Call) -> str:
+    """All that a call answered, as text to look for words in."""
+    if call.error:
+        body = "" if call.error.body is None else spelt(call.error.body)
+        return f"{call.error.type}: {call.error.message} {body}"
+    return spelt(call.result)
+
+
+def meaning_of(call: Call) -> Meaning:
+    text = complaint(call)[:2000]
+    if "No such file" in text or text.startswith("FileNotFoundError"):
+        # A file that the call did not name is the tool's own, and no record.
+        named = any(spelt(value) in text for value in call.args.values())
+        return Meaning.RECORD_MISSING if named else Meaning.OTHER
+    return next(meaning for meaning in Meaning if meaning.value.search(text))
+
+
+@lru_cache(maxsize=2**12)
+def _may_tell(key: str) -> bool:
+    """An object with no such key is neither an error nor a notice, and most results are so."""
+    return key in _FLAGS or key in _STATUS_KEYS or folded(key) in _ERROR_KEYS | _TELLING_KEYS
+
+
+def _is_outage(call: Call) -> bool:
+    """A status is taken at its word. Other types may be wrappers, so their text counts too."""
+    assert call.error
+    if _OUTAGE_TYPE.search(call.error.type) or _NO_ACCESS.search(complaint(call)[:2000]):
+        return True
+    return not call.error.type.startswith("http_") and bool(_OUTAGE_TEXT.search(call.error.message))
+
+
+def _is_error(result: Json, policy: Policy) -> bool:
+    if policy.ok_when:
+        # A result that lacks the path has changed shape, which the judge must get to see.
+        found = [(v, good) for path, good in policy.ok_when for v in select(result, path)]
+        if found:
+            return any(value not in good for value, good in found)
+    if isinstance(result, str):
+        return bool(_ERROR_TEXT.match(result[:400]))
+    return isinstance(result, dict) and len(result) <= 10 and _is_error_object(result)
+
+
+def _is_error_object(result: JsonObject) -> bool:
+    """An error and its envelope. A record that has an `error` among its own fields is none."""
+    if any(result.get(key) is flag for key, flag in _FLAGS.items()):
+        return True
+    if any(result.get(key) in ("error", "ERROR", "fail") for key in _STATUS_KEYS):
+        return "id" not in result
+    filled = {_folded_key(key) for key, value in result.items() if value}
+    if not filled or not filled <= _ENVELOPE_KEYS:
+        return False
+    said = (str(value) for key, value in result.items() if _folded_key(key) in _TELLING_KEYS)
+    return bool(filled & _ERROR_KEYS) or any(map(_ERROR_STATUS_OR_TEXT.match, said))
+
+
+def _notice(result: Json) -> str:
+    """The sentence of a result that is nothing but a sentence from the service."""
+    if isinstance(result, dict) and 0 < len(result) <= 3:
+        keys = set(map(_folded_key, result))
+        return canonical(result)[:600] if keys & _NOTICE_KEYS and keys <= _ENVELOPE_KEYS else ""
+    if isinstance(result, str):
+        title = re.search(
+            r"(?is)^\s*<(?:!doctype|html).{0,2000}?<title>(.{0,200}?)</title>", result
+        )
+        return title[1] if title else result if len(result) <= 120 else ""
+    return ""
+
+
+_folded_key = lru_cache(maxsize=2**12)(folded)

@@ -1,0 +1,32 @@
+"""What the user has told us about judging one tool."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from mockdrift._core.values.paths import Path, covered, matches, plain
+from mockdrift._core.values.values import Json
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The judging keys of a `[tools.X]` table."""
+
+    ignore: tuple[Path, ...] = ()
+    maps: tuple[Path, ...] = ()
+    ok_when: tuple[tuple[Path, list[Json]], ...] = ()
+    outage_when: re.Pattern[str] | None = None
+    same_args_only: bool = False
+    schema: Json = None
+    redact: tuple[Path, ...] = ()
+    keep: tuple[Path, ...] = ()
+
+    def after(self, moves: Iterable[tuple[Path, Path]]) -> "Policy":
+        """The policy with `redact` following each place that has moved to another."""
+        followed = [
+            (*plain(new), *pattern[len(plain(old)) :])
+            for old, new in moves
+            for pattern in self.redact
+            if matches(pattern[: len(plain(old))], old) or covered([pattern], old)
+        ]
+        return replace(self, redact=(*self.redact, *followed))

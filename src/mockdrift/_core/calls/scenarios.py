@@ -1,0 +1,43 @@
+"""A scenario: one input to the agent, and the calls that were recorded for it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.values.values import Json, JsonObject
+
+
+class Expected(NamedTuple):
+    """What the agent must do. What is left out is not checked."""
+
+    tool_sequence: Sequence[str] | None = None
+    max_steps: int | None = None
+    must_not_call: Sequence[str] = ()
+    must_mention: Sequence[str] = ()
+
+
+class Scenario(NamedTuple):
+    path: str
+    """As reports name it: relative to the project's root."""
+    calls: tuple[Call, ...]
+    expected: Expected = Expected()
+    input: Json = None
+    seed: Json = 0
+    tags: Sequence[str] = ()
+    context: JsonObject | None = None
+
+
+class Recording(NamedTuple):
+    """A recorded call, and where it stands."""
+
+    scenario: str
+    position: int
+    call: Call
+
+
+def recordings_by_tool(scenarios: Iterable[Scenario]) -> dict[str, list[Recording]]:
+    by_tool: dict[str, list[Recording]] = {}
+    for scenario in scenarios:
+        for position, call in enumerate(scenario.calls):
+            by_tool.setdefault(call.tool, []).append(Recording(scenario.path, position, call))
+    return dict(sorted(by_tool.items()))

@@ -1,0 +1,1 @@
+"""Recordings beside fresh evidence: what changed, and whether chance explains it."""

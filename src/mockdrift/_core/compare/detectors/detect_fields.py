@@ -1,0 +1,107 @@
+"""What became of the fields that one side lacks: removed, optional, renamed, moved or added."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from mockdrift._core.compare.chance import SURE
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.fields import LostField, NewPlace, Objects, found_places, lost_fields
+from mockdrift._core.compare.moves import SHAPE_ONLY, moves_of
+from mockdrift._core.compare.places import grounds, is_close
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.evidence.shapes import Record
+from mockdrift._core.values.paths import last_key, plain, render
+
+_PARTIAL_RENAME_PRIOR = 0.1
+_REPLACED_TURNOVER = 0.2
+"""The fields of a replaced object go together, so they count as one loss in a loose object."""
+
+
+def field_changes(compared: list[Objects]) -> Iterator[Change]:
+    """Judge the fields of all objects together, since a field may move from one to another."""
+    lost = [field for objects in compared for field in lost_fields(objects)]
+    found = [place for objects in compared for place in found_places(objects)]
+    moves = moves_of(lost, found) if lost else {}
+    taken = {plain(place.path[: len(place.objects.place.path) + 1]) for place, _ in moves.values()}
+    added = [place for place in found if place.is_new_field and plain(place.path) not in taken]
+    gone = [field for field in lost if field not in moves and not field.partial]
+    unexplained = Counter([field.objects for field in gone] + [place.objects for place in added])
+    replaced = {o for o, n in Counter(f.objects for f in gone).items() if _is_replaced(o, n)}
+
+    for field, (place, prior) in moves.items():
+        yield from _renamed(field, place, prior)
+    for field in (field for field in lost if field not in moves and field.objects not in replaced):
+        size = len(field.objects.old.fields.keys() | field.objects.new.fields.keys())
+        turnover = (unexplained[field.objects] - 1) / size
+        yield from _sometimes_missing(field) if field.partial else _removed(field, turnover)
+    for objects in (objects for objects in compared if objects in replaced):
+        yield from _replaced(objects, [field for field in gone if field.objects is objects])
+    for place in (place for place in added if place.objects not in replaced):
+        yield from _added(place)
+
+
+def _renamed(field: LostField, place: NewPlace, prior: float) -> Iterator[Change]:
+    doubt = field.doubt() * prior
+    if field.partial:
+        doubt *= field.vouched * _PARTIAL_RENAME_PRIOR
+    yield from field.objects.place.change(
+        "field-renamed",
+        doubt,
+        path=field.path,
+        after=render(place.path),
+        evidence=grounds(field.before, field.now, field.vouched),
+        to=place.path,
+        is_guess=prior >= SHAPE_ONLY,
+        remains=field.now.ratio,
+    )
+
+
+def _removed(field: LostField, turnover: float) -> Iterator[Change]:
+    evidence = grounds(field.before, field.now, field.vouched)
+    place = field.objects.place
+    yield from place.change(
+        "field-removed", field.doubt(turnover), path=field.path, evidence=evidence
+    )
+
+
+def _sometimes_missing(field: LostField) -> Iterator[Change]:
+    close = [pair for pair in field.witnesses if is_close(pair.doubt())]
+    respelt = field.respelt
+    yield from field.objects.place.change(
+        "field-optional",
+        SURE if respelt else field.doubt() * field.vouched,
+        Severity.BREAKING if respelt else Severity.WARNING,
+        path=field.path,
+        evidence=grounds(field.before, field.now, field.vouched),
+        calls=frozenset(pair.call for pair in respelt or close) or None,
+        remains=field.now.ratio,
+    )
+
+
+def _is_replaced(objects: Objects, gone: int) -> bool:
+    return gone == len(objects.old.fields) > 1 and bool(objects.new.fields)
+
+
+def _replaced(objects: Objects, gone: list[LostField]) -> Iterator[Change]:
+    surest = min(gone, key=lambda field: field.doubt(_REPLACED_TURNOVER))
+    yield from objects.place.change(
+        "shape-replaced",
+        surest.doubt(_REPLACED_TURNOVER),
+        before=_some(objects.old),
+        after=_some(objects.new),
+        evidence=grounds(surest.before, surest.now, what="those fields"),
+        holds=bool,
+    )
+
+
+def _added(place: NewPlace) -> Iterator[Change]:
+    objects, key = place.objects, last_key(place.path)
+    if objects.new.requires(key) and not objects.is_map and not objects.place.pooled:
+        before = objects.place.before(0, objects.old.seen)
+        now = objects.place.now(objects.new.seen, objects.new.seen)
+        yield Change("field-added", place.path, Severity.INFO, evidence=grounds(before, now))
+
+
+def _some(record: Record) -> str:
+    keys = sorted(record.fields)
+    return ", ".join(keys[:4]) + (f" and {len(keys) - 4} more" if keys[4:] else "")

@@ -1,0 +1,188 @@
+"""Changes in how calls end: successes that fail, errors that changed, streams in a new order."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from mockdrift._core.calls.calls import UNKNOWN_ERROR, Call, Failure, Lost
+from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, meaning_of
+from mockdrift._core.compare.chance import Share, severity_of, vanished
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.places import grounds
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.evidence.evidence import Evidence
+from mockdrift._core.protocols.streams import event_kind, is_named_event
+from mockdrift._core.values.agreement import Agreement
+from mockdrift._core.values.paths import Path
+from mockdrift._core.values.values import Json, kind_of, opened
+
+_RULES = {
+    Meaning.TOOL_GONE: "tool-gone",
+    Meaning.RECORD_MISSING: "record-missing",
+    Meaning.REJECTED: "arguments-rejected",
+    Meaning.OTHER: "now-fails",
+}
+# What the routers of FastAPI, Go, Flask, Express and the proxies say.
+_STOCK_404 = re.compile(r"^Not Found$|^404 page not found|^\s*<(?i:!doctype|html)")
+_SAME_ARGUMENTS = "for the same arguments"
+
+
+class Rerun(NamedTuple):
+    """A recording and the fresh call with its arguments."""
+
+    old: Call
+    new: Call
+    was: str
+    now: str
+    """The outcomes of the two."""
+    agreement: Agreement
+
+
+def outcome_changes(reruns: list[Rerun], before: Evidence, now: Evidence) -> Iterator[Change]:
+    for rerun in reruns:
+        same_data = (rerun.was == SUCCESS) != (rerun.now == SUCCESS) and _same_data(rerun, reruns)
+        if rerun.was == SUCCESS != rerun.now:
+            yield _failed(rerun, reruns, now, same_data)
+        elif rerun.was != SUCCESS == rerun.now:
+            yield _succeeded(rerun, same_data)
+        elif rerun.was != rerun.now and _keeps_its_type(rerun.old) and _keeps_its_type(rerun.new):
+            yield _about(
+                rerun, "error-changed", Severity.BREAKING, _name(rerun.new), ("error", "type")
+            )
+        elif rerun.was == SUCCESS and (rerun.new.streamed or _is_events(rerun.old.result)):
+            yield from _reordered(rerun, reruns)
+    if not any(rerun.was == SUCCESS for rerun in reruns):
+        yield from _only_errors(before, now)
+
+
+def _same_data(flipped: Rerun, reruns: list[Rerun]) -> bool:
+    """Whether the other calls say that this is the recorded system.
+
+    On one with other data, any call may fail, or stop failing, for its data's sake.
+    """
+    kept = [r.agreement.differing() for r in reruns if r.was == r.now == SUCCESS]
+    if kept:
+        return sum(kept) / len(kept) < (0.3 if flipped.old.error or flipped.new.error else 0.05)
+    if flipped.old.error or flipped.new.error:
+        return not any(
+            (r.was == SUCCESS) != (r.now == SUCCESS) != (flipped.now == SUCCESS) for r in reruns
+        )
+    return all((r.was, r.now) == (flipped.was, flipped.now) for r in reruns)
+
+
+def _failed(rerun: Rerun, reruns: list[Rerun], now: Evidence, same_data: bool) -> Change:
+    meaning = meaning_of(rerun.new)
+    if meaning is Meaning.RECORD_MISSING and not now.count(SUCCESS):
+        meaning = Meaning.TOOL_GONE if _is_routers_404(rerun.new, reruns) else meaning
+    elif meaning is Meaning.TOOL_GONE and now.count(SUCCESS):
+        meaning = Meaning.RECORD_MISSING
+    sure = {
+        Meaning.TOOL_GONE: True,
+        Meaning.RECORD_MISSING: False,
+        Meaning.REJECTED: bool(rerun.new.error) or same_data,
+        Meaning.OTHER: same_data,
+    }[meaning]
+    severity = Severity.BREAKING if sure else Severity.WARNING
+    return _about(rerun, _RULES[meaning], severity, _name(rerun.new, with_message=True))
+
+
+def _succeeded(rerun: Rerun, same_data: bool) -> Change:
+    created = meaning_of(rerun.old) is Meaning.RECORD_MISSING and not _is_hollow(
+        opened(rerun.new.result)
+    )
+    sure = same_data and not created and Lost.ERROR_MARK not in rerun.new.lost
+    return _about(rerun, "now-succeeds", Severity.BREAKING if sure else Severity.WARNING, "")
+
+
+def _only_errors(before: Evidence, now: Evidence) -> Iterator[Change]:
+    """With no pair to go by, a tool that never succeeds any more."""
+    if not before.count(SUCCESS) or now.count(SUCCESS) or not now.calls:
+        return
+    meaning = max(Meaning, key=now.meanings.__getitem__)
+    successes = Share(before.count(SUCCESS), before.calls)
+    prior = {Meaning.TOOL_GONE: 0.001, Meaning.REJECTED: 0.2}.get(meaning, 0.5)
+    severity = severity_of(prior * vanished(successes, now.calls))
+    if severity and meaning is not Meaning.RECORD_MISSING:
+        evidence = grounds(successes, Share(0, now.calls), what="a success")
+        yield Change(
+            _RULES[meaning], (), severity, after=", ".join(sorted(now.shapes)), evidence=evidence
+        )
+
+
+def _reordered(rerun: Rerun, reruns: list[Rerun]) -> Iterator[Change]:
+    old, new = _kinds(rerun.old.result), _kinds(rerun.new.result)
+    streams = [r for r in reruns if r.was == r.now == SUCCESS]
+    everywhere = set(old).intersection(*(_kinds(r.old.result) for r in streams))
+    dropped = everywhere.difference(*(_kinds(r.new.result) for r in streams))
+    if new and (dropped or [k for k in old if k in new] != [k for k in new if k in old]):
+        change = _about(rerun, "events-changed", Severity.BREAKING, " → ".join(new))
+        yield replace(change, before=" → ".join(old))
+
+
+def _about(rerun: Rerun, rule: str, severity: Severity, after: str, path: Path = ()) -> Change:
+    return Change(
+        rule,
+        path if rerun.old.error else (),
+        severity,
+        before=_name(rerun.old),
+        after=after,
+        evidence=_SAME_ARGUMENTS,
+        holds=None,
+        calls=frozenset([rerun.old.key]),
+        outcome=rerun.was,
+    )
+
+
+def _name(call: Call, with_message: bool = False) -> str:
+    name = call.error.type if call.error else ERROR_IN_RESULT
+    if not with_message:
+        return name
+    said = call.error.message if call.error else call.result
+    # Redaction would not know an address or a name by its escapes.
+    text = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False, sort_keys=True)
+    message = " ".join(text.split())
+    return f"{name} ({message})" if message and not message.startswith("<") else name
+
+
+def _keeps_its_type(call: Call) -> bool:
+    lossy = call.lost & (Lost.ERROR_MARK | Lost.ERROR_DETAIL)
+    return not lossy and not (call.error and call.error.type == UNKNOWN_ERROR)
+
+
+def _is_routers_404(call: Call, reruns: list[Rerun]) -> bool:
+    """Whether a 404 is a web framework's, for a path that it does not know, and not the tool's."""
+    if not call.error or call.error.type != "http_404":
+        return False
+    own = [r.old.error for r in reruns if r.old.error and r.was == "http_404"]
+    if own:
+        return not any(
+            _form(e.body) == _form(call.error.body) and _is_stock(e) == _is_stock(call.error)
+            for e in own
+        )
+    return _is_stock(call.error)
+
+
+def _is_stock(error: Failure) -> bool:
+    return bool(_STOCK_404.search(error.message))
+
+
+def _form(body: Json) -> Json:
+    return sorted(body) if isinstance(body, dict) else kind_of(body)
+
+
+def _is_hollow(value: Json) -> bool:
+    """Whether a result holds no record: nothing at all, or only empty lists."""
+    children = value.values() if isinstance(value, dict) else ()
+    containers = [child for child in children if child is None or isinstance(child, dict | list)]
+    return not value or (bool(containers) and len(value) <= 4 and not any(containers))
+
+
+def _is_events(value: Json) -> bool:
+    return isinstance(value, list) and all(map(is_named_event, value))
+
+
+def _kinds(events: Json) -> list[str]:
+    """The kinds of event, in the order in which each first comes."""
+    return list(dict.fromkeys(map(event_kind, events))) if isinstance(events, list) else []

@@ -1,0 +1,147 @@
+"""Changes in how the strings at one place are written: their format and their layout."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from mockdrift._core.compare.chance import SURE, appeared, vanished
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.places import Place, grounds
+from mockdrift._core.values.layouts import labels_of, words_of
+from mockdrift._core.values.paths import last_key
+from mockdrift._core.values.traits import FORMATS, date_order, format_of, is_id_key, is_time_key
+from mockdrift._core.values.values import Json
+
+# How often an unchanged field that was seen in one of these families turns out to hold others.
+_FAMILY_PRIORS = {
+    "time": 0.2,
+    "uuid": 0.05,
+    "json": 0.02,
+    "numeric": 0.3,
+    "url": 0.5,
+    "money": 0.1,
+    "boolean": 0.1,
+    "email": 0.3,
+}
+# The same, for a field that held anything else and now keeps to one of these.
+_ARRIVAL_PRIORS = {"uuid": 0.05, "html": 0.02, "time": 0.2, "json": 0.1, "numeric": 0.3}
+_ID_STYLE_PRIOR = 0.3
+_NAMED_FOR_IT = 0.1
+"""A field that is named as a time or an id was not in that format by accident."""
+
+
+def format_changes(place: Place) -> Iterator[Change]:
+    old, new = place.old.formats, place.new.formats
+    if not old or not new:
+        return
+    recorded = min(sum(old.values()), place.old.traits["string"])
+    before = place.before(recorded, recorded)
+    total = min(sum(new.values()), place.new.traits["string"])
+    now = place.now(min(total, sum(new.get(name, 0) for name in old)), total)
+    foreign = new.keys() - old.keys() - _known_beside(place, old)
+    families = {FORMATS[name].family for name in old}
+    if not foreign or len(families) > 1:
+        return
+    family, arrivals = families.pop(), {FORMATS[name].family for name in foreign}
+    witnesses = [
+        pair
+        for pair in place.pairs
+        if is_written(pair.old, old.keys()) and is_written(pair.new, foreign)
+    ]
+    pairs = place.vouched(witnesses)
+    if not now.hits:
+        doubt = _format_prior(family, arrivals, len(old)) * vanished(before, now.total)
+        if (is_time_key if family == "time" else is_id_key)(last_key(place.path)):
+            doubt *= _NAMED_FOR_IT
+        elif {family, *arrivals} == {"numeric", "id"}:
+            return  # A version or a hash is all digits now and then.
+    elif family == "time" and arrivals == {"time"} and len(old) == 1:
+        strays = place.now(min(total, sum(new[name] for name in foreign)), total)
+        doubt = 0.005 * appeared(before.total, strays)
+    else:
+        return
+    yield from place.change(
+        "format-changed",
+        doubt * pairs,
+        before=described(old),
+        after=described(foreign),
+        evidence=grounds(before, now, pairs, described(old)),
+        holds=partial(is_written, formats=tuple(old)),
+        remains=now.ratio,
+    )
+
+
+def date_order_changes(place: Place) -> Iterator[Change]:
+    old, new = place.old.traits, place.new.traits
+    for was, now in (("day", "month"), ("month", "day")):
+        if old[f"first:{was}"] and new[f"first:{now}"] and not old[f"first:{now}"]:
+            before = place.before(old[f"first:{was}"], old["string:year_last"])
+            after = place.now(new[f"first:{was}"], new["string:year_last"])
+            yield from place.change(
+                "format-changed",
+                SURE,
+                before=f"a date with the {was} first",
+                after=f"a date with the {now} first",
+                evidence=grounds(before, after, what=f"plainly the {was} first"),
+                holds=partial(_is_not_led_by, now),
+                remains=after.ratio,
+            )
+
+
+def _is_not_led_by(part: str, value: Json) -> bool:
+    return is_written(value, ["year_last"]) and date_order(value) != part
+
+
+def layout_changes(place: Place) -> Iterator[Change]:
+    old, new = place.old.labels, place.new.labels
+    texts = place.old.traits["string:text"]
+    if not old or new is None or not place.new.traits["string:text"]:
+        return
+    lost = sorted(label for label in old if old[label] == texts and label not in new)
+    if not lost:
+        return
+    before, now = place.before(texts, texts), place.now(0, place.new.traits["string:text"])
+    pairs = place.vouched(pair for pair in place.pairs if _says_the_same(pair.old, pair.new))
+    # Text that keeps a layout on both sides is a program's; other text may be anyone's.
+    steady = bool(new) and all(count == place.new.traits["string:text"] for count in new.values())
+    yield from place.change(
+        "layout-changed",
+        (0.02 if steady else 1.0) * vanished(before, now.total) * pairs,
+        before=", ".join(lost),
+        after=", ".join(sorted(new.keys() - old.keys())) or "none in their place",
+        evidence=grounds(before, now, pairs),
+        holds=lambda value: isinstance(value, str) and not labels_of(value).isdisjoint(lost),
+    )
+
+
+def _says_the_same(old: Json, new: Json) -> bool:
+    """Whether a text still has the values that stood under the old labels."""
+    if not isinstance(old, str) or not isinstance(new, str) or not labels_of(old):
+        return False
+    words = words_of(old)
+    return len(words & words_of(new)) >= (0.5 if labels_of(new) else 0.9) * len(words)
+
+
+def _format_prior(family: str, arrivals: set[str], old_formats: int) -> float:
+    """Infinite where a difference means nothing, as between words and free text."""
+    if family == "time" and arrivals == {"time"}:
+        return SURE if old_formats == 1 else _FAMILY_PRIORS[family]
+    priors = [_FAMILY_PRIORS.get(family, float("inf"))]
+    if len(arrivals) == 1:
+        priors.append(_ARRIVAL_PRIORS.get(min(arrivals), float("inf")))
+    if family == "id" and arrivals == {"id"}:
+        priors.append(_ID_STYLE_PRIOR)
+    return min(priors)
+
+
+def _known_beside(place: Place, formats: Iterable[str]) -> set[str]:
+    """The formats that other evidence shows side by side with these."""
+    known = (shape.formats for shape in place.known)
+    return {name for seen in known if not seen.keys().isdisjoint(formats) for name in seen}
+
+
+def is_written(value: Json, formats: Iterable[str]) -> bool:
+    return isinstance(value, str) and format_of(value) in formats
+
+
+def described(formats: Iterable[str]) -> str:
+    return " or ".join(FORMATS[name].described for name in sorted(formats))

@@ -1,0 +1,130 @@
+"""Changes in the vocabulary of the strings at one place: enums and tags."""
+
+from collections.abc import Iterator
+
+from mockdrift._core.compare.chance import SURE, vanished
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.detectors.detect_strings import described, is_written
+from mockdrift._core.compare.places import Place, grounds, is_close
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.paths import last_key
+from mockdrift._core.values.traits import FORMATS, folded, format_of, is_respelling, is_tag_key
+
+_CASE_PRIOR = 0.03
+_MANY_PER_WORD = 10
+
+
+def word_changes(place: Place) -> Iterator[Change]:
+    """At most one change: the first of these that the evidence bears."""
+    if not place.old.traits["string"]:
+        return
+    for detector in (_respelled, _recased, _retagged, _dropped):
+        if changes := list(detector(place)):
+            yield from changes
+            return
+
+
+def _respelled(place: Place) -> Iterator[Change]:
+    old, new = place.old.words or {}, place.new.words or {}
+    spellings = {
+        word: other
+        for word in sorted(old.keys() - new.keys())
+        for other in sorted(new.keys() - old.keys())
+        if is_respelling(word, other)
+    }
+    if not spellings:
+        return
+    seen = min(place.old.seen, sum(old[word] for word in spellings))
+    before, now = place.before(seen, place.old.seen), place.now(0, place.new.seen)
+    pairs = place.vouched(
+        p for p in place.pairs if isinstance(p.old, str) and (p.old, p.new) in spellings.items()
+    )
+    word = next(iter(spellings))
+    formats = place.new.formats
+    # A plain word is in every lower-case style, so it may stay as it was when the style changes.
+    styles = {format_of(word) for word in old} - ({"lower"} - set(map(format_of, spellings)))
+    restyled = styles.isdisjoint(formats) and len(spellings) * 2 >= min(len(old), len(new))
+    enum = all(FORMATS[name].family == "word" for name in formats)
+    yield from place.change(
+        "enum-respelled",
+        (0.002 if restyled and enum else 0.5) * vanished(before, now.total) * pairs,
+        before=f'"{word}"',
+        after=f'"{spellings[word]}"',
+        evidence=grounds(before, now, pairs, "the old spelling"),
+        holds=lambda value: (
+            isinstance(value, str) and (value in spellings or _out_of_style(value, place.new))
+        ),
+    )
+
+
+def _recased(place: Place) -> Iterator[Change]:
+    """The words are others, but all of them are in another case than any before."""
+    old, new = place.old.formats, place.new.formats
+    if not old or not new or any(FORMATS[name].family != "word" for name in old | new):
+        return
+    if {_case(name) for name in old} & {_case(name) for name in new} or not place.new.words:
+        return
+    before, now = place.before(place.old.seen, place.old.seen), place.now(0, place.new.seen)
+    repeats = len(place.new.words) * 2 <= sum(place.new.words.values())
+    yield from place.change(
+        "enum-respelled",
+        (_CASE_PRIOR if repeats else 1.0) * vanished(before, now.total),
+        before=described(old),
+        after=described(new),
+        evidence=grounds(before, now, what=described(old)),
+        holds=lambda value: is_written(value, old.keys()),
+    )
+
+
+def _retagged(place: Place) -> Iterator[Change]:
+    key = last_key(place.path)
+    in_error = place.path[:1] == ("error",)
+    if not (is_tag_key(key) or (in_error and folded(key).endswith("code"))):
+        return
+    old, new = place.old.words or {}, place.new.words
+    witnesses = [
+        pair
+        for pair in place.pairs
+        if isinstance(pair.old, str) and isinstance(pair.new, str) and new is not None
+        if pair.old in old and pair.old not in new and pair.new in new
+    ]
+    if witnesses := [pair for pair in witnesses if is_close(place.vouched([pair]))]:
+        words, best = {pair.old for pair in witnesses}, witnesses[0]
+        before, now = place.before(old[best.old], place.old.seen), place.now(0, place.new.seen)
+        yield from place.change(
+            "tag-changed",
+            (0.3 if best.new in old else 0.05) * place.vouched(witnesses),
+            before=f'"{best.old}"',
+            after=f'"{best.new}"',
+            evidence=grounds(before, now, SURE, f'"{best.old}"'),
+            holds=lambda value: isinstance(value, str) and value in words,
+        )
+
+
+def _dropped(place: Place) -> Iterator[Change]:
+    old, new = place.old.words, place.new.words
+    if not old or not new or place.results[1] < _MANY_PER_WORD * max(len(new), 5):
+        return
+    if any(FORMATS[name].family != "word" for name in place.new.formats):
+        return
+    if lost := sorted(old.keys() - new.keys()):
+        seen = min(place.old.seen, sum(old[word] for word in lost))
+        before, now = place.before(seen, place.old.seen), place.now(0, place.new.seen)
+        yield from place.change(
+            "value-gone",
+            vanished(before, now.total),
+            Severity.WARNING,
+            before=" or ".join(f'"{word}"' for word in lost),
+            evidence=grounds(before, now),
+            holds=lambda value: value in lost,
+        )
+
+
+def _case(name: str) -> str:
+    return "upper" if name.startswith("upper") else "title" if name == "title" else "lower"
+
+
+def _out_of_style(word: str, shape: Shape) -> bool:
+    name = format_of(word)
+    return FORMATS[name].family == "word" and _case(name) not in map(_case, shape.formats)

@@ -1,0 +1,60 @@
+"""A value that went into an envelope, or came out of one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mockdrift._core.compare.chance import SURE, vanished
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.likeness import ALIKE, inside, key_words, likeness
+from mockdrift._core.compare.places import Place, grounds
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.paths import Each, Path, last_key, render, select
+from mockdrift._core.values.values import Json, kind_of
+
+_CONTENT_KEYS = ("value", "data", "items", "results", "result")
+_VALUE_KEYS = ("amount", "name", "text", "code", "label", "count", "total", "url")
+
+
+def wrapping_changes(place: Place) -> Iterator[Change]:
+    old, new = place.old, place.new
+    if old.kinds == new.kinds != {"object"} or new.traits["string:empty"] == new.seen:
+        return
+    if len(old.kinds) != 1 or len(new.kinds) != 1 or likeness(old, new) >= ALIKE / 2:
+        return
+    before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
+    doubt = SURE if old.kinds != new.kinds else 0.002 * vanished(before, now.total)
+    details: dict[str, Any] = {
+        "evidence": grounds(before, now, what="as it was"),
+        "holds": lambda value: kind_of(value) in old.kinds,
+    }
+    if path := _content(old, new, [(pair.old, pair.new) for pair in place.pairs]):
+        to = (*place.path, *path)
+        carried = any([pair.old] == list(select(pair.new, path)) for pair in place.pairs)
+        named = key_words(last_key(to)) & {
+            *_CONTENT_KEYS,
+            *_VALUE_KEYS,
+            *key_words(last_key(place.path)),
+        }
+        details["is_guess"] = not (carried or named or len(new.record.fields) < 2)
+        yield from place.change("wrapped", doubt, after=render(to), to=to, **details)
+    elif path := _content(new, old, [(pair.new, pair.old) for pair in place.pairs]):
+        to = (*place.path, *path)
+        yield from place.change("unwrapped", doubt, before=render(to), to=to, **details)
+
+
+def _content(bare: Shape, envelope: Shape, pairs: list[tuple[Json, Json]]) -> Path | None:
+    """The one place in the envelope that holds what the bare shape is."""
+    own = bare.record.fields if bare.variants else {}
+    fits = {
+        path: (
+            any(value and [value] == list(select(wrapped, path)) for value, wrapped in pairs),
+            round(likeness(bare, shape), 1),
+            -len(path),
+            path[-1] in _CONTENT_KEYS,
+        )
+        for path, shape in inside(envelope, 2)
+        if path[0] not in own and Each.ITEM not in path[:-1]
+        if shape.kinds == bare.kinds and likeness(bare, shape) >= ALIKE
+    }
+    best = [path for path, fit in fits.items() if fit == max(fits.values())]
+    return best[0] if len(best) == 1 else None

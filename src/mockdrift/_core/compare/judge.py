@@ -1,0 +1,186 @@
+"""The judge: recordings and fresh evidence in, changes out. One pure function for every source."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mockdrift._core.calls.calls import Call, Lost
+from mockdrift._core.calls.outcomes import (
+    ERROR_IN_RESULT,
+    OUTAGE,
+    SUCCESS,
+    judged_value,
+    outcome_of,
+)
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.compare import compare
+from mockdrift._core.compare.detectors.detect_outcomes import Rerun, outcome_changes
+from mockdrift._core.compare.places import Place
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.evidence.counting import shape_of
+from mockdrift._core.evidence.evidence import Evidence, evidence_of
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.agreement import Pair, agreement
+from mockdrift._core.values.paths import covered
+from mockdrift._core.values.values import canonical
+
+_PROSE_RULES = ("layout-changed", "format-changed", "value-gone")
+"""These do not apply to errors, whose wording is no contract."""
+_OTHER_MISTAKE = 3.0
+
+
+class Judgement(NamedTuple):
+    changes: list[Change]
+    blind: str | None = None
+    """Why the evidence could not show whether the recordings are right, if it could not."""
+    mixtures: Sequence[Change] = ()
+    """What a part of the results shows, whether or not it is among the changes."""
+
+
+def judge(
+    recordings: Sequence[Call],
+    now: Evidence,
+    policy: Policy,
+    traced: Mapping[str, Shape] = {},
+) -> Judgement:
+    """What changed between one tool's recordings and now.
+
+    `traced` is what the contract learnt from earlier traces: it shows what is optional.
+    """
+    distinct = {canonical(call._replace(run=None, at=None).to_json()): call for call in recordings}
+    recordings = [distinct[text] for text in sorted(distinct)]
+    before = evidence_of(recordings, replace(policy, schema=None))
+    reruns = list(_reruns(recordings, now, policy))
+    changes = list(outcome_changes(reruns, before, now))
+    if policy.same_args_only:
+        changes += [change for rerun in reruns for change in _pair_changes(rerun, policy)]
+    else:
+        for outcome in sorted(before.shapes.keys() & now.shapes.keys()):
+            known = tuple(filter(None, [traced.get(outcome)]))
+            changes += _shape_changes(outcome, before, now, reruns, known, policy)
+    changes += _declared_changes(now)
+    changes = [change for change in changes if not covered(policy.ignore, change.path)]
+    mixtures = [change for change in changes if 0 < change.remains < 1]
+    changes = [c for c in changes if not (c.remains and c.severity is Severity.INFO)]
+    return Judgement(changes, _blindness(before, now, reruns, policy), mixtures)
+
+
+def _reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterator[Rerun]:
+    """Each fresh call with the likest recording of its arguments: a tool may keep state."""
+    options: dict[str, list[Rerun]] = {}
+    for old in recordings:
+        new, was = now.newest.get(old.key), outcome_of(old, policy)
+        if new and was != OUTAGE:
+            fit = agreement(judged_value(old), judged_value(new))
+            options.setdefault(old.key, []).append(
+                Rerun(old, new, was, outcome_of(new, policy), fit)
+            )
+    for reruns in options.values():
+        yield min(
+            reruns,
+            key=lambda r: (
+                r.was != r.now,
+                not _is_same(r),
+                r.agreement.differing(),
+                -len(r.agreement.rows),
+            ),
+        )
+
+
+def _is_same(rerun: Rerun) -> bool:
+    return canonical(judged_value(rerun.old)) == canonical(judged_value(rerun.new))
+
+
+def _pair(rerun: Rerun, trusted: bool) -> Pair:
+    within = () if trusted else (rerun.agreement,)
+    return Pair(judged_value(rerun.old), judged_value(rerun.new), rerun.old.key, within)
+
+
+def _shape_changes(
+    outcome: str,
+    before: Evidence,
+    now: Evidence,
+    reruns: list[Rerun],
+    known: tuple[Shape, ...],
+    policy: Policy,
+) -> Iterator[Change]:
+    reruns = [rerun for rerun in reruns if rerun.was == rerun.now == outcome]
+    if outcome != SUCCESS:
+        # What an error holds depends on what was wrong, so the same mistake is the best guide.
+        for rerun in reruns:
+            yield from _pair_changes(rerun, policy)
+        if reruns:
+            return
+    old, new = before.shapes[outcome], now.shapes[outcome]
+    pairs = tuple(_pair(rerun, trusted=False) for rerun in reruns)
+    unlike = 1.0 if outcome == SUCCESS else _OTHER_MISTAKE
+    for change in compare(Place((), old, new, (old.seen, new.seen), pairs, known, unlike), policy):
+        if outcome == SUCCESS or (
+            change.rule not in _PROSE_RULES and change.path[-1:] not in ((), ("body",))
+        ):
+            yield replace(change, outcome=outcome)
+
+
+def _pair_changes(rerun: Rerun, policy: Policy) -> Iterator[Change]:
+    """Compare one recording with its own fresh result, and with nothing else."""
+    lossy = rerun.new.error and (
+        Lost.ERROR_DETAIL in rerun.new.lost or rerun.new.error.body is None
+    )
+    if rerun.was != rerun.now or lossy:
+        return
+    pair = _pair(rerun, trusted=rerun.was != ERROR_IN_RESULT)
+    root = Place((), shape_of([pair.old]), shape_of([pair.new]), (1, 1), (pair,))
+    for change in compare(root, policy):
+        if rerun.was != SUCCESS and change.rule in _PROSE_RULES:
+            continue
+        other_rows = rerun.was == SUCCESS and rerun.agreement.differing() > 0.1
+        if other_rows and change.rule in ("became-null", "tag-changed"):
+            continue
+        yield replace(change, outcome=rerun.was, calls=frozenset([pair.call]))
+
+
+def _declared_changes(now: Evidence) -> Iterator[Change]:
+    for (path, problem), count in sorted(now.violations.items(), key=str):
+        evidence = f"in {count} of {now.count(SUCCESS)} results"
+        yield Change("schema-violated", path, Severity.BREAKING, "", problem, evidence, holds=None)
+    if now.outages_in_results and not now.calls:
+        evidence = f"in {now.outages_in_results} of {now.outages} calls"
+        yield Change("outage-in-result", (), Severity.WARNING, evidence=evidence, calls=frozenset())
+
+
+def _blindness(before: Evidence, now: Evidence, reruns: list[Rerun], policy: Policy) -> str | None:
+    probe = "so nothing was inspected; add `probes` with arguments that find something"
+    if not before.calls:
+        return "every recording is of an outage, so there is nothing to compare"
+    if not now.calls:
+        return "every call met an outage"
+    if policy.same_args_only and not reruns:
+        return 'no call had recorded arguments, which compare = "same-args" needs'
+    if not before.count(SUCCESS):
+        return None if reruns else "only errors are recorded, and no call had their arguments"
+    if not now.count(SUCCESS):
+        return f"only errors and missing records came back, {probe}"
+    seen, unseen = _coverage(before.shapes[SUCCESS], now.shapes[SUCCESS])
+    return f"only empty lists or texts came back, {probe}" if unseen and unseen >= seen else None
+
+
+def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
+    """How many recorded places near the top were looked at, and how many lie in lists now empty."""
+    if new and new.kinds and not new.kinds & old.kinds:
+        return 1, 0
+    if not depth and old.formats and new and new.traits["string:empty"] == new.seen:
+        return 0, 1
+    if old.items and not (new and new.items):
+        return 0, len(old.items.record.fields) or 1
+    if old.items and new and new.items:
+        return max(len(old.items.record.fields), 1), 0
+    if old.inner and new and new.inner:
+        return _coverage(old.inner, new.inner, depth)
+    if not old.variants or depth > 2:
+        return int(new is not None), 0
+    fields = new.record.fields if new else {}
+    parts = [
+        _coverage(shape, fields.get(key), depth + 1) for key, shape in old.record.fields.items()
+    ]
+    return sum(seen for seen, _ in parts), sum(unseen for _, unseen in parts)

@@ -1,0 +1,99 @@
+"""Which new place a lost field went to, if any."""
+
+from collections import Counter
+
+from mockdrift._core.compare.fields import LostField, NewPlace
+from mockdrift._core.compare.likeness import ALIKE, likeness, similar_names
+from mockdrift._core.compare.places import is_close
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.paths import last_key
+from mockdrift._core.values.traits import FORMATS, folded, is_volatile
+from mockdrift._core.values.values import Json, canonical
+
+# The signs of a move, the surest first.
+_SAME_VALUE_AND_NAME = 0.002
+_SAME_VALUE = 0.005
+_LIKE_NAME = 0.01
+_SAME_NAME_ELSEWHERE = 0.03
+_NAME_ONLY = 0.2
+SHAPE_ONLY = 0.5
+_ONLY_KEY = 0.99
+
+
+def moves_of(
+    lost: list[LostField], found: list[NewPlace]
+) -> dict[LostField, tuple[NewPlace, float]]:
+    """Match lost fields with new places, the surest first; a tie matches nothing."""
+    options = [
+        (prior, field, place)
+        for field in lost
+        for place in found
+        if (prior := _move_prior(field, place)) < 1
+    ]
+    moves: dict[LostField, tuple[NewPlace, float]] = {}
+    taken: set[NewPlace] = set()
+    for prior in sorted({option[0] for option in options}):
+        level = [(f, p) for odds, f, p in options if odds == prior and f not in moves]
+        level = [(field, place) for field, place in level if place not in taken]
+        claims = Counter(side for option in level for side in option)
+        for field, place in level:
+            if claims[field] == claims[place] == 1:
+                moves[field] = place, prior
+                taken.add(place)
+    return moves
+
+
+def _move_prior(field: LostField, place: NewPlace) -> float:
+    """The factor by which this new place lessens the doubt about the loss; 1 if it is unrelated."""
+    within, key = place.objects is field.objects, last_key(place.path)
+    beside = within and len(place.steps) == 1
+    if field.objects.place.pooled != place.objects.place.pooled or not (within or key == field.key):
+        return 1.0
+    if field.partial and not (beside and _fills_the_gaps(field, place.shape)):
+        return 1.0
+    named = key == field.key or similar_names(field.key, key)
+    values = [(pair, now) for pair in field.witnesses if (now := place.values(pair.call))]
+    if any(_carries(pair.old[field.key], now) for pair, now in values):
+        return _SAME_VALUE_AND_NAME if named else _SAME_VALUE
+    if field.objects.is_map or not (field.partial or _is_steady(field, place)):
+        return 1.0
+    alike = likeness(field.shape, place.shape) >= ALIKE
+    times = [
+        {n for n in s.formats if FORMATS[n].family == "time"} for s in (field.shape, place.shape)
+    ]
+    if named and alike and times[0] == times[1]:
+        return _LIKE_NAME if beside else _SAME_NAME_ELSEWHERE if key == field.key else _NAME_ONLY
+    if named and (alike or beside):
+        return _NAME_ONLY
+    contradicted = any(is_close(p.doubt()) and _differs(p.old[field.key], v) for p, v in values)
+    if contradicted or not (beside and alike):
+        return 1.0
+    return SHAPE_ONLY if len(field.objects.old.fields) > 1 else _ONLY_KEY
+
+
+def _fills_the_gaps(field: LostField, shape: Shape) -> bool:
+    """Whether each fresh object has one of the two, while little else in it comes and goes."""
+    new = field.objects.new
+    varying = sum(not new.requires(key) for key in new.fields)
+    complement = shape.seen == new.seen - new.fields[field.key].always
+    return (
+        complement
+        and likeness(field.shape, shape) >= ALIKE
+        and (varying == 2 or folded(field.key) in map(folded, new.fields.keys() - {field.key}))
+    )
+
+
+def _is_steady(field: LostField, place: NewPlace) -> bool:
+    """Whether the new place is as dependable as the field was."""
+    return place.objects.new.requires(str(place.steps[0])) or field.objects.is_optional(field.key)
+
+
+def _carries(value: Json, now: list[Json]) -> bool:
+    """Whether a value that is too particular to recur by accident is among the new ones."""
+    particular = bool(value) and value is not True and value != 1
+    return particular and canonical(value) in map(canonical, now)
+
+
+def _differs(value: Json, now: list[Json]) -> bool:
+    volatile = isinstance(value, str) and is_volatile(value)
+    return not volatile and not isinstance(value, dict | list) and value not in now

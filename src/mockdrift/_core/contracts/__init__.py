@@ -1,0 +1,1 @@
+"""What was learnt of a tool, as a JSON Schema."""

@@ -1,0 +1,1 @@
+"""How HTTP, GraphQL, MCP and the frameworks wrap a call."""

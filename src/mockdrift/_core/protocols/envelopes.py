@@ -1,0 +1,108 @@
+"""MCP tool results: reading the answer out of an envelope, and putting it into one."""
+
+from mockdrift._core.calls.calls import Failure
+from mockdrift._core.values.values import Json, JsonObject, as_text, kind_of, opened, parsed
+
+_STRUCTURED = ("structuredContent", "structured_content")
+_IS_ERROR = ("isError", "is_error")
+_ENVELOPE_KEYS = {"content", *_STRUCTURED, *_IS_ERROR, "_meta", "meta", "resultType", "result_type"}
+
+
+def is_envelope(value: Json) -> bool:
+    """Whether a value is a whole MCP tool result."""
+    return (
+        isinstance(value, dict)
+        and isinstance(value.get("content"), list)
+        and value.keys() <= _ENVELOPE_KEYS
+        and all(isinstance(block, dict) and "type" in block for block in value["content"])
+    )
+
+
+def failure_of_envelope(envelope: JsonObject) -> Failure:
+    return Failure("tool_error", "\n".join(_texts(envelope)), envelope)
+
+
+def has_failed(envelope: JsonObject) -> bool:
+    return any(map(envelope.get, _IS_ERROR))
+
+
+def content_of(envelope: JsonObject, like: Json) -> Json:
+    """Structured content, else the text; of the ways to read them, the one most like `like`."""
+    structured, texts = _structured(envelope), _texts(envelope)
+    readings = [] if structured is None else [structured]
+    if isinstance(structured, dict) and structured.keys() == {"result"}:
+        readings.append(structured["result"])
+    if len(texts) < len(envelope["content"]):
+        readings.append(envelope["content"])
+    else:
+        items, text = list(map(parsed, texts)), "\n".join(texts)
+        if len(items) == 1:
+            readings.append(items[0])
+        if len(items) != 1 or may_be_an_item(items[0], like):
+            readings.append(items)
+        readings.append(text)
+
+    def fit(reading: Json) -> tuple[bool, int]:
+        both = isinstance(reading, dict) and isinstance(like, dict)
+        return kind_of(reading) == kind_of(like), len(reading.keys() & like.keys()) if both else 0
+
+    return max(readings, key=fit)
+
+
+def may_be_an_item(value: Json, like: Json) -> bool:
+    """Whether a lone block is a list of one, and not a page or a sentence in the list's place."""
+    if not like or not isinstance(like, list) or isinstance(value, list):
+        return False
+    model = like[0]
+    if isinstance(value, dict) and isinstance(model, dict):
+        return bool(value.keys() & model.keys())
+    return kind_of(value) == kind_of(model)
+
+
+def enveloped(value: Json, like: JsonObject) -> JsonObject:
+    """An envelope for a bare result. What the result does not tell stays as recorded."""
+    value, texts, structured = opened(value), _texts(like), _structured(like)
+    text_is_json = any(opened(text) is not text for text in texts)
+    boxed = isinstance(structured, dict) and structured.keys() == {"result"}
+    if boxed and isinstance(value, dict) and value.keys() == {"result"}:
+        value = value["result"]
+    elif boxed and may_be_an_item(value, structured["result"]):
+        value = [value]
+    if isinstance(value, str):
+        fresh, structured = (
+            [value],
+            {"result": value} if boxed else None if text_is_json else structured,
+        )
+    else:
+        split = isinstance(value, list) and not (
+            len(texts) == 1 and isinstance(opened(texts[0]), list)
+        )
+        parts = value if split else [value]
+        fresh = [p if isinstance(p, str) else as_text(p, texts[0] if texts else "") for p in parts]
+        fresh = texts if structured is not None and not (text_is_json or boxed) else fresh
+        structured = {"result": value} if boxed else value
+    blocks = [{"type": "text", "text": text} for text in fresh]
+    return {"content": blocks, "structuredContent": structured}
+
+
+def in_envelope(envelope: JsonObject, like: JsonObject) -> JsonObject:
+    """The envelope with the recording's own keys, since SDKs differ in names and in nulls."""
+    nulls = {key: None for block in like["content"] for key in block if block[key] is None}
+    dressed = {**like, "content": [{**block, **nulls, **block} for block in envelope["content"]]}
+    for key in like.keys() & _STRUCTURED:
+        if like[key] is not None and _structured(envelope) is None:
+            del dressed[key]
+        elif like[key] is not None:
+            dressed[key] = _structured(envelope)
+    failed = has_failed(envelope)
+    flag = next((key for key in _IS_ERROR if key in like), _IS_ERROR[0])
+    return {**dressed, flag: failed} if failed or like.get(flag) else dressed
+
+
+def _structured(envelope: JsonObject) -> Json:
+    return next((envelope[key] for key in _STRUCTURED if key in envelope), None)
+
+
+def _texts(envelope: JsonObject) -> list[str]:
+    texts = (block.get("text") for block in envelope["content"])
+    return [text for text in texts if isinstance(text, str)]

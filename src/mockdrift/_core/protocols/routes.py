@@ -1,0 +1,39 @@
+"""HTTP routes such as `GET /orders/{order_id}`, and how HTTP answers become calls."""
+
+import re
+from typing import NamedTuple
+
+from mockdrift._core.calls.calls import Failure
+from mockdrift._core.values.values import Json
+
+PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}")
+_ROUTE = re.compile(r"(GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE) +(/\S*)")
+
+
+class Route(NamedTuple):
+    """A method and a path, relative to a service's URL. The path may end in a query."""
+
+    method: str
+    path: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Route | None":
+        match = _ROUTE.fullmatch(text.strip())
+        return cls(*match.groups()) if match else None
+
+    @property
+    def is_read(self) -> bool:
+        return self.method in ("GET", "HEAD", "OPTIONS")
+
+    @property
+    def has_body(self) -> bool:
+        """Whether arguments that the path does not name travel as JSON, or else in the query."""
+        return self.method in ("POST", "PUT", "PATCH")
+
+
+def http_failure(status: int, body: Json) -> Failure:
+    """The error that a status of 400 or more stands for."""
+    fields = body if isinstance(body, dict) else {"message": body}
+    texts = (fields.get(key) for key in ("message", "detail", "error", "title"))
+    message = next((text for text in texts if text and isinstance(text, str)), f"HTTP {status}")
+    return Failure(f"http_{status}", message[:500], None if body == "" else body)

@@ -1,0 +1,1 @@
+"""Bringing stale recordings up to date, in memory."""

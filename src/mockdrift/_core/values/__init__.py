@@ -1,0 +1,1 @@
+"""JSON values, and what can be said of one by itself."""

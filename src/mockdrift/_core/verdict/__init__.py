@@ -1,0 +1,1 @@
+"""From changes to findings, reports and the release decision."""

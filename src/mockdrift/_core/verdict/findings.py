@@ -1,0 +1,177 @@
+"""Changes as users read them: one finding per rule and path, with the scenarios that hold it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.outcomes import judged_value, outcome_of
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.calls.scenarios import Recording
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.values.paths import Each, Path, Tag, covered, plain, render, select
+from mockdrift._core.values.values import Json, JsonObject, digest, preview, shortened
+
+_LONGEST_MESSAGE = 240
+_ABSENT = "(absent)"
+_ABSENCES = ("field-removed", "field-optional")
+
+
+class Waiver(NamedTuple):
+    tool: str
+    reason: str
+    until: date
+    rule: str | None = None
+    path: Path = ()
+
+    def covers(self, tool: str, rule: str, path: Path) -> bool:
+        return self.tool == tool and self.rule in (None, rule) and covered([self.path], path)
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    tool: str
+    path: str
+    message: str
+    scenarios: tuple[str, ...]
+    evidence: JsonObject = field(default_factory=dict)
+    waiver: Waiver | None = None
+    known: bool = False
+    """The baseline has it too, so it does not alert again."""
+    lines: Mapping[str, int] = field(default_factory=dict)
+    """The line of the recording that holds it, by file."""
+    recordings: frozenset[tuple[str, int]] = frozenset()
+    """The scenario and position of each that holds it."""
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same finding in any run, whatever the counts and values."""
+        return digest([self.tool, self.rule, self.path])
+
+    def fails(self, fail_on: Severity) -> bool:
+        """Whether it makes its scenarios stale."""
+        return bool(self.scenarios) and not self.waiver and self.severity.rank <= fail_on.rank
+
+
+def waiver_of(change: Change, tool: str, waivers: Sequence[Waiver]) -> Waiver | None:
+    return next((w for w in waivers if w.covers(tool, change.rule, change.path)), None)
+
+
+def concerns(change: Change, call: Call, policy: Policy) -> bool:
+    """Whether a recording holds what changed."""
+    if change.recording:
+        return call is change.recording
+    if change.calls is not None and call.key not in change.calls:
+        return False
+    if change.outcome is not None and outcome_of(call, policy) != change.outcome:
+        return False
+    return change.holds is None or any(map(change.holds, select(judged_value(call), change.path)))
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Turns the changes of one tool into findings."""
+
+    tool: str
+    recordings: Sequence[Recording]
+    fresh: Mapping[str, Call]
+    """The newest call for each recorded set of arguments."""
+    policy: Policy
+    redactor: Redactor
+    waivers: Sequence[Waiver] = ()
+    """Those in force today."""
+
+    def findings(self, changes: Sequence[Change]) -> list[Finding]:
+        groups: dict[tuple[str, Severity, Path], list[Change]] = {}
+        for change, path in _with_trees_folded(changes):
+            groups.setdefault((change.rule, change.severity, path), []).append(change)
+        findings: dict[str, Finding] = {}
+        for (_, _, path), group in sorted(groups.items(), key=lambda g: g[0][1].rank):
+            if finding := self._finding(path, group):
+                findings.setdefault(finding.fingerprint, finding)
+        return sorted(findings.values(), key=lambda f: (f.severity.rank, f.path, f.rule))
+
+    def _finding(self, path: Path, group: list[Change]) -> Finding | None:
+        held = [(c, r) for c in group for r in self.recordings if concerns(c, r.call, self.policy)]
+        change = held[0][0] if held else group[0]
+        if not held and change.severity is not Severity.INFO and change.calls != frozenset():
+            return None
+        summary = change.evidence
+        tags = {tuple(step for step in c.path if isinstance(step, Tag)) for c in group}
+        if len(tags) == 1 and (own := tags.pop()):
+            summary += f', where {own[-1].key} is "{own[-1].word}"'
+        example = self._example(change, [r.call for c, r in held if c is change])
+        return Finding(
+            change.rule,
+            change.severity,
+            self.tool,
+            render(path),
+            self._words(change.message, change),
+            tuple(sorted({recording.scenario for _, recording in held})),
+            {"summary": self._words(summary, change), **example},
+            waiver_of(change, self.tool, self.waivers),
+            recordings=frozenset(recording[:2] for _, recording in held),
+        )
+
+    def _words(self, text: str, change: Change) -> str:
+        if self.redactor.hides(change.path, self.policy):
+            text = re.sub(r'"[^"]*"', '"…"', text)
+        # The words may quote a fresh error, and so what stands at its `redact` paths.
+        redactor = self.redactor
+        for key in self.fresh.keys() & (change.calls or ()):
+            redactor = redactor.following(judged_value(self.fresh[key]), self.policy)
+        return shortened(redactor.text(text), _LONGEST_MESSAGE)
+
+    def _example(self, change: Change, holders: list[Call]) -> JsonObject:
+        """One recorded value and, if its call was made again, what stands in its place."""
+        if not holders:
+            return {}
+        old = next((call for call in holders if call.key in self.fresh), holders[0])
+        was = self._values(old, change.path)
+        position = next((n for n, v in enumerate(was) if not change.holds or change.holds(v)), 0)
+        example = {"before": preview(was[position]) if was else _ABSENT}
+        if new := self.fresh.get(old.key):
+            now = self._values(new, change.to if change.rule == "field-renamed" else change.path)
+            shown = now and not (change.rule in _ABSENCES and len(now) < len(was))
+            example["after"] = preview(now[min(position, len(now) - 1)]) if shown else _ABSENT
+        return example
+
+    def _values(self, call: Call, path: Path) -> list[Json]:
+        if call.error and path in ((), ("error", "type")):
+            return [{"error": self.redactor.text(call.error.type)}]
+        clean = self.redactor.value(judged_value(call), self.policy)
+        return list(select(clean, path)) or list(select(clean, plain(path)))
+
+
+def _with_trees_folded(changes: Sequence[Change]) -> Iterator[tuple[Change, Path]]:
+    """Each change with its path. One that repeats down the levels of a tree gets `..` for them."""
+    paths = [plain(change.path) for change in changes]
+    trees = {
+        (c.rule, *tree) for c, path in zip(changes, paths, strict=True) if (tree := _tree(path))
+    }
+    for change, path in zip(changes, paths, strict=True):
+        folded = (
+            (*top, Each.DESCENDANT, *rest)
+            for rule, top, level, rest in sorted(trees, key=str)
+            if rule == change.rule
+            if path == top + level * ((len(path) - len(top) - len(rest)) // len(level)) + rest
+        )
+        yield change, next(folded, path)
+
+
+def _tree(path: Path) -> tuple[Path, Path, Path] | None:
+    """A path that takes one step twice running, as what is above, that step, and what is below."""
+    for start, key in enumerate(path):
+        level = path[start : start + 1 + (path[start + 1 : start + 2] == (Each.ITEM,))]
+        end = start
+        while path[end : end + len(level)] == level and end + len(level) < len(path):
+            end += len(level)
+        if isinstance(key, str) and end - start > len(level):
+            return path[:start], level, path[end:]
+    return None

@@ -1,0 +1,91 @@
+"""What a series of reports says of each tool."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import takewhile
+from typing import NamedTuple
+
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import Report, Source, Status, ToolStatus
+
+
+class Sighting(NamedTuple):
+    """One tool in one run."""
+
+    report: Report
+    tool: ToolStatus
+
+    @property
+    def at(self) -> datetime:
+        """When the tool was seen: old traces are no news for having been read today."""
+        return min(self.tool.seen_at or self.report.started_at, self.report.started_at)
+
+    @property
+    def is_undated(self) -> bool:
+        return self.report.source is Source.TRACES and not self.tool.seen_at
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for finding in self.report.findings if finding.tool == self.tool.name]
+
+    @property
+    def failing(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.fails(self.report.fail_on)]
+
+    @property
+    def is_conclusive(self) -> bool:
+        return self.tool.status in (Status.CURRENT, Status.STALE)
+
+
+class Course(NamedTuple):
+    """One tool over the runs in one environment."""
+
+    tool: str
+    env: str | None
+    sightings: Sequence[Sighting]
+    """Oldest first, without the runs that skipped it."""
+
+    @property
+    def last(self) -> Sighting:
+        """The newest conclusive one, if there is any."""
+        return next((s for s in reversed(self.sightings) if s.is_conclusive), self.sightings[-1])
+
+    def since(self, finding: Finding | None = None) -> datetime:
+        """Since when it has had its status without a break, or this finding."""
+
+        def is_alike(sighting: Sighting) -> bool:
+            if finding:
+                return finding.fingerprint in {f.fingerprint for f in sighting.failing}
+            return sighting.tool.status is self.last.tool.status
+
+        earlier = (s for s in reversed(self.sightings) if s.is_conclusive)
+        return [self.last, *takewhile(is_alike, earlier)][-1].at
+
+
+def sightings(reports: Iterable[Report], tool: str) -> list[Sighting]:
+    """Oldest first. Of two at one time, the later report's is the later."""
+    found = (Sighting(report, own) for report in reports for own in report.tools)
+    return sorted((s for s in found if s.tool.name == tool), key=lambda sighting: sighting.at)
+
+
+def courses(reports: Sequence[Report]) -> list[Course]:
+    found = []
+    for tool in sorted({tool.name for report in reports for tool in report.tools}):
+        seen = [s for s in sightings(reports, tool) if s.tool.status is not Status.SKIPPED]
+        for env in sorted({sighting.report.env for sighting in seen}, key=lambda env: env or ""):
+            found.append(Course(tool, env, [s for s in seen if s.report.env == env]))
+    return found
+
+
+def with_known(report: Report, baseline: Sequence[Report]) -> Report:
+    """Mark the findings that each tool's last conclusive run in this environment failed on too."""
+    own = courses(
+        [earlier for earlier in baseline if earlier.env == report.env and not earlier.undelivered]
+    )
+    known = {f.fingerprint: f.severity.rank for course in own for f in course.last.failing}
+    findings = [
+        replace(f, known=f.fingerprint in known and known[f.fingerprint] <= f.severity.rank)
+        for f in report.findings
+    ]
+    return replace(report, findings=findings)

@@ -1,0 +1,1 @@
+"""The scripted model, and the wire format of each vendor."""

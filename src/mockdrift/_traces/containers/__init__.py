@@ -1,0 +1,1 @@
+"""From paths to files, and from their bytes to records."""

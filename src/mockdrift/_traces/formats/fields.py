@@ -1,0 +1,47 @@
+"""Reading the fields that every format spells in its own way."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from mockdrift._core.values.values import Json, JsonObject
+
+_YEAR_5000 = 10**11
+
+
+def first(record: JsonObject, *keys: str) -> Json:
+    """The value of the first of `keys` that is there and not null."""
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            return value
+    return None
+
+
+def seconds(time: Json) -> float | None:
+    """Seconds since the epoch, from a date in text or a count of seconds to nanoseconds.
+
+    A date without a zone is UTC. Anything else is no time.
+    """
+    if isinstance(time, str):
+        try:
+            time = float(time)
+        except ValueError:
+            return _date_seconds(time)
+    if type(time) in (int, float) and time > 0:
+        for unit in (1, 10**3, 10**6, 10**9):
+            if time < _YEAR_5000 * unit:
+                return float(time / unit)
+    return None
+
+
+def _date_seconds(text: str) -> float | None:
+    for parse in (datetime.fromisoformat, _from_http_date):
+        with suppress(ValueError, OverflowError):
+            date = parse(text)
+            return seconds(date.replace(tzinfo=date.tzinfo or UTC).timestamp())
+    return None
+
+
+def _from_http_date(text: str) -> datetime:
+    from email.utils import parsedate_to_datetime
+
+    return parsedate_to_datetime(text)

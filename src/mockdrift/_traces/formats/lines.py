@@ -1,0 +1,102 @@
+"""JSON Lines of calls, and the gate that every traced call passes.
+
+A result is most of a line, so it stays as bytes until it is needed. Bytes take a fifth of the
+memory, and a tool's results can then be decoded and counted together, while they are in cache.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Annotated, TypeAlias
+
+import msgspec
+
+from mockdrift._core.calls.calls import Call, failure_from_json
+from mockdrift._core.values.values import Json, JsonObject, loads, opened, too_deep
+from mockdrift._traces.formats.fields import seconds
+from mockdrift._traces.skipped import NO_CONTENT, TOO_DEEP, UNREADABLE, Place, Skipped, Unusable
+
+
+class Line(msgspec.Struct, gc=False):
+    """A line that names a tool and has a result."""
+
+    tool: Annotated[str, msgspec.Meta(min_length=1)]
+    result: msgspec.Raw
+    args: Json = None
+    error: Json = None
+    run: Json = None
+    at: Json = None
+    context: Json = None
+
+
+Found: TypeAlias = tuple[Place, Call | Line]
+"""A call as a reader found it. Only its tool's name is sure to be sound."""
+
+_SIZED = (str, msgspec.Raw)
+
+decode_line = msgspec.json.Decoder(Line).decode
+
+
+def read_call(record: JsonObject) -> Call:
+    """The inverse of `Call.to_json`."""
+    if not record.get("error") and "result" not in record:
+        raise Unusable(NO_CONTENT)
+    fields: list[Json] = [record.get(name) for name in Line.__struct_fields__]
+    line = Line(*fields)
+    return _call(line, line.result)
+
+
+def _call(line: Line, result: Json) -> Call:
+    error = line.error
+    if error:
+        error = failure_from_json(error if isinstance(error, dict) else {"message": error})
+    return Call(
+        line.tool,
+        {} if line.args is None else line.args,
+        None if error else result,
+        error or None,
+        None if line.run is None else str(line.run),
+        None if line.at is None else seconds(line.at),
+        context=line.context if isinstance(line.context, dict) else None,
+    )
+
+
+def admitted(
+    found: Sequence[Found],
+    since: float | None,
+    skipped: Skipped,
+    conform: Callable[[Call], Call] = lambda call: call,
+) -> dict[int, Call]:
+    """The calls that are sound and recent enough, decoded, by their position in `found`."""
+    calls = {}
+    for position, (place, item) in enumerate(found):
+        try:
+            call = _call(item, loads(item.result)) if isinstance(item, Line) else item
+            if type(call.args) is not dict or not (call.run is None or type(call.run) is str):
+                raise TypeError
+        except UNREADABLE as error:
+            skipped.add_error(error, place)
+            continue
+        try:
+            if since is None or call.at is None or call.at >= since:
+                calls[position] = conform(call)
+        except RecursionError:
+            skipped.add(TOO_DEEP, place)
+    if too_deep(list(map(_nested, calls.values())), 2):
+        for position in [n for n, call in calls.items() if too_deep(_nested(call), 1)]:
+            skipped.add(TOO_DEEP, found[position][0])
+            del calls[position]
+    return calls
+
+
+def _nested(call: Call) -> tuple[Json, ...]:
+    return call.args, call.error.body if call.error else opened(call.result), call.context
+
+
+def weight(item: Call | Line) -> int:
+    """About how many bytes a call's answer takes."""
+    answer = item.error or item.result
+    if isinstance(answer, _SIZED):
+        return len(answer)
+    with suppress(ValueError, RecursionError):
+        return len(msgspec.json.encode(answer))
+    return 0

@@ -1,0 +1,193 @@
+"""The message formats of model APIs and frameworks, reduced to three kinds of part."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from mockdrift._core.calls.calls import Lost
+from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._traces.formats.fields import first
+from mockdrift._traces.formats.outcomes import (
+    Outcome,
+    as_blocks,
+    failure,
+    langchain_message,
+    text_of,
+    tool_message,
+    unwrapped,
+)
+
+
+class Said(NamedTuple):
+    """A message from the user, or an answer: words of the agent that ask for no tool."""
+
+    by_user: bool
+    text: str
+
+
+class Asked(NamedTuple):
+    """The model's request for a tool."""
+
+    id: str | None
+    tool: str
+    args: Json
+
+
+class Answered(NamedTuple):
+    """A tool's reply. It is decoded only when needed, as most replies are repeats."""
+
+    id: str | None
+    tool: str | None
+    fields: JsonObject
+    read: Callable[[JsonObject], Outcome]
+
+
+Part = Said | Asked | Answered
+
+
+def _unmarked(content: Json) -> Outcome:
+    result, lost, _ = as_blocks(content)
+    return Outcome(result, lost | Lost.ERROR_MARK)
+
+
+def _openai(reply: JsonObject) -> Outcome:
+    if "status" in reply and (outcome := tool_message(reply)):
+        return outcome
+    return _unmarked(first(reply, "content", "output", "response", "result"))
+
+
+def _anthropic(reply: JsonObject) -> Outcome:
+    content = reply.get("content", "")
+    if reply.get("is_error") or reply.get("status") == "error":
+        return failure(text_of(content))
+    return as_blocks(content)
+
+
+def _gemini(reply: JsonObject) -> Outcome:
+    match response := reply["response"]:
+        case {"error": error} if len(response) == 1:
+            return failure(text_of(error))
+        case {"result": result} | {"output": result} if len(response) == 1:
+            return Outcome(result)
+    return Outcome(response)
+
+
+def _vercel(reply: JsonObject) -> Outcome:
+    match reply.get("output"):
+        case {"type": "json" | "text", "value": value}:
+            return Outcome(value)
+        case {"type": "content", "value": blocks}:
+            return as_blocks(blocks)
+        case {"type": _} as refusal:
+            return failure(text_of(refusal))
+    return failure(text_of(reply["result"])) if reply.get("isError") else Outcome(reply["result"])
+
+
+# A part is named by its `type`, or is an object under a key of this name.
+_REQUESTS = frozenset(
+    ("function_call", "functionCall", "tool_use", "toolUse", "tool_call", "tool-call")
+)
+_REPLIES: dict[str, Callable[[JsonObject], Outcome]] = {
+    "function_call_output": _openai,
+    "tool_call_response": _openai,
+    "tool_result": _anthropic,
+    "toolResult": _anthropic,
+    "function_response": _gemini,
+    "functionResponse": _gemini,
+    "tool-result": _vercel,
+}
+_KINDS = (*sorted(_REQUESTS), *_REPLIES)
+_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+_BODIES = ("content", "contents", "parts", "tool_calls", "function_call")
+_USER, _AGENT = ("user", "human"), ("assistant", "model", "ai", "AIMessageChunk")
+
+# Where requests, responses and saved states keep messages, in the order that they were sent.
+_HOLDERS = (
+    *("request", "body", "inputs", "history", "items", "messages", "contents", "input"),
+    *("new_message", "response", "outputs", "output", "choices", "candidates", "generations"),
+    *("message", "content"),
+)
+
+
+def find_messages(value: Json) -> Iterator[JsonObject]:
+    """The messages in a conversation, a request or a response, oldest first."""
+    value = unwrapped(value)
+    if isinstance(value, list):
+        for item in value:
+            yield from find_messages(item)
+    elif message := as_message(value):
+        yield message
+    elif isinstance(value, dict):
+        for key in _HOLDERS:
+            if key in value:
+                yield from find_messages(value[key])
+
+
+def as_message(value: Json) -> JsonObject | None:
+    """The fields of a message, or of an item that stands among messages."""
+    if not isinstance(value, dict):
+        return None
+    if value.get("type") in _KINDS or ("role" in value and not value.keys().isdisjoint(_BODIES)):
+        return value
+    message = langchain_message(value)
+    return message and {"role": message.get("type", "tool"), **message}
+
+
+def find_parts(value: Json) -> list[Part]:
+    """What was said, asked and answered in the messages that `value` holds."""
+    return [part for message in find_messages(value) for part in _parts(message)]
+
+
+def _parts(message: JsonObject) -> list[Part]:
+    role, content = message.get("role"), first(message, "content", "parts", "contents")
+    blocks = [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+    parts: list[Part] = [part for block in (message, *blocks) if (part := _tool_part(block))]
+    parts += map(_request, message.get("tool_calls") or ())
+    if not parts and role in ("tool", "function"):
+        tool = first(message, "name", "tool_name")
+        return [Answered(message.get("tool_call_id"), tool, message, _openai)]
+    if parts or role not in (*_USER, *_AGENT):
+        return parts
+    text = content if isinstance(content, str) else "".join(map(_words, blocks))
+    return [Said(role in _USER, text)] if text.strip() else []
+
+
+def _words(block: JsonObject) -> str:
+    is_speech = block.get("type", "text") in ("text", "input_text", "output_text")
+    return (
+        text_of(first(block, "text", "content")) if is_speech and not block.get("thought") else ""
+    )
+
+
+def _tool_part(block: JsonObject) -> Asked | Answered | None:
+    if (kind := block.get("type")) not in _KINDS:
+        if not (kind := next((key for key in _KINDS if block.get(key)), None)):
+            return None
+        block = block[kind]
+    if kind in _REQUESTS:
+        return _request(block)
+    return Answered(first(block, *_IDS), first(block, "name", "toolName"), block, _REPLIES[kind])
+
+
+def _request(request: JsonObject) -> Asked:
+    fields = first(request, "function", "custom") or request
+    args = first(fields, "arguments", "args", "input")
+    return Asked(first(request, *_IDS), first(fields, "name", "toolName"), args or {})
+
+
+def exchanges(parts: list[Part]) -> Iterator[tuple[Asked | None, Answered]]:
+    """Each reply with its request: the one with its id, else the oldest open one of its tool."""
+    waiting: list[Asked] = []
+    for part in parts:
+        if isinstance(part, Asked):
+            waiting.append(part)
+        elif isinstance(part, Answered):
+            asked = next((asked for asked in waiting if _answers(part, asked)), None)
+            if asked:
+                waiting.remove(asked)
+            yield asked, part
+        elif not part.by_user:
+            waiting = [asked for asked in waiting if asked.id]
+
+
+def _answers(reply: Answered, asked: Asked) -> bool:
+    return reply.id == asked.id if reply.id and asked.id else reply.tool in (None, asked.tool)

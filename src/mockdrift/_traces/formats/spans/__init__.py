@@ -1,0 +1,1 @@
+"""From the spans of any tracer to calls."""

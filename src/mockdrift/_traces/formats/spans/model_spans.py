@@ -1,0 +1,110 @@
+"""What the spans of models, agents and chains tell: the messages that went in and came out."""
+
+from collections.abc import Iterator
+
+from mockdrift._core.values.values import Json, JsonObject, parsed
+from mockdrift._traces.formats.conversations import words_in
+from mockdrift._traces.formats.fields import first
+from mockdrift._traces.formats.messages import Asked, Part, Said, find_parts
+from mockdrift._traces.formats.outcomes import PLACEHOLDERS, is_cut_off, unwrapped
+from mockdrift._traces.formats.spans.spans import MOVED_INPUT, MOVED_OUTPUT, Span
+from mockdrift._traces.runs import Words
+
+DETAILS = "gen_ai.client.inference.operation.details"
+
+# The attributes for what went in and what came out. One that ends in a dot starts many names.
+_SIDES = (
+    ("gen_ai.input.messages", "gen_ai.output.messages"),
+    (f"{DETAILS}/gen_ai.input.messages", f"{DETAILS}/gen_ai.output.messages"),
+    ("llm.input_messages.", "llm.output_messages."),
+    ("gen_ai.prompt.", "gen_ai.completion."),
+    ("gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_response"),
+    ("ai.prompt.messages", "ai.response.text"),
+    ("ai.prompt", "final_result"),
+    ("gen_ai.user.message/content", "gen_ai.choice/message"),
+    ("input.value", "output.value"),
+    ("traceloop.entity.input", "traceloop.entity.output"),
+    ("langfuse.observation.input", "langfuse.observation.output"),
+    ("mlflow.spanInputs", "mlflow.spanOutputs"),
+    ("langsmith.inputs", "langsmith.outputs"),
+    ("openai_agents.input", "openai_agents.output"),
+    (MOVED_INPUT, MOVED_OUTPUT),
+)
+_INPUTS, _OUTPUTS = zip(*_SIDES, strict=True)
+_FILLERS = ("message", "tool_call", "message_content")
+_PROSE_KEYS = ("prompt", "input", "question", "query", "text", "output", "answer", "args", "kwargs")
+
+
+def history(span: Span) -> list[Part]:
+    """What a model was sent, less the turns that had been answered before this trace began."""
+    parts = _parts(span, _INPUTS)
+    turns = (n + 1 for n, part in enumerate(parts[:-1]) if _ends_a_turn(part, parts[n + 1]))
+    return parts[max(turns, default=0) :]
+
+
+def _ends_a_turn(part: Part, following: Part) -> bool:
+    match part, following:
+        case Said(by_user=False), Said(by_user=True):
+            return True
+    return False
+
+
+def requests(span: Span) -> list[Asked]:
+    """The calls that a model asked for, or that LangGraph's tool node was handed."""
+    parts = _parts(span, _INPUTS if span.name == "tools" else _OUTPUTS)
+    return [part for part in parts if isinstance(part, Asked)]
+
+
+def words(span: Span) -> Words:
+    """The question and the answer of a span. Only a trace's root may hold them as plain text."""
+    question = words_in(history(span), span.trace).input
+    answer = words_in(_parts(span, _OUTPUTS), span.trace).final
+    if is_root := not span.parent and bool(span.name):
+        question = question or _prose(first(span.attributes, *_INPUTS))
+        answer = answer or _prose(first(span.attributes, *_OUTPUTS))
+    return Words(span.trace, question, answer if span.error is None else None, span.at, is_root)
+
+
+def _parts(span: Span, keys: tuple[str, ...]) -> list[Part]:
+    return next(filter(None, map(find_parts, _values(span.attributes, keys))), [])
+
+
+def _values(attributes: JsonObject, keys: tuple[str, ...]) -> Iterator[Json]:
+    for key in keys:
+        yield _nested(attributes, key) if key.endswith(".") else attributes.get(key)
+
+
+def _nested(attributes: JsonObject, prefix: str) -> Json:
+    """The list that attributes such as `prefix.0.message.role` spell out."""
+    root: JsonObject = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix):
+            *path, last = [s for s in key.removeprefix(prefix).split(".") if s not in _FILLERS]
+            node = root
+            for step in path:
+                node = node.setdefault(step, {})
+            node[last] = value
+    return _with_lists(root)
+
+
+def _with_lists(node: Json) -> Json:
+    if not isinstance(node, dict):
+        return node
+    if all(map(str.isdecimal, node)):
+        return [_with_lists(node[key]) for key in sorted(node, key=int)]
+    return {key: _with_lists(child) for key, child in node.items()}
+
+
+def _prose(value: Json) -> str | None:
+    """The text that an agent's function took or returned, bare or as its only argument."""
+    match value := unwrapped(value):
+        case str() if value not in PLACEHOLDERS and not is_cut_off(value):
+            return str(parsed(value)) if value.startswith('"') else value
+        case [only]:
+            return _prose(only)
+        case {"role": _}:
+            return None
+        case dict():
+            named = (_prose(value[key]) for key in _PROSE_KEYS if key in value)
+            return next(filter(None, named), None)
+    return None

@@ -1,0 +1,256 @@
+"""From spans, in any order, to calls, each one once.
+
+A tool's own span is the best account of a call. What it lacks may be on another record, before or
+after it: the names of its arguments, or all of its content. A trace with no tool spans still has
+calls in the history that its model was sent.
+"""
+
+from collections.abc import Container, Hashable, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mockdrift._core.calls.calls import Call, Lost
+from mockdrift._core.values.values import Json, canonical
+from mockdrift._traces.formats.conversations import call_between, identity
+from mockdrift._traces.formats.fields import first
+from mockdrift._traces.formats.messages import exchanges
+from mockdrift._traces.formats.outcomes import (
+    HIDDEN,
+    Outcome,
+    arguments,
+    failure,
+    is_cut_off,
+    unwrapped,
+)
+from mockdrift._traces.formats.spans import model_spans
+from mockdrift._traces.formats.spans.spans import MOVED_INPUT, MOVED_OUTPUT, Span
+from mockdrift._traces.formats.spans.vocabularies import TOOL_NAMES, Vocabulary, vocabulary_of
+from mockdrift._traces.runs import Words
+from mockdrift._traces.seams import Seam, token, tokens
+from mockdrift._traces.skipped import NO_CONTENT, TRUNCATED, UNREADABLE, Place, Skipped, Unusable
+from mockdrift._traces.window import Window
+
+_REQUESTED = "request/args"
+_NOT_TOOLS = ("(merged tools)", "(merged)")
+_MAY_LOSE_NAMES = ("openinference.span.kind", "langfuse.observation.type", "traceloop.span.kind")
+_FAILED = (("gen_ai.tool.status", "error"), ("langfuse.observation.level", "ERROR"))
+_KNOWN_LIMITS = (2048, 8192, 262_144)  # Of Tempo and Application Insights.
+_LIMIT_HINT = (
+    "Results are cut short: raise OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT, "
+    "and the limit on attributes where the traces are stored."
+)
+
+
+_Placed: TypeAlias = tuple[Place, Call]
+
+
+class _ToolSpan(Struct, frozen=True, gc=False):
+    span: Span
+    vocabulary: Vocabulary
+    place: Place
+
+
+class _Lacks(Exception):
+    """A tool's span needs the attributes that another record may supply under `key`."""
+
+    def __init__(self, *key: Hashable) -> None:
+        self.key = key
+
+
+class _History(NamedTuple):
+    """The calls that a trace's model was told of, held in case the trace has tool spans too."""
+
+    trace: str | None
+    calls: dict[int, _Placed | None]
+    skipped: Skipped
+
+
+class SpanLog:
+    """Takes the spans of any number of files. Its memory is bounded by its windows."""
+
+    def __init__(self, skipped: Skipped, *, with_words: bool) -> None:
+        self._skipped = skipped
+        self._with_words = with_words
+        self._seen: Window[int, None] = Window()
+        self._traces_with_tools: Window[str | None, None] = Window()
+        self._supplied: Window[Hashable, dict[str, Json]] = Window()
+        self._waiting: Window[Hashable, list[_ToolSpan]] = Window()
+        self._histories: Window[str | None, _History] = Window()
+        self._released: Window[str | None, None] = Window()
+        self._cuts: set[int] = set()
+        self._whole_lengths: set[int] = set()
+
+    def add(self, span: Span, place: Place) -> Iterable[tuple[Place, Call | Words]]:
+        """What is known for sure now that this span is."""
+        if vocabulary := vocabulary_of(span):
+            self._traces_with_tools.put(span.trace, None)
+            self._histories.pop(span.trace, None)
+            return self._tool_span(_ToolSpan(span, vocabulary, place))
+        return self._other_span(span, place)
+
+    def seam(self, files: Iterable[int]) -> Seam:
+        """What reaches past the spans so far. `files` are tokens that tie in both directions."""
+        halves, with_tools, ties = (
+            (self._supplied, self._waiting),
+            self._traces_with_tools,
+            [*files],
+        )
+        early = chain(self._released.earliest, *(window.earliest for window in halves))
+        return Seam(
+            tokens([*self._seen.earliest, *map(token, early), *ties]),
+            tokens([*self._seen, *map(token, chain(self._released, *halves)), *ties]),
+            tokens(map(token, {*with_tools.earliest, *with_tools})),
+            tokens(map(token, self._histories)),
+            tokens(token(tool.span.trace) for tools in self._waiting.values() for tool in tools),
+            frozenset(self._cuts),
+            frozenset(self._whole_lengths),
+            with_tools.is_full,
+        )
+
+    def finish(self, covered: Container[int] = ()) -> Iterator[_Placed]:
+        """The calls that were waiting for a record that never came.
+
+        `covered` has the tokens of the traces whose tool spans another reader found.
+        """
+        for waiting in self._waiting.values():
+            yield from self._give_up(waiting)
+        for history in self._histories.values():
+            if token(history.trace) not in covered:
+                yield from self._release(history)
+
+    def _tool_span(self, tool: _ToolSpan, *, may_wait: bool = True) -> list[_Placed]:
+        span = tool.span
+        try:
+            call = self._call(span, tool.vocabulary, may_wait=may_wait)
+            return [(tool.place, call)] if call and self._is_new(call, span) else []
+        except _Lacks as lack:
+            if supplied := self._supplied.get(lack.key):
+                return self._tool_span(_completed(tool, supplied))
+            waiting = self._waiting.get(lack.key, [])
+            waiting.append(tool)
+            return self._give_up(self._waiting.put(lack.key, waiting) or [])
+        except UNREADABLE as error:
+            if isinstance(error, Unusable):
+                hints = {NO_CONTENT: tool.vocabulary.hint, HIDDEN: tool.vocabulary.hint}
+                error.hint = (hints | {TRUNCATED: _LIMIT_HINT}).get(error.cause)
+            self._skipped.add_error(error, tool.place)
+            return []
+
+    def _give_up(self, waiting: list[_ToolSpan]) -> list[_Placed]:
+        return [call for tool in waiting for call in self._tool_span(tool, may_wait=False)]
+
+    def _call(self, span: Span, vocabulary: Vocabulary, *, may_wait: bool) -> Call | None:
+        attributes = span.attributes
+        name = first(attributes, *TOOL_NAMES) or span.name.removeprefix("execute_tool ")
+        if name in _NOT_TOOLS:
+            return None
+        given = first(attributes, _REQUESTED, *vocabulary.args, MOVED_INPUT)
+        returned = first(attributes, *vocabulary.result, MOVED_OUTPUT)
+        if given == returned and given in (None, vocabulary.blank):
+            if may_wait and span.id and MOVED_INPUT not in attributes:
+                raise _Lacks(span.trace, span.id)
+            if vocabulary.absent_args is None or not _failure(span):
+                raise Unusable(NO_CONTENT)
+        result, lost, error = _failure(span) or self._outcome(span, vocabulary, returned)
+        args = vocabulary.absent_args if given is None else vocabulary.read_args(arguments(given))
+        if not isinstance(args, dict):
+            if may_wait and args is not None and span.trace and _REQUESTED not in attributes:
+                raise _Lacks(span.trace, name, _unnamed(args))
+            args, lost = {}, lost | Lost.ARGS
+        return Call(name, args, result, error, span.trace or None, span.at, lost)
+
+    def _outcome(self, span: Span, vocabulary: Vocabulary, returned: Json) -> Outcome:
+        if returned is None:
+            if vocabulary.absent_result is None:
+                raise Unusable(NO_CONTENT)
+            return vocabulary.absent_result
+        if not isinstance(returned, str):
+            return vocabulary.read_result(returned)
+        try:
+            if not returned.endswith(("}", "]")) and self._is_limit(len(returned), span):
+                raise Unusable(TRUNCATED)
+            return vocabulary.read_result(returned)
+        except Unusable as problem:
+            if problem.cause == TRUNCATED:
+                self._cuts.add(len(returned))
+            raise
+
+    def _is_limit(self, length: int, span: Span) -> bool:
+        """Prose shows no sign of a cut, except for being as long as some JSON that was cut."""
+        peers = (v for v in span.attributes.values() if isinstance(v, str) and len(v) == length)
+        if length in _KNOWN_LIMITS or length in self._cuts or any(map(is_cut_off, peers)):
+            return True
+        self._whole_lengths.add(length)
+        return False
+
+    def _is_new(self, call: Call, span: Span) -> bool:
+        """False for a span that was exported twice, or a call that two tracers recorded."""
+        if call_id := span.attributes.get("gen_ai.tool.call.id"):
+            key = token((span.trace, call_id, call.tool, call.key, call.error is None))
+        elif span.id:
+            key = token((span.trace, span.id))
+        else:
+            return True
+        if key in self._seen:
+            return False
+        self._seen.put(key, None)
+        return True
+
+    def _other_span(self, span: Span, place: Place) -> Iterator[tuple[Place, Call | Words]]:
+        if MOVED_INPUT in span.attributes:
+            yield from self._supply((span.trace, span.id), span.attributes)
+            return
+        if self._with_words:
+            yield place, model_spans.words(span)
+        if not span.attributes.keys().isdisjoint(_MAY_LOSE_NAMES):
+            for asked in model_spans.requests(span):
+                if isinstance(args := unwrapped(asked.args), dict):
+                    key = (span.trace, asked.tool, _unnamed(list(args.values())))
+                    yield from self._supply(key, {_REQUESTED: args})
+        if span.trace not in self._traces_with_tools:
+            yield from self._hold_history(span, place)
+
+    def _supply(self, key: Hashable, attributes: dict[str, Json]) -> Iterator[_Placed]:
+        self._supplied.put(key, attributes)
+        for tool in self._waiting.pop(key, ()):
+            yield from self._tool_span(_completed(tool, attributes))
+
+    def _hold_history(self, span: Span, place: Place) -> Iterator[_Placed]:
+        history = self._histories.get(span.trace) or _History(span.trace, {}, Skipped())
+        for position, (asked, reply) in enumerate(exchanges(model_spans.history(span))):
+            if asked and (key := identity(asked, reply, position)) not in history.calls:
+                history.calls[key] = None
+                try:
+                    history.calls[key] = place, call_between(asked, reply, span.trace, span.at)
+                except UNREADABLE as error:
+                    history.skipped.add_error(error, place)
+        if history.calls and (oldest := self._histories.put(span.trace, history)):
+            self._released.put(oldest.trace, None)
+            yield from self._release(oldest)
+
+    def _release(self, history: _History) -> Iterator[_Placed]:
+        self._skipped.merge(history.skipped)
+        return filter(None, history.calls.values())
+
+
+def _completed(tool: _ToolSpan, attributes: dict[str, Json]) -> _ToolSpan:
+    return replace(tool, span=replace(tool.span, attributes=tool.span.attributes | attributes))
+
+
+def _unnamed(values: Json) -> tuple[str, ...]:
+    """Equal for equal arguments, without their names or order."""
+    return tuple(sorted(map(canonical, values if isinstance(values, list) else [values])))
+
+
+def _failure(span: Span) -> Outcome | None:
+    """The status decides: a failed span may carry a result, and a sound one a caught exception."""
+    attributes = span.attributes
+    is_marked = "error.type" in attributes or not attributes.items().isdisjoint(_FAILED)
+    if span.error is None and not is_marked:
+        return None
+    told = first(attributes, "exception/exception.message", "langfuse.observation.status_message")
+    kind = first(attributes, "exception/exception.type", "error.type")
+    return failure(told or span.error or "", kind)

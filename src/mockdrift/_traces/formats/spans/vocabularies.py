@@ -1,0 +1,256 @@
+"""Where each producer keeps a tool's name, arguments and result on a span, and in what form.
+
+A new producer is a row of `VOCABULARIES`, and a line of `_TOOL_MARKS` if it has a mark of its own.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mockdrift._core.calls.calls import Lost
+from mockdrift._core.values.values import Json, JsonObject, canonical
+from mockdrift._traces.formats.messages import Answered, Asked, find_parts
+from mockdrift._traces.formats.outcomes import (
+    Outcome,
+    as_blocks,
+    as_json,
+    as_repr,
+    as_text,
+    tool_message,
+    unwrapped,
+)
+from mockdrift._traces.formats.spans.model_spans import DETAILS
+from mockdrift._traces.formats.spans.spans import SCOPE, Span
+from mockdrift._traces.skipped import Unusable
+
+_TOOL_MARKS = (
+    ("gen_ai.operation.name", "execute_tool"),
+    ("openinference.span.kind", "TOOL"),
+    ("traceloop.span.kind", "tool"),
+    ("langfuse.observation.type", "tool"),
+    ("ai.operationId", "ai.toolCall"),
+    ("mlflow.spanType", '"TOOL"'),
+    ("mlflow.spanType", "TOOL"),
+    ("langsmith.run_type", "tool"),
+    ("openai_agents.type", "function"),
+)
+TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+_ARGS, _RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
+_DIGITS_AS_TEXT = re.compile(r'"-?([1-9]\d{15,})\\?"')
+
+
+class Vocabulary(NamedTuple):
+    signs: dict[str, str]
+    """Attributes, each with how its value starts. Any one of them tells the producer."""
+    hint: str
+    """What makes the producer record content."""
+    args: tuple[str, ...] = (_ARGS,)
+    result: tuple[str, ...] = (_RESULT,)
+    read_args: Callable[[Json], Json] = lambda args: args
+    """Takes the arguments out of their wrapper. Values without names come as a list."""
+    read_result: Callable[[Json], Outcome] = as_text
+    absent_args: JsonObject | None = None
+    """What a span without arguments was called with, if that is known."""
+    absent_result: Outcome | None = None
+    """What a span with arguments and no result returned, if that is known."""
+    blank: str | None = None
+    """What stands for both arguments and result when content is off."""
+
+
+def _adk_result(value: Json) -> Outcome:
+    outcome = as_json(value)
+    match outcome.result:
+        case {"result": "<not specified>" as placeholder}:
+            return as_text(placeholder)
+        case {"result": result, **rest} if not rest and not isinstance(result, dict):
+            return Outcome(result, Lost.NESTING)
+    return outcome
+
+
+def _strands_args(args: Json) -> Json:
+    asked = [part for part in find_parts(args) if isinstance(part, Asked)]
+    return asked[0].args if isinstance(args, list) and asked else args
+
+
+def _strands_result(value: Json) -> Outcome:
+    blocks = unwrapped(value)
+    replies = [part for part in find_parts(blocks) if isinstance(part, Answered)]
+    return as_blocks(replies[0].fields["response"] if replies else blocks)
+
+
+def _pydantic_ai_result(value: Json) -> Outcome:
+    if isinstance(value, str) and '"tool-return"' in value:
+        match unwrapped(value):
+            case {"kind": "tool-return", "return_value": result}:
+                return Outcome(result)
+    return as_text(value)
+
+
+def _call_args(args: Json) -> Json:
+    """Arguments as a decorator saw them: by position and by keyword."""
+    match args:
+        case {"args": list(values), "kwargs": dict(named), **rest} if not rest:
+            return [*values, *named.values()] if values else named
+        case {"type": "tool_call", "args": dict(named)}:
+            return named
+    return args
+
+
+def _openllmetry_args(args: Json) -> Json:
+    match args:
+        case {"input_str": _, "inputs": dict(named)}:
+            return named
+        case {"input_str": text}:
+            return as_repr(text).result
+    return _call_args(args)
+
+
+def _openllmetry_result(value: Json) -> Outcome:
+    match unwrapped(value):
+        case {"output": output, "kwargs": dict()}:
+            return tool_message(output) or Outcome(output)
+    return as_json(value)
+
+
+def _openinference_result(value: Json) -> Outcome:
+    match wrapper := unwrapped(value):
+        case {"id": str(), "name": str(), "response": dict(response)}:
+            return _adk_result(response)
+    return tool_message(wrapper) or as_text(value)
+
+
+def _langfuse_result(value: Json) -> Outcome:
+    spelt = _DIGITS_AS_TEXT.findall(value if isinstance(value, str) else canonical(value))
+    if any(float(digits) >= 2**53 for digits in spelt):
+        raise Unusable("results in which Langfuse may have turned a large integer into text")
+    return tool_message(unwrapped(value)) or as_text(value)
+
+
+def _mlflow_result(value: Json) -> Outcome:
+    outcome = as_json(value)
+    return tool_message(outcome.result) or outcome
+
+
+def _langsmith_result(outputs: Json) -> Outcome:
+    output = outputs["output"] if outputs.keys() == {"output"} else outputs
+    return tool_message(output) or Outcome(output)
+
+
+VOCABULARIES = (
+    Vocabulary(
+        {SCOPE: "gcp.vertex.agent", "gcp.vertex.agent.event_id": ""},
+        "Google ADK: set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, "
+        "and leave ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS on.",
+        args=(_ARGS, "gcp.vertex.agent.tool_call_args"),
+        result=(_RESULT, "gcp.vertex.agent.tool_response"),
+        read_result=_adk_result,
+        blank="{}",
+    ),
+    Vocabulary(
+        {SCOPE: "strands", "gen_ai.system": "strands", "gen_ai.provider.name": "strands"},
+        "Strands: take gen_ai_unredacted_attributes out of OTEL_SEMCONV_STABILITY_OPT_IN. "
+        "On AgentCore, also pass the agent's own log group, which holds the content.",
+        args=(_ARGS, "gen_ai.tool.message/content", f"{DETAILS}/gen_ai.input.messages"),
+        result=(_RESULT, "gen_ai.choice/message", f"{DETAILS}/gen_ai.output.messages"),
+        read_args=_strands_args,
+        read_result=_strands_result,
+    ),
+    Vocabulary(
+        {"traceloop.span.kind": ""},
+        "OpenLLMetry: set TRACELOOP_TRACE_CONTENT=true.",
+        args=(_ARGS, "traceloop.entity.input"),
+        result=(_RESULT, "traceloop.entity.output"),
+        read_args=_openllmetry_args,
+        read_result=_openllmetry_result,
+    ),
+    Vocabulary(
+        {"ai.toolCall.name": "", "gen_ai.execute_tool.duration": "", SCOPE: "gen_ai"},
+        "Vercel AI SDK: leave recordInputs and recordOutputs on in the telemetry settings.",
+        args=(_ARGS, "ai.toolCall.args", "ai.toolCall.input"),
+        result=(_RESULT, "ai.toolCall.result", "ai.toolCall.output"),
+        read_result=as_json,
+    ),
+    Vocabulary(
+        {SCOPE: "pydantic-ai", "logfire.msg": "running tool"},
+        "pydantic-ai: pass include_content=True to InstrumentationSettings.",
+        args=(_ARGS, "tool_arguments"),
+        result=(_RESULT, "tool_response"),
+        read_result=_pydantic_ai_result,
+    ),
+    Vocabulary(
+        {SCOPE: "agent_framework", "agent_framework.function.invocation.duration": ""},
+        "Microsoft Agent Framework: set ENABLE_SENSITIVE_DATA=true.",
+    ),
+    Vocabulary(
+        {"openinference.span.kind": ""},
+        "OpenInference: unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS.",
+        args=("input.value",),
+        result=("output.value",),
+        read_result=_openinference_result,
+        absent_args={},
+    ),
+    Vocabulary(
+        {"langfuse.observation.type": ""},
+        "Langfuse: leave capture_input, capture_output and "
+        "LANGFUSE_OBSERVE_DECORATOR_IO_CAPTURE_ENABLED on, and ask its API for the io fields.",
+        args=("langfuse.observation.input",),
+        result=("langfuse.observation.output",),
+        read_args=_call_args,
+        read_result=_langfuse_result,
+    ),
+    Vocabulary(
+        {"mlflow.spanType": ""},
+        "MLflow: trace tools with @mlflow.trace, or call set_inputs and set_outputs on the span.",
+        args=("mlflow.spanInputs",),
+        result=("mlflow.spanOutputs",),
+        read_args=_call_args,
+        read_result=_mlflow_result,
+    ),
+    Vocabulary(
+        {"langsmith.run_type": ""},
+        "LangSmith: unset LANGSMITH_HIDE_INPUTS and LANGSMITH_HIDE_OUTPUTS.",
+        args=("langsmith.inputs",),
+        result=("langsmith.outputs",),
+        read_result=_langsmith_result,
+    ),
+    Vocabulary(
+        {"openai_agents.type": ""},
+        "OpenAI Agents SDK: set OPENAI_AGENTS_TRACE_INCLUDE_SENSITIVE_DATA=true.",
+        args=("openai_agents.input",),
+        result=("openai_agents.output",),
+        read_result=as_repr,
+        absent_result=Outcome(None),
+    ),
+)
+GEN_AI = Vocabulary(
+    {},
+    "OpenTelemetry GenAI: set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, "
+    f"or record {_ARGS} and {_RESULT} on each tool's span.",
+    args=(_ARGS, "tool_arguments"),
+    result=(_RESULT, "tool_response"),
+)
+"""For a producer that has no row."""
+
+_SIGNS = [(key, start, row) for row in VOCABULARIES for key, start in row.signs.items()]
+_SIGN_KEYS = frozenset(key for key, _, _ in _SIGNS)
+
+
+def vocabulary_of(span: Span) -> Vocabulary | None:
+    """How to read a tool's span; None for any other span."""
+    attributes = span.attributes
+    if attributes.items().isdisjoint(_TOOL_MARKS) and not (
+        "gen_ai.tool.name" in attributes and "gen_ai.operation.name" not in attributes
+    ):
+        return None
+    if _SIGN_KEYS.isdisjoint(attributes):
+        return GEN_AI
+    rows = [
+        row
+        for key, start, row in _SIGNS
+        if key in attributes and str(attributes[key]).startswith(start)
+    ]
+    # One span can pass through two instrumentations, of which only one records content.
+    for row in (*rows, GEN_AI):
+        if any(attributes.get(key) not in (None, row.blank) for key in row.args + row.result):
+            return row
+    return rows[0] if rows else GEN_AI

@@ -1,0 +1,95 @@
+"""Tools that are AWS operations."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from copy import deepcopy
+from typing import Any
+
+import boto3
+from botocore.client import BaseClient
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
+
+from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.compare.declared_changes import Description
+from mockdrift._traffic.aws_exchanges import failure_of, outage_of, read_stream, taped_call
+from mockdrift._traffic.plain import plain
+from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.unreachable import Unreachable, within_limits
+from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._transports.kinds.aws.models import operation_model, result_schema
+
+
+class Aws(Transport):
+    def __init__(
+        self, session: dict[str, str], endpoint_url: str | None, timeout: float, concurrency: int
+    ) -> None:
+        """`session` has the keywords of `boto3.Session`."""
+        self._session, self._endpoint_url = session, endpoint_url
+        self._config = Config(
+            connect_timeout=timeout,
+            read_timeout=timeout,
+            max_pool_connections=concurrency,
+            retries={"mode": "standard", "total_max_attempts": 1},
+        )
+        self._clients: dict[str, BaseClient] = {}
+
+    async def describe(self, target: Target, tape: Tape) -> Description:
+        service = str(target).partition(".")[0]
+        if service not in self._clients:
+            self._clients[service] = await _in_thread(lambda: self._connect(service))
+        model = result_schema(operation_model(str(target))) if tape.offline else None
+        return Description(output_model=model)
+
+    async def call(self, request: Request, tape: Tape) -> Call:
+        call: Call = await _in_thread(lambda: self._call(request, tape))
+        return call
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+
+    def _connect(self, service: str) -> BaseClient:
+        try:
+            session = boto3.Session(**self._session)
+            return session.client(service, endpoint_url=self._endpoint_url, config=self._config)
+        except (BotoCoreError, ValueError) as error:
+            raise Unreachable(str(error)) from None
+
+    def _call(self, request: Request, tape: Tape) -> Call:
+        service, _, method = str(request.target).partition(".")
+        client = self._clients[service]
+        operation = client.meta.method_to_api_mapping[method]
+        try:
+            answer = taped_call(
+                BaseClient._make_api_call, client, operation, deepcopy(request.args), tape
+            )
+            result = {
+                key: read_stream(value) if hasattr(value, "read") else value
+                for key, value in answer.items()
+                if key != "ResponseMetadata"
+            }
+        except ParamValidationError as error:
+            return Call(request.tool, request.args, error=Failure(type(error).__name__, str(error)))
+        except (BotoCoreError, ClientError) as error:
+            if outage := outage_of(error):
+                raise outage from None
+            return Call(request.tool, request.args, error=failure_of(error))
+        return Call(request.tool, request.args, within_limits(plain(result, request.like)))
+
+
+async def _in_thread(work: Callable[[], Any]) -> Any:
+    """Unlike a pool's, a daemon thread that is stuck in a call does not keep the program alive."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)

@@ -1,0 +1,1 @@
+"""Tools that are command lines."""

@@ -1,0 +1,1 @@
+"""Tools that are the user's Python code."""

@@ -1,0 +1,129 @@
+"""One Python service inside its worker: its tools, and the context that they run in."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from copy import deepcopy
+from typing import Any
+
+from mockdrift._core.values.values import Json, JsonObject, preview
+from mockdrift._traffic.plain import plain
+from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._transports.base import Request
+from mockdrift._usercode.annotations import built, built_if_possible
+from mockdrift._usercode.finding import (
+    context_factory_named,
+    described,
+    dispatch_named,
+    tools_named,
+)
+from mockdrift._usercode.interception import Interceptor, Passage
+from mockdrift._usercode.loop import Loop
+from mockdrift._usercode.tool import Context, Fields, MissingContext, PythonTool
+from mockdrift.errors import ConfigError
+
+_ADVICE = (
+    'Give the scenario a "context" object, or add `context = "module:function"` to the service.'
+)
+
+
+class ValidationError(Exception):
+    """The framework refused the arguments, and the tool never ran. Its name is an error's type."""
+
+
+class Service:
+    def __init__(self, settings: JsonObject, loop: Loop) -> None:
+        self._loop, self._scope = loop, loop.enter_context(ExitStack())
+        self._entered: tuple[str, Any] | None = None
+        self._may_lack_context = False
+        self.tools = tools_named(settings["tools"], "tools") if "tools" in settings else None
+        if self.tools is None:
+            self._dispatch = dispatch_named(settings["dispatch"], "dispatch")
+        factory = settings.get("context")
+        self._factory = factory and context_factory_named(factory, "context")
+
+    def call(self, request: Request) -> Json:
+        """The tool's own return value; or its own exception, whatever a framework makes of it."""
+        self._may_lack_context = False
+        context, args = self._context(request), deepcopy(request.args)
+        if self.tools is None:
+            return plain(self._loop.run(self._dispatch, request.target, args), request.like)
+        if request.target not in self.tools:
+            raise Unreachable(f"the service has no tool named '{request.target}'")
+        tool = self.tools[str(request.target)]
+        if unknown := tool.unknown(args):
+            raise ValidationError(f"unexpected argument: {', '.join(unknown)}")
+        try:
+            fitted = Context(self._fitted(tool, context), _fields_in(context))
+            return self._own_answer(tool, args, fitted, request.like)
+        except tool.pauses as pause:
+            raise Unreachable(f"it waits for a person ({type(pause).__name__})") from None
+        except MissingContext as lack:
+            where = f", as {request.scenario} shows" if request.scenario else ""
+            cause = f"{request.tool} needs {lack}{where}"
+            raise ConfigError(cause, place="context", next_step=_ADVICE) from None
+
+    def excuse(self, request: Request) -> str | None:
+        """Why a failure may be for want of a context, where the tool does not say it needs one."""
+        if self._may_lack_context and not request.context and not self._factory:
+            return f"it failed, and nobody gave it a context. {_ADVICE}"
+        return None
+
+    def _context(self, request: Request) -> Any:
+        """The factory's value, which lasts for one scenario; or else the scenario's own."""
+        if not self._factory:
+            return deepcopy(request.context)
+        if not self._entered or self._entered[0] != request.scenario:
+            self._entered = None
+            try:
+                self._scope.close()
+                value = self._loop.enter(self._factory, request.context or {}, self._scope)
+            except Exception as error:
+                raise Unreachable(f"its context failed: {described(error)}") from None
+            self._entered = request.scenario, value
+        return self._entered[1]
+
+    def _fitted(self, tool: PythonTool, context: Any) -> Any:
+        if self._factory:
+            return built_if_possible(tool.context, context) if type(context) is dict else context
+        if context is None and tool.context:
+            raise MissingContext("a context that nobody gave")
+        try:
+            value = built(tool.context, context)
+        except ValueError:
+            name = getattr(tool.context, "__name__", tool.context)
+            raise MissingContext(f"a {name}, which {preview(context)} does not make") from None
+        return Fields(value) if type(value) is dict else value
+
+    def _own_answer(self, tool: PythonTool, args: JsonObject, context: Context, like: Json) -> Json:
+        answers: list[Json] = []
+
+        @contextmanager
+        def hook(passage: Passage) -> Iterator[None]:
+            self._may_lack_context = tool.takes_context
+            try:
+                yield
+                answers.append(plain(tool.unwrap(passage.value), like))
+            except Exception as error:
+                answers.append(error)
+                raise
+
+        with Interceptor() as interceptor:
+            for body in tool.bodies:
+                interceptor.add(body, hook)
+            try:
+                refusal = self._loop.run(tool.invoke, args, context)
+            except (MissingContext, ImportError):
+                raise
+            except Exception as error:
+                refusal = error
+        if not answers and isinstance(refusal, AttributeError | NotImplementedError):
+            raise Unreachable(f"its framework could not call it: {described(refusal)}")
+        if not answers:
+            raise ValidationError(str(getattr(refusal, "content", refusal)))
+        if isinstance(answers[-1], Exception):
+            raise answers[-1]
+        return answers[-1]
+
+
+def _fields_in(context: Any) -> Fields:
+    return Fields(context if isinstance(context, Mapping) else getattr(context, "__dict__", {}))

@@ -1,0 +1,74 @@
+"""Calling the user's Python tools, which run in a worker process."""
+
+import os
+from pathlib import Path
+
+from mockdrift._core.calls.calls import Call, Effect, failure_from_json
+from mockdrift._core.compare.declared_changes import Description
+from mockdrift._core.values.values import JsonObject
+from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._transports.workers import Worker
+
+_OFFLINE_ENV = {
+    "AWS_ACCESS_KEY_ID": "offline",
+    "AWS_SECRET_ACCESS_KEY": "offline",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+# A check's calls are not production's, and must not turn up among its traces.
+_UNTRACED = {
+    "LANGSMITH_TRACING": "false",
+    "LANGSMITH_TRACING_V2": "false",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "OTEL_SDK_DISABLED": "true",
+}
+
+
+class Python(Transport):
+    def __init__(self, settings: JsonObject, root: Path) -> None:
+        """`settings` has `dispatch` or `tools`, and maybe `context`."""
+        self._settings = settings
+        self._worker = Worker("mockdrift._transports.kinds.python.worker", root)
+        self._at_import: list[JsonObject] = []
+        self._tools: dict[str, Effect | None] | None = None
+
+    async def open(self, tape: Tape) -> None:
+        if self._worker.is_running:
+            return
+        env = {}
+        if tape.offline:
+            env = {"AWS_DEFAULT_REGION": "us-east-1", **os.environ}
+            env |= tape.variables() | _OFFLINE_ENV
+        await self._worker.start(env | _UNTRACED)
+        try:
+            reply = await self._ask(self._settings, tape)
+        except Unreachable:
+            await self._worker.stop()
+            raise
+        self._at_import, self._tools = reply["noted"], reply["tools"]
+
+    def listing(self) -> dict[str, Effect | None]:
+        return self._tools or {}
+
+    async def describe(self, target: Target, tape: Tape) -> Description:
+        tape.noted += self._at_import
+        if self._tools is None:
+            return Description()
+        return Description(self._tools.get(str(target)), target in self._tools)
+
+    async def call(self, request: Request, tape: Tape) -> Call:
+        reply = await self._ask(request._asdict(), tape)
+        tape.noted += reply["noted"]
+        tape.excuse = reply["excuse"]
+        error = failure_from_json(reply["error"]) if "error" in reply else None
+        return Call(request.tool, request.args, reply.get("result"), error)
+
+    async def close(self) -> None:
+        await self._worker.close()
+
+    async def _ask(self, message: JsonObject, tape: Tape) -> JsonObject:
+        reply = await self._worker.ask({**message, "saved": tape.saved, "keeps": tape.keeps})
+        if "unreachable" in reply:
+            raise Unreachable(**reply["unreachable"])
+        return reply

@@ -1,1 +1,0 @@
-"""Tools that are the user's Python code: finding them, calling them, and standing in for them."""

@@ -1,0 +1,127 @@
+"""Calling a LangChain tool, with all that a graph would inject into it."""
+
+import sys
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeAlias
+
+from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.tools import InjectedToolArg
+from pydantic import ValidationError
+
+from mockdrift._core.values.values import JsonObject
+from mockdrift._usercode.annotations import REQUIRED, Parameter, argument_of, built, generic_of
+from mockdrift._usercode.tool import CALL_ID, Context, Fields, MissingContext
+
+
+class Source(Enum):
+    CALL_ID = auto()
+    CONFIG = auto()
+    RUNTIME = auto()
+    STATE = auto()
+
+
+class Injection(NamedTuple):
+    parameter: Parameter
+    source: Source | str
+    """Text is the name of a field of the context."""
+
+
+Injected: TypeAlias = Mapping[str, Injection]
+
+
+def injected_among(parameters: Mapping[str, Parameter]) -> dict[str, Injection]:
+    """The parameters that are hidden from the model."""
+    return {
+        name: Injection(parameter, source)
+        for name, parameter in parameters.items()
+        if (source := _source_of(name, parameter.annotation))
+    }
+
+
+def context_type(injected: Injected) -> Any:
+    runtimes = (own for own, source in injected.values() if source is Source.RUNTIME)
+    return next((argument_of(runtime.annotation) for runtime in runtimes), None)
+
+
+def takes_context(injected: Injected) -> bool:
+    return any(
+        source in (Source.CONFIG, Source.RUNTIME, Source.STATE) for _, source in injected.values()
+    )
+
+
+def id_in(injected: Injected, given: dict[str, Any]) -> str:
+    """The id of the model's call, out of what the body is called with."""
+    ids = (
+        getattr(given[name], "tool_call_id", given[name])
+        for name, (_, source) in injected.items()
+        if source in (Source.CALL_ID, Source.RUNTIME) and name in given
+    )
+    return next(ids, CALL_ID)
+
+
+def pauses() -> tuple[type[Exception], ...]:
+    errors = sys.modules.get("langgraph.errors")
+    return (errors.GraphInterrupt,) if errors else ()
+
+
+def invoke(
+    tool: Any, is_async: bool, injected: Injected, args: JsonObject, context: Context
+) -> Any:
+    state = Fields({"messages": [], **context.fields})
+    run = {
+        "state": state,
+        "context": state if context.value is None else context.value,
+        "config": {"configurable": dict(context.fields)},
+        "store": state.get("store", _NoStore()),
+    }
+    given = {
+        name: _value_of(parameter, source, run)
+        for name, (parameter, source) in injected.items()
+        if source not in (Source.CALL_ID, Source.CONFIG)  # The tool fills these in itself.
+        if parameter.default is REQUIRED or source in (Source.RUNTIME, Source.STATE, *state)
+    }
+    call = {"type": "tool_call", "id": CALL_ID, "name": tool.name, "args": args | given}
+    runnable, options = RunnableLambda(lambda _: call) | tool, {}
+    # Only within a graph can a tool use `get_runtime`, `get_store` or `interrupt`.
+    if "langgraph" in sys.modules:
+        from langgraph.graph import StateGraph
+
+        graph = StateGraph(dict).add_node("tool", runnable).set_entry_point("tool")
+        runnable, options = graph.compile(store=run["store"]), {"context": run["context"]}
+    return (runnable.ainvoke if is_async else runnable.invoke)({}, run["config"], **options)
+
+
+class _NoStore:
+    def __getattr__(self, name: str) -> Any:
+        raise MissingContext("'store' in its context")
+
+
+def _value_of(parameter: Parameter, source: Source | str, run: dict[str, Any]) -> Any:
+    if source is Source.RUNTIME:
+        runtime = generic_of(parameter.annotation)
+        return runtime(**run, stream_writer=lambda _: None, tool_call_id=CALL_ID)
+    value = run["state"] if source is Source.STATE else run["state"][source]
+    try:
+        return built(parameter.annotation, value)
+    except ValidationError as error:  # The tool would refuse it, as it does a wrong argument.
+        names = ", ".join(repr(next(iter(each["loc"]), source)) for each in error.errors())
+        raise MissingContext(f"a valid {names} in its context") from None
+    except ValueError:
+        return value
+
+
+def _source_of(name: str, annotation: Any) -> Source | str | None:
+    if annotation in (RunnableConfig, RunnableConfig | None):
+        return Source.CONFIG
+    if getattr(generic_of(annotation), "__name__", "") == "ToolRuntime":
+        return Source.RUNTIME
+    for mark in getattr(annotation, "__metadata__", ()):
+        kind = mark if isinstance(mark, type) else type(mark)
+        if issubclass(kind, InjectedToolArg):
+            return {
+                "InjectedToolCallId": Source.CALL_ID,
+                "InjectedState": getattr(mark, "field", None) or Source.STATE,
+                "InjectedStore": "store",
+            }.get(kind.__name__, name)
+    return None

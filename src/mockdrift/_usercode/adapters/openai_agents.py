@@ -1,0 +1,97 @@
+"""The function tools and agents of openai-agents."""
+
+import inspect
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from agents import Agent, FunctionTool, RunContextWrapper
+from agents.tool_context import ToolContext
+
+from mockdrift._core.values.values import JsonObject
+from mockdrift._usercode.annotations import argument_of, generic_of, parameters_of
+from mockdrift._usercode.tool import CALL_ID, Context, OutOfReach, PythonTool
+
+_CONTEXTS = (RunContextWrapper, ToolContext)
+_HOSTED = {
+    "CodeInterpreterTool",
+    "FileSearchTool",
+    "HostedMCPTool",
+    "ImageGenerationTool",
+    "ProgrammaticToolCallingTool",
+    "ToolSearchTool",
+    "WebSearchTool",
+}
+"""These run at the model's vendor, and no result of theirs passes through the agent."""
+_TOOL_MODULES = ("agents.tool", "agents.mcp.server")
+"""By name, since the second is slow to import."""
+
+
+def adapt(thing: Any) -> Any:
+    if isinstance(thing, Agent) or _agent_behind(thing):
+        return list(_reachable(thing, set()))
+    if isinstance(thing, FunctionTool):
+        return _tool(thing)
+    if type(thing).__name__ in _HOSTED:
+        return []
+    if any(kind.__module__ in _TOOL_MODULES for kind in type(thing).__mro__):
+        raise OutOfReach(type(thing).__name__)
+    return None
+
+
+def _reachable(thing: Any, seen: set[int]) -> Iterator[Any]:
+    """An agent's tools and servers, and those of the agents that it hands over to or calls."""
+    agent = _agent_behind(thing) or thing
+    if not isinstance(agent, Agent):
+        yield thing
+    elif id(agent) not in seen:
+        seen.add(id(agent))
+        for part in (*agent.tools, *agent.handoffs, *agent.mcp_servers):
+            yield from _reachable(part, seen)
+
+
+def _agent_behind(thing: Any) -> Any:
+    """The agent of a `handoff(agent)` or of an `agent.as_tool()`."""
+    reference = getattr(thing, "_agent_ref", None)
+    return reference() if reference else getattr(thing, "_agent_instance", None)
+
+
+def _tool(tool: Any) -> PythonTool:
+    def invoke(args: JsonObject, context: Context) -> Any:
+        text = json.dumps(args)
+        details = {"tool_name": tool.name, "tool_call_id": CALL_ID, "tool_arguments": text}
+        return tool.on_invoke_tool(ToolContext(context.value, **details), text)
+
+    function = _decorated_function(tool)
+    body = function or getattr(tool.on_invoke_tool, "_invoke_tool_impl", tool.on_invoke_tool)
+    parameters = parameters_of(body)
+    first = next(iter(parameters), "")
+    takes_context = bool(first) and generic_of(parameters[first].annotation) in _CONTEXTS
+    context = argument_of(parameters.pop(first).annotation) if takes_context else None
+    adapted = PythonTool(
+        tool.name,
+        [body],
+        invoke,
+        parameters,
+        tool.params_json_schema,
+        context=context,
+        takes_context=takes_context,
+        effect="write" if getattr(tool, "needs_approval", False) else None,
+    )
+    return adapted if function else replace(adapted, parameters={}, packed=_from_json_text)
+
+
+def _from_json_text(given: dict[str, Any]) -> Any:
+    """A hand-built tool gets the run's context, and then its arguments as the model wrote them."""
+    return json.loads(list(given.values())[1] or "{}")
+
+
+def _decorated_function(tool: Any) -> Any:
+    """What `@function_tool` was put on. Older releases keep it only in a closure."""
+    function = getattr(tool, "__wrapped__", None)
+    invoker = getattr(tool.on_invoke_tool, "_invoke_tool_impl", tool.on_invoke_tool)
+    while function is None and inspect.isfunction(invoker):
+        held = inspect.getclosurevars(invoker).nonlocals
+        function, invoker = held.get("the_func"), held.get("_on_invoke_tool_impl")
+    return function

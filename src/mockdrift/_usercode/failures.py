@@ -1,0 +1,82 @@
+"""Exceptions as recorded errors, and back again."""
+
+import re
+import sys
+from contextlib import suppress
+from typing import Any
+
+from mockdrift._core.calls.calls import Failure
+from mockdrift._core.protocols.routes import http_failure
+from mockdrift._core.protocols.streams import decode_body
+from mockdrift._core.values.values import opened, spelt
+from mockdrift._usercode.finding import subclasses
+from mockdrift.errors import RecordedError
+
+_RAISED_BY = {
+    "http": [
+        ("httpx", "HTTPStatusError"),
+        ("httpx2", "HTTPStatusError"),
+        ("requests", "HTTPError"),
+    ],
+    "aws": [("botocore.exceptions", "ClientError")],
+    "command": [("subprocess", "CalledProcessError")],
+}
+"""What an agent's own code catches around a service of each kind."""
+
+
+def failure_of(error: BaseException, kind: str | None) -> Failure:
+    """An exception as a live check through a service of this kind would report it."""
+    response: Any = getattr(error, "response", None)
+    if kind == "http" and hasattr(response, "status_code"):
+        body = decode_body(response.text, response.headers.get("content-type", ""))
+        return http_failure(response.status_code, body)
+    if kind == "aws" and isinstance(response, dict):
+        from mockdrift._traffic import aws_exchanges
+
+        return aws_exchanges.failure_of(error)
+    if kind == "command" and hasattr(error, "returncode"):
+        return Failure(f"exit_{error.returncode}", str(error))
+    # Handlers read attributes such as `status`, which a replay must then have.
+    own = {
+        name: value
+        for name, value in vars(error).items()
+        if type(value) in (str, int, float, bool) and not name.startswith("_")
+    }
+    return Failure(type(error).__name__, str(error), own or None)
+
+
+def exception_of(failure: Failure, kind: str | None) -> RecordedError:
+    """An exception that the `except` clauses around the real tool would catch too."""
+    names = _RAISED_BY.get("http" if failure.type.startswith("http_") else kind or "", ())
+    loaded = (getattr(sys.modules.get(module), name, None) for module, name in names)
+    namesakes = (each for each in subclasses(Exception) if each.__name__ == failure.type)
+    named = (each for each in namesakes if not issubclass(each, RecordedError))
+    bases: list[type] = []
+    for base in (*named, *filter(None, loaded)):
+        with suppress(TypeError):  # Not all classes can be combined.
+            type("Trial", (RecordedError, *bases, base), {})
+            bases.append(base)
+    body = failure.body if isinstance(failure.body, dict) else {}
+    details = {key: body[key] for key in body if not key.startswith("_")} | _details(failure)
+    details = {key: value for key, value in details.items() if not hasattr(Exception, key)}
+    name = re.sub(r"\W", "_", failure.type, flags=re.ASCII)
+    error: RecordedError = type(name, (RecordedError, *bases), details)(*failure)
+    return error
+
+
+def _details(failure: Failure) -> dict[str, Any]:
+    """The attributes that handlers read: those of an HTTP error, a command's, or else of AWS."""
+    if failure.type.startswith("exit_") and failure.type[5:].isdecimal():
+        return {"returncode": int(failure.type[5:]), "stderr": failure.message, "output": ""}
+    said = failure.type + (f" {failure.message}" if "http" in failure.type.lower() else "")
+    if found := re.search(r"(?<!\d)[45]\d\d(?!\d)", said):
+        import httpx
+
+        status = int(found[0])
+        request, text = httpx.Request("GET", "http://replay.invalid"), spelt(failure.body or "")
+        response = httpx.Response(status, text=text, request=request)
+        return {"response": response, "request": request, "status_code": status}
+    code = re.search(r"An error occurred \((\w+)\)", failure.message)
+    error = {"Code": code[1] if code else failure.type, "Message": failure.message}
+    body = opened(failure.body)
+    return {"response": {"Error": error, **(body if isinstance(body, dict) else {})}}

@@ -1,0 +1,120 @@
+"""A Python tool, whichever framework it was written for."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mockdrift._core.calls.calls import Effect
+from mockdrift._core.values.values import Json, JsonObject, canonical
+from mockdrift._traffic.plain import plain
+from mockdrift._usercode.annotations import REQUIRED, Parameter, built_if_possible, dumped, hint_of
+
+CALL_ID = "mockdrift"
+"""Stands for the id that a model gives its call."""
+
+
+class MissingContext(KeyError, AttributeError):
+    """A tool cannot be called without this. Code that has a fallback may catch it as usual."""
+
+    __str__ = Exception.__str__
+
+
+class OutOfReach(Exception):
+    """A framework's tool or toolset with no function of the user's behind it to stand in for."""
+
+
+class Fields(dict[str, Any]):
+    """A context of no known type. A tool may read it by key or by attribute."""
+
+    def __missing__(self, name: str) -> Any:
+        raise MissingContext(f"'{name}' in its context")
+
+    def __getattr__(self, name: str) -> Any:
+        return self[name]
+
+
+class Context(NamedTuple):
+    value: Any
+    """As the type that the tool asks for."""
+    fields: Fields
+    """All that was given, by name."""
+
+
+@dataclass(frozen=True)
+class PythonTool:
+    name: str
+    bodies: Sequence[Callable[..., Any]]
+    """The user's own code: what the framework runs, and whose return value is the result."""
+    invoke: Callable[[JsonObject, Context], Any]
+    """Call it as its framework would, with a model's arguments and a context."""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    """Those that the model gives."""
+    schema: JsonObject = field(default_factory=dict)
+    """What the model is told of them."""
+    context: Any = None
+    """The type of the context, if it cannot do without one."""
+    takes_context: bool = False
+    effect: Effect | None = None
+    pauses: tuple[type[Exception], ...] = ()
+    """What the body raises to wait for a person."""
+    packed: Callable[[dict[str, Any]], Any] | None = None
+    """Finds the model's arguments, where the body gets them as one value."""
+    unwrap: Callable[[Any], Any] = lambda value: value
+    """Takes off a return value what is only there for the framework."""
+    wrap: Callable[[Any, dict[str, Any]], Any] = lambda value, _: value
+    """The reverse, given what the body was called with."""
+    error_attributes: Mapping[str, JsonObject] = field(default_factory=dict)
+    """By an error's type, what the framework reads off it and no recording holds."""
+
+    def args_of(self, bound: inspect.BoundArguments) -> JsonObject:
+        """The model's arguments, out of all that the body is called with."""
+        if self.packed:
+            return self.normal(dumped(self.packed(bound.arguments)))
+        args: JsonObject = {}
+        for name, value in bound.arguments.items():
+            if bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+                args |= value
+            elif name in self.parameters:
+                args[name] = value
+        return self.normal(args)
+
+    def normal(self, args: JsonObject) -> JsonObject:
+        """Arguments as they are once the framework has converted them, under the model's names.
+
+        A default is left out, unless a strict schema makes the model give it.
+        """
+        told = {own.alias or name: own for name, own in self.parameters.items()}
+        optional = ((name, own) for name, own in told.items() if own.default is not REQUIRED)
+        defaults = {name: _as_json(own.default) for name, own in optional}
+        required = self.schema.get("required", ())
+        normal = {name: default for name, default in defaults.items() if name in required}
+        for key, given in args.items():
+            own = self.parameters.get(key) or told.get(key) or Parameter()
+            name = own.alias or key
+            value = _as_json(built_if_possible(own.annotation, _as_json(given)))
+            if name not in defaults or canonical(value) != canonical(defaults[name]):
+                normal[name] = value
+        return normal
+
+    def unknown(self, args: JsonObject) -> list[str]:
+        """Arguments that the model is not told of. Most frameworks drop them without a word."""
+        if "properties" not in self.schema or self.schema.get("additionalProperties"):
+            return []
+        return sorted(self.normal(args).keys() - self.schema["properties"].keys())
+
+    def returning(self, result: Json, bound: inspect.BoundArguments) -> Any:
+        """A recorded result as the body would return it."""
+        return self.wrap(_revived(self.bodies[0], result), bound.arguments)
+
+
+def _revived(function: Callable[..., Any], result: Json) -> Any:
+    """A copy of a result, as the function's return type if that loses and changes nothing."""
+    value = built_if_possible(hint_of(function, "return"), deepcopy(result))
+    is_faithful = not isinstance(value, Iterator) and plain(value, result) == result
+    return value if is_faithful else deepcopy(result)
+
+
+def _as_json(argument: Any) -> Json:
+    return plain(dumped(argument))

@@ -1,0 +1,77 @@
+"""Which of the user's functions to step in front of, so that no call reaches a tool unseen."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
+from mockdrift._config.effects import writes_of
+from mockdrift._config.model import Config
+from mockdrift._usercode.finding import DISPATCH, aliases, seams_named, tools_named, using
+from mockdrift._usercode.interception import Hook, Interceptor, Passage, code_behind
+from mockdrift._usercode.tool import PythonTool
+from mockdrift.errors import ConfigError
+
+
+class NeedsSeam(ConfigError):
+    """The configured tools alone cannot catch every call."""
+
+
+class Seams(Interceptor):
+    """Patching again is harmless, and reaches what has been imported since."""
+
+    def __init__(
+        self,
+        config: Config,
+        at_seam: Callable[[Callable[..., Any], Passage], AbstractContextManager[None]],
+        at_tool: Callable[[str, PythonTool, Passage], AbstractContextManager[None]],
+    ) -> None:
+        super().__init__()
+        self._config, self._at_seam, self._at_tool = config, at_seam, at_tool
+        self.tools: dict[str, PythonTool] = {}
+        self.replaced: list[Callable[..., Any]] = []
+        self._patched: set[str] = set()
+        self._seams: list[Callable[..., Any]] = []
+
+    def patch_seam(self, spec: str, place: str) -> None:
+        with using(spec, DISPATCH, place):
+            for found in seams_named(spec):
+                if found not in self._seams:
+                    is_method = next(iter(inspect.signature(found).parameters), "") == "self"
+                    seam = partial(found, None) if is_method else found  # Of whichever instance.
+                    inspect.signature(seam).bind("name", {})
+                    self._replace(seam, partial(self._at_seam, seam))
+                    self._seams.append(found)
+
+    def _replace(self, function: Callable[..., Any], hook: Hook) -> None:
+        self.add(function, hook)
+        self.replaced.append(function)
+
+    def patch_tools(self, recorded: Iterable[str]) -> None:
+        """Refuse if a recorded tool, or a configured write, is not among the services' `tools`."""
+        for service in self._config.services.values():
+            specs, place = service.settings.get("tools", ()), f"services.{service.name}.tools"
+            names = {t.target: t.name for t in self._config.tools.values() if t.service is service}
+            if specs and not self._patched.issuperset(specs):
+                tools_named(specs, place)  # Refuses two of one name.
+            for alias in (name for spec in specs for name in aliases(spec)):
+                for target, tool in tools_named({alias} - self._patched, place).items():
+                    self._patch_tool(names.get(target, target), tool)
+                self._patched.add(alias)
+        advice = 'Add `seam = "module:call_tool"` under [agent], or list it in `tools`.'
+        for name in (*recorded, *writes_of(self._config)):
+            if not self._seams and name not in self.tools:
+                cause = f"nothing can stand in for {name}"
+                raise NeedsSeam(cause, place="agent", next_step=advice)
+        if not self.replaced:
+            raise NeedsSeam("nothing can stand in for a tool", place="agent", next_step=advice)
+
+    def _patch_tool(self, name: str, tool: PythonTool) -> None:
+        for rival_name, rival in self.tools.items():
+            if rival_name != name and code_behind(rival.bodies[0]) == code_behind(tool.bodies[0]):
+                cause = f"{rival_name} and {name} are one function, and cannot be told apart"
+                raise NeedsSeam(cause, place="agent", next_step="Give each its own.")
+        self.tools[name] = tool
+        for body in tool.bodies:
+            self._replace(body, partial(self._at_tool, name, tool))

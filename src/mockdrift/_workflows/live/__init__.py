@@ -1,0 +1,1 @@
+"""Calling the real tools, or their fixtures."""

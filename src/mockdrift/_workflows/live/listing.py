@@ -1,0 +1,45 @@
+"""Asking a service which tools it has."""
+
+import asyncio
+from functools import partial
+
+from mockdrift._config.binding import connect
+from mockdrift._config.model import Config, Service
+from mockdrift._config.variables import secret_values
+from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._workflows.shared.calling import opened, retried
+
+
+def listed(config: Config, service: Service) -> dict[str, Effect | None]:
+    """Its tools with the effects that it declares; raise Unreachable if it does not say."""
+
+    async def ask() -> dict[str, Effect | None]:
+        transport = connect(config, service, [])
+        try:
+            await retried(partial(opened, config, service, transport, Tape()))
+            return transport.listing()
+        finally:
+            await transport.close()
+
+    try:
+        return asyncio.run(ask())
+    except Unreachable as outage:  # It may quote the server or an exception.
+        raise Unreachable(Redactor(secret_values(config)).text(outage.reason)) from None
+
+
+def declared_effects(config: Config) -> dict[str, Effect | None]:
+    """What the MCP servers say of their tools, under the names that the agent uses."""
+    effects: dict[str, Effect | None] = {}
+    for service in config.services.values():
+        own = [tool for tool in config.tools.values() if tool.service is service]
+        if service.kind == "mcp" and (service.default or not all(tool.effect for tool in own)):
+            try:
+                hints = listed(config, service)
+            except Unreachable as outage:
+                raise Unreachable(f"services.{service.name}: {outage.reason}") from None
+            effects |= {name: hints[name] for name in hints if config.tool(name).service is service}
+            effects |= {tool.name: hints.get(str(tool.target)) for tool in own}
+    return effects

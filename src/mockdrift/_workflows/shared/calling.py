@@ -1,0 +1,133 @@
+"""Getting answers out of a service: deadlines and retries."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState
+
+from mockdrift._config.model import Config, Service
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.outcomes import complaint
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.values.values import shortened
+from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._transports.base import Transport
+from mockdrift.errors import ConfigError
+
+_T = TypeVar("_T")
+
+ATTEMPTS = 3
+START_UP = 10.0
+"""The least time that a server or an import gets, however short the timeout of a call."""
+_LONGEST_REASON = 300
+_FIRST_WAIT = 0.25
+_LONGEST_WAIT = 30.0
+"""A service that asks for a longer wait is reported, not waited for."""
+
+
+class _TimedOut(Unreachable):
+    pass
+
+
+def run_to_the_end(work: Coroutine[None, None, None]) -> None:
+    """Run until done. A signal is an interrupt, once the work has ended its child processes."""
+
+    async def main() -> None:
+        task = asyncio.ensure_future(work)
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(ending) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
+        await task
+
+    try:
+        asyncio.run(main())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+async def opened(config: Config, service: Service, transport: Transport, tape: Tape) -> None:
+    with blaming(config, service):
+        await within(max(service.timeout, START_UP), transport.open(tape), "it did not start")
+
+
+@contextmanager
+def blaming(config: Config, service: Service) -> Iterator[None]:
+    """A transport knows which of its settings is wrong, but not where they stand."""
+    try:
+        yield
+    except ConfigError as error:
+        error.file, error.place = config.file, f"services.{service.name}.{error.place}"
+        raise
+
+
+async def uninterrupted(work: Coroutine[None, None, None]) -> None:
+    """Let the work end before a cancellation takes effect."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.shield(task)
+    finally:
+        await asyncio.gather(task, return_exceptions=True)
+
+
+async def within(seconds: float, work: Awaitable[_T], what: str = "no answer") -> _T:
+    """A deadline for all of the work, however the answer trickles in."""
+    try:
+        async with asyncio.timeout(seconds):
+            return await work
+    except TimeoutError:
+        raise _TimedOut(f"{what} within {seconds:g} s", retry=True) from None
+
+
+async def retried(
+    attempt: Callable[[], Awaitable[_T]], sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+) -> _T:
+    """Try again where that can help, after the wait that the service asks for."""
+    retrying = AsyncRetrying(retry=_is_worth_it, wait=_wait, sleep=sleep)
+    async for trial in retrying:
+        with trial:
+            result = await attempt()
+    return result
+
+
+def outage_reason(answer: Call, policy: Policy, redactor: Redactor) -> str:
+    """What an outage says. It is redacted first, since half a secret would not be recognised."""
+    words = complaint(redactor.call(answer, policy)).split()
+    return shortened(" ".join(words), _LONGEST_REASON)
+
+
+async def together(work: Iterable[Coroutine[None, None, None]]) -> None:
+    """Run all at once. The first failure cancels the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for coroutine in work:
+                group.create_task(coroutine)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+def _outage(state: RetryCallState) -> Unreachable | None:
+    error = state.outcome and state.outcome.exception()
+    return error if isinstance(error, Unreachable) else None
+
+
+def _is_worth_it(state: RetryCallState) -> bool:
+    outage = _outage(state)
+    attempts = 2 if isinstance(outage, _TimedOut) else ATTEMPTS
+    return bool(
+        outage
+        and outage.retry
+        and state.attempt_number < attempts
+        and _wait(state) <= _LONGEST_WAIT
+    )
+
+
+def _wait(state: RetryCallState) -> float:
+    outage = _outage(state)
+    if outage and outage.wait is not None:
+        return outage.wait
+    return _FIRST_WAIT * 2.0 ** (state.attempt_number - 1)

@@ -1,0 +1,102 @@
+"""A project as the workflows see it: configuration, scenarios, contracts and filters."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+from mockdrift._config.model import Config
+from mockdrift._config.variables import SHORTEST_SECRET, secret_values
+from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.redaction import Redactor, values_held
+from mockdrift._core.calls.scenarios import recordings_by_tool
+from mockdrift._core.values.values import digest
+from mockdrift._store import journal
+from mockdrift._store.contracts import Contracts
+from mockdrift._store.formats import suggestion
+from mockdrift._store.scenarios import load_scenarios
+from mockdrift.errors import MockdriftError
+
+Progress: TypeAlias = Callable[[int, int | None], None]
+"""Is told how much more is done, and the total if it is known."""
+
+
+class Project:
+    def __init__(
+        self, config: Config, tools: Sequence[str] = (), scenarios: Sequence[str] = ()
+    ) -> None:
+        """`tools` and `scenarios` are filters: names, paths or globs."""
+        self.config = config
+        self.contracts = Contracts(config.contracts)
+        self.scenarios = load_scenarios(config.scenarios, config.root)
+        self.recordings = recordings_by_tool(self.scenarios)
+        paths = [scenario.path for scenario in self.scenarios]
+        self.chosen_scenarios = _filtered("scenario", paths, scenarios, self._names_scenario)
+        names = _filtered("tool", list(self.recordings), tools, _names_tool)
+        self.chosen = {
+            tool: own
+            for tool, recordings in self.recordings.items()
+            if tool in names
+            and (own := [r for r in recordings if r.scenario in self.chosen_scenarios])
+        }
+        """The recordings that pass the filters, by tool."""
+
+    @property
+    def to_check(self) -> list[str]:
+        return [tool for tool in self.chosen if not self.config.tool(tool).unchecked]
+
+    def calls(self, tool: str) -> list[Call]:
+        """All of a tool's recordings, filtered out or not: they all show what is optional."""
+        return [recording.call for recording in self.recordings.get(tool, ())]
+
+    @property
+    def uses(self) -> dict[str, list[str]]:
+        """The tools of each scenario."""
+        return {s.path: list(dict.fromkeys(call.tool for call in s.calls)) for s in self.scenarios}
+
+    def hash_of(self, tool: str) -> str:
+        """A digest of the recordings and the contract that a tool is judged on."""
+        recordings, contract = (
+            self.chosen.get(tool, self.recordings[tool]),
+            self.contracts.load(tool),
+        )
+        return digest([[r.call.to_json() for r in recordings], contract and contract.document])
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        held = [call.to_json() for scenario in self.scenarios for call in scenario.calls]
+        return Redactor(secret_values(self.config), values_held(held))
+
+    def require_whole(self) -> None:
+        """Refuse to go on with the files of a refresh that was interrupted."""
+        journal.require_finished(self.config.root, self.config.own_folders)
+
+    def keep_secret(self, value: str) -> None:
+        if len(value) >= SHORTEST_SECRET:
+            self.redactor = replace(self.redactor, secrets=self.redactor.secrets | {value})
+
+    def _names_scenario(self, pattern: str, path: str) -> bool:
+        """A pattern may start from here, from the root or from the scenarios folder."""
+        starts = (Path.cwd(), self.config.root, self.config.scenarios)
+        patterns = {os.path.relpath(start / pattern, self.config.root) for start in starts}
+        names = (path, path.removesuffix(".json"), *map(str, Path(path).parents))
+        return any(name == glob or fnmatchcase(name, glob) for glob in patterns for name in names)
+
+
+def _names_tool(pattern: str, name: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def _filtered(
+    what: str, names: list[str], patterns: Sequence[str], fits: Callable[[str, str], bool]
+) -> set[str]:
+    chosen = set() if patterns else set(names)
+    for pattern in patterns:
+        if not (found := {name for name in names if fits(pattern, name)}):
+            hint = suggestion(pattern, names) if len(names) < 30 else None
+            raise MockdriftError(f"--{what} {pattern} matches no recorded {what}", next_step=hint)
+        chosen |= found
+    return chosen

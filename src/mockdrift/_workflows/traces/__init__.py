@@ -1,0 +1,1 @@
+"""Summarising traces, in one process or in many."""
