@@ -39,6 +39,7 @@ def traces(project):
     return "--traces", name
 
 
+@pytest.mark.real_process
 def test_the_text_report(project, traces):
     assert project.run("check", *traces) == (1, TEXT, "")
 

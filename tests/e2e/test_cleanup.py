@@ -76,6 +76,7 @@ def test_they_run_when_the_check_finds_drift(project, notes):
     assert (project.check("--live", "--allow-writes").code, list(notes.held)) == (1, [0])
 
 
+@pytest.mark.real_process
 def test_what_is_left_makes_the_run_unverified_and_can_be_removed_later(project, api, notes):
     api.routes["DELETE /notes/2"] = Reply(409, {"error": "Locked"})
 

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import pytest
+
 from mockdrift._core.compare.rules import RULES
 from mockdrift._reports.rules import markdown
 from tests.support.project import call
 
 
+@pytest.mark.real_process
 def test_the_demo_shows_drift_and_its_repair_and_overwrites_nothing(project):
     ran = project.run("demo")
 
@@ -31,6 +34,7 @@ def test_init_calls_nothing_until_its_guesses_are_confirmed(project):
     assert project.run("init").code == 2
 
 
+@pytest.mark.real_process
 def test_init_with_no_code_to_find_writes_a_configuration_that_loads(project):
     project.scenario("a", call("get_order", 1, id=1))
     project.run("init")
@@ -38,6 +42,7 @@ def test_init_with_no_code_to_find_writes_a_configuration_that_loads(project):
     assert "no service serves it" in project.check("--live").reason("get_order")
 
 
+@pytest.mark.real_process
 def test_explain_lists_the_rules_and_has_a_page_for_one(project):
     listing = project.run("explain").out
 

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from jsonschema import Draft202012Validator
 
 from tests.support.project import call
@@ -31,6 +32,7 @@ def test_an_edited_mock_is_caught_and_cannot_be_inferred_away_by_accident(projec
     assert (project.run("infer", "--accept").code, project.check().code) == (0, 0)
 
 
+@pytest.mark.real_process
 def test_an_addition_needs_no_consent(project):
     project.scenario("a", call("order", ORDER))
     project.run("infer")

@@ -56,6 +56,7 @@ def recorded(project):
 
 
 @pytest.mark.usefixtures("recorded")
+@pytest.mark.real_process
 def test_unchanged_then_changed_then_stopped_and_offline(project, aws):
     assert project.check("--live", "--save-offline").code == 0
 

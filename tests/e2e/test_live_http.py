@@ -29,6 +29,7 @@ def shop(project, api):
     return api
 
 
+@pytest.mark.real_process
 def test_unchanged_then_renamed_then_stopped(project, shop):
     files = project.files()
     assert project.check("--live").code == 0

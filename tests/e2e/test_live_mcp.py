@@ -68,6 +68,7 @@ def test_hints_decide_what_is_called_and_the_listing_vouches_for_the_rest(projec
     ]
 
 
+@pytest.mark.real_process
 def test_a_services_effect_does_not_cover_a_tool_that_is_marked_destructive(project):
     project.scenario("zap", call("zap", "done"))
     configure(project, command=[sys.executable, SERVER, "1"], effect="read")

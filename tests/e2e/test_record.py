@@ -13,6 +13,7 @@ ORDER = {"id": 1001, "status": "shipped", "email": "ada@example.org"}
 ASKS = plan(("order", {"id": 1001}))
 
 
+@pytest.mark.real_process
 def test_a_run_becomes_a_redacted_scenario_that_passes(project):
     install(project, EFFECTS, order=ORDER)
 

@@ -48,6 +48,7 @@ def test_a_rename_changes_one_line_per_recording(project, indent, newline, encod
     assert project.check().stale == ["old"]
 
 
+@pytest.mark.real_process
 def test_no_planted_secret_reaches_a_scenario_a_contract_or_a_report(project):
     blank = dict.fromkeys(PLANTED, 1)
     project.scenario("a", call("order", order(1, **blank), id=1))
@@ -191,6 +192,7 @@ def test_record_makes_redacted_scenarios_once_and_none_of_an_outage(project):
     assert (project.run("record", "--from-traces", trace).code, project.files()) == (0, files)
 
 
+@pytest.mark.real_process
 def test_calls_prints_what_is_there_unredacted_since_a_time(project):
     calls = [call("t", PLANTED) | {"at": f"2027-01-0{day}T00:00:00Z"} for day in (1, 3)]
     text = "".join(json.dumps(entry) + "\n" for entry in calls)

@@ -90,6 +90,7 @@ def test_the_files_are_what_is_printed_and_fit_the_published_schema(project, con
     assert subprocess.run(["check-jsonschema", *schema, *transform, *paths]).returncode == 0
 
 
+@pytest.mark.real_process
 def test_the_workflows_pass_actionlint(project, configured):
     require("actionlint")
     configured.run("schedule", "github", "--write", "--secret", "MODEL_KEY")

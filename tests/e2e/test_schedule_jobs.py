@@ -19,7 +19,8 @@ RENAMED = {"id": 7, "status": "shipped", "amount": 42.5, "city": "Oslo"}
 NAME = "drift-it_s-a-shop"
 BRANCH = f"{NAME}-refresh"
 
-every_system = pytest.mark.parametrize("system", RUNNERS)
+OTHERS = [pytest.param(name, marks=pytest.mark.other_ci) for name in RUNNERS if name != "github"]
+every_system = pytest.mark.parametrize("system", ["github", *OTHERS])
 
 
 @pytest.fixture
@@ -114,7 +115,7 @@ def test_the_gate_never_falls_back_on_a_report_that_it_should_not_trust(ci, api)
     assert result(ci, "gate") != 0
 
 
-@every_system
+@pytest.mark.parametrize("system", RUNNERS)
 def test_drift_that_cannot_be_repaired_is_raised_once(ci, api, system):
     api.routes["GET /orders/7"] = Reply(200, "<html><body>Moved</body></html>")
 

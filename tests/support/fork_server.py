@@ -4,6 +4,7 @@ A fork takes the client's streams, folder and environment, runs the program as `
 leaves through the interpreter's own exit, so threads are joined and exit handlers run.
 """
 
+import atexit
 import gc
 import importlib
 import marshal
@@ -18,8 +19,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-# What mockdrift imports only inside functions, and pytest.
-LIBRARIES = ["boto3", "deepdiff", "genson", "graphql", "jsonschema", "pytest", "yaml"]
+# What is imported only inside functions, and pytest.
+LIBRARIES = ["boto3", "deepdiff", "genson", "graphql", "httpcore", "jsonschema", "pytest", "yaml"]
 # mockdrift must find these absent until a project asks for them, and pytest must be the one to
 # import its plugin. Modules that need one of them are left for the fork to import.
 HELD_BACK = [
@@ -48,7 +49,18 @@ def preload():
         importlib.import_module(name)
     sys.dont_write_bytecode = setting
     assert threading.active_count() == 1, "An import started a thread, so forking is unsafe."
-    gc.freeze()  # Or each fork would copy all the memory that its collector visits.
+
+
+def spare(names):
+    """Keep the collector and the exit away from these modules, or each fork would copy them all."""
+    kept = [sys.modules[name] for name in names]
+    kept.append(kept)  # A frozen cycle is never freed.
+    gc.freeze()
+
+    @atexit.register
+    def hide():  # The exit tears down only what it finds in `sys.modules`.
+        for name in names:
+            sys.modules.pop(name, None)
 
 
 def accept(listener):
@@ -107,7 +119,9 @@ def run(args):
 
 
 if __name__ == "__main__":
+    at_start = set(sys.modules)
     preload()
+    spare(sys.modules.keys() - at_start)
     with accept(socket.socket(fileno=int(sys.argv[1]))) as client:
         args = take_over(client)
         supervise(client)

@@ -1,13 +1,13 @@
-"""Stands in for `gh api`, `gh run list` and `gh run download`, against the loopback host."""
+"""Stands in for `gh api`, `gh run list` and `gh run download`, against the loopback host.
+
+It starts dozens of times in a test, and curl is quicker to start than urllib is to import.
+"""
 
 import argparse
-import io
 import json
 import os
 import subprocess
-import zipfile
 from pathlib import Path
-from urllib.request import Request, urlopen
 
 parser = argparse.ArgumentParser()
 parser.add_argument("words", nargs="+")
@@ -22,8 +22,11 @@ args = parser.parse_intermixed_args()
 def ask(path):
     pairs = (field.partition("=")[::2] for field in args.fields)
     fields = {key: Path(text[1:]).read_text() if text[0] == "@" else text for key, text in pairs}
-    body = json.dumps(fields).encode() if fields else None
-    return urlopen(Request(f"{os.environ['HOST_URL']}/{path}", body, method=args.method)).read()
+    command = ["curl", "--disable", "--fail", "--globoff", "--no-progress-meter"]
+    command += ["--request", args.method] if args.method else []
+    command += ["--data-binary", "@-"] if fields else []
+    url = f"{os.environ['HOST_URL']}/{path}"
+    return subprocess.check_output([*command, url], input=json.dumps(fields).encode())
 
 
 def show(answer):
@@ -38,6 +41,9 @@ match args.words:
         runs = json.loads(ask(f"repo/actions/workflows/{args.workflow}/runs"))["workflow_runs"]
         show(json.dumps([run | {"databaseId": run["id"]} for run in runs]).encode())
     case ["run", "download", run]:
+        import io
+        import zipfile
+
         zipfile.ZipFile(io.BytesIO(ask(f"zip/{run}/{args.name}"))).extractall(args.dir)
     case _:
         parser.error("unknown command")

@@ -5,6 +5,7 @@ Installing is left out: the tests' environment stands in for it.
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,9 @@ from pathlib import Path
 
 import yaml
 
+from tests.support import forks
 from tests.support import schedule_hosts as hosts
+from tests.support.project import DRIFT
 
 GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -40,6 +43,12 @@ def unpack(files, folder):
         (folder / name).write_bytes(data)
 
 
+def put_program(folder, name, command):
+    program = Path(folder, name)
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    program.chmod(0o700)
+
+
 @dataclass
 class Runner:
     host: hosts.Host
@@ -60,21 +69,20 @@ class Runner:
         return clone
 
     def shell(self, script, folder, variables):
-        env = os.environ | GIT | self.variables(tempfile.mkdtemp(dir=self.remote.parent))
-        command = ["bash", "-ec", script]
-        return subprocess.run(command, cwd=folder, env=env | variables, timeout=300).returncode
+        scratch = tempfile.mkdtemp(dir=self.remote.parent)
+        env = os.environ | GIT | forks.NO_BYTECODE | self.variables(scratch) | variables
+        env["PATH"] = f"{scratch}{os.pathsep}{env['PATH']}"
+        put_program(scratch, "drift", [*forks.python(env), DRIFT])
+        return subprocess.run(["bash", "-ec", script], cwd=folder, env=env, timeout=300).returncode
 
 
 class GitHub(Runner):
     folder, host_type = ".github/workflows", hosts.GitHub
 
     def variables(self, scratch):
-        gh = Path(scratch, "gh")
         fake = Path(__file__).with_name("schedule_gh.py")
-        gh.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "{fake}" "$@"\n')
-        gh.chmod(0o700)
+        put_program(scratch, "gh", [sys.executable, "-S", fake])
         return {
-            "PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}",
             "HOST_URL": self.host.url,
             "RUNNER_TEMP": scratch,
             "GITHUB_REF_NAME": "main",

@@ -8,6 +8,8 @@ PROGRAM = """
     print(__name__, sys.argv, sys.path, os.getcwd(), sorted(os.environ.items()))
     print(sys.stdin.read(), sys.dont_write_bytecode, signal.getsignal(signal.SIGCHLD))
     print("é", sys.stdout.isatty(), file=sys.stderr)
+    unflushed = open(os.dup(2), "w")
+    unflushed.write("left open")
     atexit.register(print, "exit handler")
     threading.Thread(target=lambda: (threading.main_thread().join(), print("thread"))).start()
 """
