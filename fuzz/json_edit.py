@@ -10,8 +10,8 @@ import atheris
 from mutation import mutated
 
 with atheris.instrument_imports(include=["mockdrift"]):
-    from mockdrift._core.values.values import canonical
-    from mockdrift._store.json_edit import edited
+    from mockdrift._core.values.json import canonical
+    from mockdrift._store.json_edit import edit_json
 
 SEED = '{"a": [1, {"b": "é"}], "c": {}}'
 SPACES = ("", "", " ", "\n", "\r\n", "\t", "\n  ", "\r")
@@ -26,9 +26,9 @@ def run(data: bytes) -> None:
         unchanged = canonical(new) == canonical(json.loads(text))
     except (ValueError, RecursionError):
         return
-    once = edited(text, new)
+    once = edit_json(text, new)
     assert canonical(json.loads(once)) == canonical(new)
-    assert edited(once, new) == once
+    assert edit_json(once, new) == once
     assert once == text or not unchanged
 
 

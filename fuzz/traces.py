@@ -1,4 +1,4 @@
-"""Any bytes as a trace: read whole, read in shares, and then judged and learnt from."""
+"""Any bytes as a trace: read whole, read in shards, and then judged and learnt from."""
 
 import json
 import random
@@ -11,14 +11,14 @@ import atheris
 from mutation import mutated
 
 with atheris.instrument_imports(include=["mockdrift"]):
-    from mockdrift._core.calls.calls import Call
+    from mockdrift._core.calls.call import Call
     from mockdrift._core.calls.policy import Policy
     from mockdrift._core.compare.judge import judge
-    from mockdrift._core.contracts.contracts import Traced, learn
+    from mockdrift._core.contracts.contract import Traced, learn
     from mockdrift._core.protocols.routes import Route
-    from mockdrift._traces import Options, Skipped, find_sources, read_runs
+    from mockdrift._traces import Options, Skipped, find_files, read_runs
+    from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
     from mockdrift._workflows.traces.gathering import Gathered
-    from mockdrift._workflows.traces.tallies import Job, Tally
     from mockdrift._workflows.traces.workers import ThisProcess
     from mockdrift.errors import InputError
 
@@ -27,11 +27,13 @@ FOLDER = tempfile.TemporaryDirectory()
 TRACE = Path(FOLDER.name, "dynamodb.GetItem_1.json")
 
 
-def summarise(job: Job, shares: int) -> tuple[dict, Skipped]:
+def summarise(job: ReadingPlan, shards: int) -> tuple[dict, Skipped]:
     workers = ThisProcess()
-    workers.count = shares
-    found = Gathered(job, find_sources([str(TRACE)]), workers, None)
-    found.ask(Tally.specimens_since, {t: marks[-1] for t, marks in found.summary.latest.items()})
+    workers.count = shards
+    found = Gathered(job, find_files([str(TRACE)]), workers, None)
+    found.ask(
+        Accumulator.samples_since, {t: marks[-1] for t, marks in found.summary.latest.items()}
+    )
     return found.summary.evidence, found.summary.account.skipped
 
 
@@ -42,7 +44,7 @@ def run(data: bytes) -> None:
         calls = [call for run in runs for call in run.calls]
         json.dumps([call.to_json() for call in calls])
         recorded = {call.tool: [Call(*call[:4])] for call in calls}
-        job = Job(Options(ROUTES), recorded, {}, None)
+        job = ReadingPlan(Options(ROUTES), recorded, {}, None)
         (whole, skipped), (parts, skipped_in_parts) = summarise(job, 1), summarise(job, 3)
     except InputError:
         return

@@ -8,8 +8,8 @@ from mockdrift import ConfigError
 from mockdrift._config.effects import effect_of
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Service, Tool
-from mockdrift._config.probes import filled
-from mockdrift._config.variables import expanded, secret_values
+from mockdrift._config.probes import fill_probe
+from mockdrift._config.variables import expand_variables, secret_values
 
 SHOP = '[services.shop]\nkind = "http"\nurl = "http://a"\n'
 
@@ -81,9 +81,9 @@ def test_variables_have_defaults_and_an_empty_one_is_missing(monkeypatch):
     monkeypatch.setenv("SET", "a\n")
     monkeypatch.setenv("EMPTY", "")
 
-    assert expanded(["${SET}", "${EMPTY:-b}", "${EMPTY:-}"], "p", "f") == ["a", "b", ""]
+    assert expand_variables(["${SET}", "${EMPTY:-b}", "${EMPTY:-}"], "p", "f") == ["a", "b", ""]
     with pytest.raises(ConfigError, match=r"p\.url: the environment variable EMPTY is empty"):
-        expanded({"url": "${EMPTY}"}, "p", "f")
+        expand_variables({"url": "${EMPTY}"}, "p", "f")
 
 
 def test_the_secrets_are_those_in_headers_and_credentials_and_not_the_address(
@@ -99,7 +99,7 @@ def test_the_secrets_are_those_in_headers_and_credentials_and_not_the_address(
 def test_probes_have_dates_relative_to_now():
     probe = {"a": "{today-7:%d.%m.%Y}", "b": ["{now+2h}", "{today}"], "c": date(2027, 1, 1), "d": 1}
 
-    assert filled(probe, datetime(2027, 1, 4, 6, tzinfo=UTC)) == {
+    assert fill_probe(probe, datetime(2027, 1, 4, 6, tzinfo=UTC)) == {
         "a": "28.12.2026",
         "b": ["2027-01-04T08:00:00Z", "2027-01-04"],
         "c": "2027-01-01",

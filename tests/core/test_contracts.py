@@ -2,10 +2,10 @@
 
 import pytest
 
-from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.call import Failure
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.contracts.contracts import Contract, Traced, breaches, learn
-from mockdrift._core.evidence.evidence import evidence_of
+from mockdrift._core.contracts.contract import Contract, Traced, find_breaches, learn
+from mockdrift._core.evidence.collecting import collect_evidence
 from mockdrift._core.values.paths import parse, render
 from tests.support.judging import DEFAULT, calls, order
 
@@ -19,7 +19,7 @@ RECORDED = [
 
 def caught(answer, policy=DEFAULT):
     contract = learn("tool", calls(RECORDED), Traced(), policy)
-    return [render(change.path) for change in breaches(contract, calls([answer]), policy)]
+    return [render(change.path) for change in find_breaches(contract, calls([answer]), policy)]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_an_object_with_ever_new_keys_keeps_a_small_contract():
 
 def test_no_value_of_a_trace_is_in_a_contract():
     traced = [{"name": "lovelace", "n": 48213, "by": {"ada@example.org": "Wind: 5\nRain: 3"}}]
-    learnt = Traced().plus(evidence_of(calls(traced), DEFAULT).shapes, DEFAULT)
+    learnt = Traced().plus(collect_evidence(calls(traced), DEFAULT).shapes, DEFAULT)
 
     text = str(learn("tool", [], learnt, DEFAULT).document)
 
@@ -82,7 +82,7 @@ def test_a_contract_gives_the_schema_of_the_arguments():
 def test_each_new_batch_of_traces_adds_to_those_before():
     traced = Traced()
     for result in ({"a": 1}, {"b": 1}):
-        traced = traced.plus(evidence_of(calls([result]), DEFAULT).shapes, DEFAULT)
+        traced = traced.plus(collect_evidence(calls([result]), DEFAULT).shapes, DEFAULT)
 
     kept = Contract.from_json(learn("tool", [], traced, DEFAULT).document).traced
 
@@ -96,6 +96,6 @@ def test_recordings_after_a_staged_outage_are_held_against_the_users_schema_too(
     policy = Policy(schema={"anyOf": [{"type": "string"}, {"properties": {"n": {"minimum": 5}}}]})
     recorded = calls([Failure("http_503"), {"n": 1}])
 
-    [change] = breaches(learn("tool", recorded, Traced(), policy), recorded, policy)
+    [change] = find_breaches(learn("tool", recorded, Traced(), policy), recorded, policy)
 
     assert (change.rule, change.path, change.recording) == ("schema-violated", ("n",), recorded[1])

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.call import Failure
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.values.paths import parse, select

@@ -8,33 +8,33 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.call import Failure
 from mockdrift._core.calls.outcomes import OUTAGE, outcome_of
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.contracts.contracts import Contract, Traced, breaches, learn
+from mockdrift._core.contracts.contract import Contract, Traced, find_breaches, learn
+from mockdrift._core.evidence.collecting import Evidence, collect_evidence
 from mockdrift._core.evidence.counting import shape_of
-from mockdrift._core.evidence.evidence import Evidence, evidence_of
 from mockdrift._core.evidence.shapes import MAX_FIELDS, MAX_VARIANTS, MAX_WORDS, Shape
 from mockdrift._core.values.paths import Each, parse, render
-from mockdrift._core.values.traits import FORMATS
+from mockdrift._core.values.string_formats import FORMATS
 from tests.support.judging import DEFAULT, calls, findings
 from tests.support.strategies import RESULTS
 
 
 @given(RESULTS, RESULTS)
 def test_a_contract_is_a_schema_that_accepts_all_that_it_learnt_from(recorded, traced):
-    learnt = Traced().plus(evidence_of(calls(traced), DEFAULT).shapes, DEFAULT)
+    learnt = Traced().plus(collect_evidence(calls(traced), DEFAULT).shapes, DEFAULT)
     contract = learn("tool", calls(recorded), learnt, DEFAULT)
     traced = [call.result for call in calls(traced) if outcome_of(call, DEFAULT) != OUTAGE]
 
     Draft202012Validator.check_schema(contract.document)
     assert all(map(Draft202012Validator(contract.document).is_valid, recorded + traced))
-    assert list(breaches(contract, calls(recorded + traced), DEFAULT)) == []
+    assert list(find_breaches(contract, calls(recorded + traced), DEFAULT)) == []
 
 
 @given(RESULTS, RESULTS)
 def test_a_contract_has_the_same_bytes_in_any_order_and_after_a_round_trip(recorded, traced):
-    shapes = evidence_of(calls(traced), DEFAULT).shapes
+    shapes = collect_evidence(calls(traced), DEFAULT).shapes
     first = json.dumps(
         learn("t", calls(recorded), Traced().plus(shapes, DEFAULT), DEFAULT).document
     )
@@ -46,10 +46,10 @@ def test_a_contract_has_the_same_bytes_in_any_order_and_after_a_round_trip(recor
 @given(RESULTS, st.randoms(use_true_random=False))
 def test_evidence_merges_to_the_same_thing_in_any_order(results, random):
     timed = [call._replace(args={}, at=n // 2) for n, call in enumerate(calls(results))]
-    parts = [evidence_of([call], DEFAULT, ["{}"]) for call in timed]
+    parts = [collect_evidence([call], DEFAULT, ["{}"]) for call in timed]
     random.shuffle(parts)
 
-    assert reduce(Evidence.merge, parts, Evidence()) == evidence_of(timed, DEFAULT, ["{}"])
+    assert reduce(Evidence.merge, parts, Evidence()) == collect_evidence(timed, DEFAULT, ["{}"])
 
 
 def test_shapes_merge_to_the_same_thing_past_their_bounds():
@@ -95,10 +95,10 @@ def test_evidence_of_errors_outages_and_violations_merges_too():
     policy = Policy(schema={"type": "string"})
     answers = [1, 2, "Error: timed out", "Error: timed out", Failure("http_409"), Failure("E")]
     timed = [call._replace(args={}, at=min(n, 1)) for n, call in enumerate(calls(answers))]
-    whole = evidence_of(timed, policy, ["{}"])
+    whole = collect_evidence(timed, policy, ["{}"])
 
     for ordered in (timed, timed[::-1]):
-        parts = [evidence_of([call], policy, ["{}"]) for call in ordered]
+        parts = [collect_evidence([call], policy, ["{}"]) for call in ordered]
         assert reduce(Evidence.merge, parts, Evidence()) == whole
     assert (whole.outages, whole.outages_in_results, whole.violations.total()) == (2, 2, 2)
     assert whole.newest == {"{}": timed[1]}
@@ -111,4 +111,4 @@ def test_a_string_is_counted_under_the_first_format_that_it_fits(row, data):
     )
     first = next(name for name in FORMATS if re.fullmatch(FORMATS[name].pattern, text, re.A))
 
-    assert {f"string:{first}", "string:json"} & shape_of([text]).traits.keys()
+    assert {f"string:{first}", "string:json"} & shape_of([text]).counts.keys()

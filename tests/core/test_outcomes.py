@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.declared_changes import Description, declared_changes
@@ -151,7 +151,9 @@ def test_an_errors_body_is_compared_in_traces_too():
 
 
 def test_what_a_tracer_did_not_keep_of_an_error_is_no_drift():
-    traced = Call("tool", {"n": 0}, error=Failure("ToolError", "x"), lost=Lost.ERROR_DETAIL)
+    traced = Call(
+        "tool", {"n": 0}, error=Failure("ToolError", "x"), not_captured=NotCaptured.ERROR_DETAIL
+    )
 
     assert findings(calls([MISSING]), [traced]) == []
 
@@ -238,7 +240,7 @@ def test_a_tool_with_state_is_paired_with_the_likest_recording():
 
 
 @pytest.mark.parametrize(
-    ("before", "now", "blind"),
+    ("before", "now", "inconclusive"),
     [
         ([orders(2)], [[]], "empty lists"),
         ([{"count": 2, "rows": orders(2)}], [{"count": 0, "rows": []}], "empty lists"),
@@ -253,10 +255,10 @@ def test_a_tool_with_state_is_paired_with_the_likest_recording():
         ([MISSING], [MISSING], None),
     ],
 )
-def test_evidence_that_inspected_nothing_says_so(before, now, blind):
-    reason = judge(calls(before), evidence(calls(before), calls(now)), DEFAULT).blind
+def test_evidence_that_inspected_nothing_says_so(before, now, inconclusive):
+    reason = judge(calls(before), evidence(calls(before), calls(now)), DEFAULT).inconclusive
 
-    assert blind in reason if blind else reason is None
+    assert inconclusive in reason if inconclusive else reason is None
 
 
 def test_recorded_arguments_are_held_against_the_input_schema():

@@ -5,13 +5,13 @@ from datetime import date
 
 import pytest
 
-from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor, values_held
 from mockdrift._core.evidence.counting import shape_of
+from mockdrift._core.values.json import canonical
 from mockdrift._core.values.paths import parse
 from mockdrift._core.values.secrets import is_stand_in, secret_variables
-from mockdrift._core.values.values import canonical
 
 # Put together here, so that no scanner takes this file for a leak.
 KEY = "sk-" + "ant-a1b2c3d4e5f6g7h8i9j0"

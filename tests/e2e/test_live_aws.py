@@ -5,7 +5,7 @@ import httpx
 import pytest
 from moto.server import ThreadedMotoServer
 
-from mockdrift._core.values.values import MAX_VALUES
+from mockdrift._core.values.json import MAX_VALUES
 from tests.support.project import call
 
 KEY = {"id": {"S": "c1"}}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mockdrift._core.values.values import MAX_VALUES
+from mockdrift._core.values.json import MAX_VALUES
 from tests.support.project import call, is_running
 from tests.support.servers import Api, Reply
 

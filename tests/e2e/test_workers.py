@@ -8,6 +8,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -55,7 +56,8 @@ def distributed():
     """Dask, able to send this file's functions to workers that cannot import it."""
     distributed = pytest.importorskip("distributed")
     pytest.importorskip("cloudpickle").register_pickle_by_value(sys.modules[__name__])
-    return distributed
+    with mock.patch.dict(os.environ):  # A cluster sets PYTHONHASHSEED, and leaves it set.
+        yield distributed
 
 
 @pytest.fixture

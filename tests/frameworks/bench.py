@@ -10,14 +10,14 @@ import pytest
 
 from mockdrift import _cli
 from mockdrift._config.loading import load_config
-from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.calls.scenarios import Scenario
-from mockdrift._transports.base import Request
-from mockdrift._transports.kinds.python.service import Service
-from mockdrift._usercode.finding import tools_named
+from mockdrift._transports.base import ToolRequest
+from mockdrift._transports.kinds.python.service import ToolHost
+from mockdrift._usercode.discovery import load_tools
 from mockdrift._usercode.loop import Loop
-from mockdrift._workflows.agent.replay import Replay
-from mockdrift._workflows.agent.stage import Stage
+from mockdrift._workflows.agent.agent_run import AgentRun
+from mockdrift._workflows.agent.replay import ReplayRun
 from mockdrift.testing import FakeModelProvider, ScriptedTurn
 from tests.support.project import Checked
 
@@ -49,17 +49,17 @@ class Seen(NamedTuple):
     replay: list
 
 
-class Recorder(Stage):
+class Recorder(AgentRun):
     """`drift record` without its taps, which would stay in this process."""
 
     def __init__(self, config):
         super().__init__(config, Scenario("a.json", ()))
         self.calls = []
 
-    def answer(self, asked):
+    def answer(self, pending):
         return None
 
-    def note(self, asked, call, error):
+    def note(self, pending, call, error):
         self.calls.append(call)
 
 
@@ -71,19 +71,19 @@ class Bench:
     def listed(self, tools):
         """Each tool's name and effect."""
         sys.modules["app"].tools = tools
-        return {name: tool.effect for name, tool in tools_named(["app:tools"], "tools").items()}
+        return {name: tool.effect for name, tool in load_tools(["app:tools"], "tools").items()}
 
     def live(self, tools, name, args=None, context=None, factory=None):
         vars(sys.modules["app"]).update(tools=tools, factory=factory)
         with Loop() as loop:
-            service = Service({"tools": ["app:tools"], "context": factory and "app:factory"}, loop)
-            return service.call(Request(name, name, args or {}, context=context))
+            service = ToolHost({"tools": ["app:tools"], "context": factory and "app:factory"}, loop)
+            return service.call(ToolRequest(name, name, args or {}, context=context))
 
     def replay(self, tools, *calls, context=None):
         """What the model sees of these recordings."""
         sys.modules["app"].tools = tools
         _really_ran.clear()
-        with Replay(self._config, Scenario("a.json", tuple(map(_call_of, calls)))) as replay:
+        with ReplayRun(self._config, Scenario("a.json", tuple(map(_call_of, calls)))) as replay:
             replay.patch()
             seen = self._run(tools, calls, context)
         assert (replay.faults, len(replay.made), _really_ran) == ([], len(calls), [])

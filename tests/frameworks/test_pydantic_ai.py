@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.kinds.python.service import ValidationError
 from mockdrift.errors import ConfigError
 from tests.frameworks.bench import failed, real, require

@@ -4,7 +4,7 @@ from types import ModuleType
 
 import pytest
 
-from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.kinds.python.service import ValidationError
 from mockdrift.errors import ConfigError
 from tests.frameworks.bench import failed, real, require

@@ -8,9 +8,9 @@ from mockdrift._core.verdict.findings import Finding, Waiver
 from mockdrift._core.verdict.report import (
     Gap,
     Impact,
-    Passed,
     PassRate,
     Report,
+    SkippedRecords,
     Source,
     Status,
     ToolStatus,
@@ -91,7 +91,7 @@ def full():
         impacts={path_of("refund"): Impact("fails", "it never said 42.5")},
         leftovers=["refund 7 of create_refund"],
         pass_rate=PassRate(5, 7, "v1.2", 7, 7),
-        skipped_records=[Passed("cut-off JSON", 2, "trace.jsonl:7")],
+        skipped_records=[SkippedRecords("cut-off JSON", 2, "trace.jsonl:7")],
         notes=["A waiver has expired.", "A probe was not sent."],
         past=[report(started_at=MONDAY - timedelta(weeks=1))],
     )
@@ -110,7 +110,7 @@ def saying(text):
         impacts={path_of(text): Impact(None, text)},
         leftovers=[text],
         pass_rate=PassRate(1, 2, text, 2, 2),
-        skipped_records=[Passed(text, 1, text)],
+        skipped_records=[SkippedRecords(text, 1, text)],
         notes=[text],
         past=[report(env=text)],
     )

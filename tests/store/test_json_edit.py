@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mockdrift._core.values.values import canonical
-from mockdrift._store.json_edit import edited
+from mockdrift._core.values.json import canonical
+from mockdrift._store.json_edit import edit_json
 from tests.support.strategies import VALUES
 
 
@@ -29,12 +29,12 @@ from tests.support.strategies import VALUES
     ],
 )
 def test_layout_spelling_and_order_survive(text, new, expected):
-    assert edited(text, new) == expected
+    assert edit_json(text, new) == expected
 
 
 @given(VALUES, VALUES, st.sampled_from([None, 0, 2, "\t"]), st.sampled_from(["\n", "\r\n"]))
 def test_an_edit_spells_the_new_value_and_a_second_changes_nothing(old, new, indent, newline):
-    text = edited(json.dumps(old, indent=indent).replace("\n", newline), new)
+    text = edit_json(json.dumps(old, indent=indent).replace("\n", newline), new)
 
     assert canonical(json.loads(text)) == canonical(new)
-    assert edited(text, new) == text
+    assert edit_json(text, new) == text

@@ -1,12 +1,12 @@
 """Small builders for the judge's tests."""
 
-from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Recording
 from mockdrift._core.compare.judge import judge
-from mockdrift._core.evidence.evidence import evidence_of
-from mockdrift._core.protocols.forms import Forms
+from mockdrift._core.evidence.collecting import collect_evidence
+from mockdrift._core.protocols.normalizing import Normalizer
 from mockdrift._core.verdict.findings import Reporter
 
 DEFAULT = Policy()
@@ -23,8 +23,8 @@ def calls(answers, first=0):
 
 
 def evidence(recorded, fresh, policy=DEFAULT):
-    conformed = list(map(Forms(recorded, policy).conform, fresh))
-    return evidence_of(conformed, policy, [call.key for call in recorded])
+    normalized = list(map(Normalizer(recorded, policy).normalize, fresh))
+    return collect_evidence(normalized, policy, [call.key for call in recorded])
 
 
 def findings(recorded, fresh, policy=DEFAULT, traced=None, waivers=()):

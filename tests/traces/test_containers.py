@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from mockdrift._core.calls.calls import UNKNOWN_ERROR
+from mockdrift._core.calls.call import UNKNOWN_ERROR
 from tests.traces.builders import NOON, TRACE, clean, gen_ai, otlp, span, told
 
 NOON_TEXT = "2026-12-25T12:00:00.0000000Z"

@@ -1,6 +1,6 @@
 import pytest
 
-from mockdrift._core.calls.calls import UNKNOWN_ERROR, Lost
+from mockdrift._core.calls.call import UNKNOWN_ERROR, NotCaptured
 from mockdrift._traces import Options, Skipped, read_runs
 from tests.traces.builders import (
     NOON,
@@ -19,7 +19,7 @@ from tests.traces.builders import (
 
 ARGS = {"sku": "A"}
 ID_1, ID_2 = "call_1a2b3c4d5e6f", "call_6f5e4d3c2b1a"
-UNMARKED = Lost.RESULT_TYPE | Lost.ERROR_MARK
+UNMARKED = NotCaptured.RESULT_TYPE | NotCaptured.ERROR_MARK
 
 
 def blocks(request, result):
@@ -60,16 +60,32 @@ CASES = {
     "OpenAI chat": ([asks("t", **ARGS), reply("t", "3")], "3", UNMARKED),
     "OpenAI responses": (RESPONSES, "3", UNMARKED),
     "Ollama": ([asks(None, **ARGS), {"role": "tool", "content": "3"}], "3", UNMARKED),
-    "LangChain": (LANGCHAIN, "3", Lost.RESULT_TYPE),
-    "Anthropic": (anthropic(content=[{"type": "text", "text": "3"}]), "3", Lost.RESULT_TYPE),
-    "Anthropic failure": (anthropic(content="Gone('x')", is_error=True), "Gone", Lost.ERROR_DETAIL),
-    "Bedrock": (bedrock(content=[{"json": {"left": 3}}]), {"left": 3}, Lost.NOTHING),
-    "Bedrock failure": (bedrock(content=[], status="error"), UNKNOWN_ERROR, Lost.ERROR_DETAIL),
-    "Gemini": (gemini({"result": "3"}), "3", Lost.NOTHING),
-    "Gemini object": (gemini({"error": None, "n": 3}), {"error": None, "n": 3}, Lost.NOTHING),
-    "Gemini failure": (gemini({"error": "gone"}), UNKNOWN_ERROR, Lost.ERROR_DETAIL),
-    "Vercel": (vercel(type="json", value=3), 3, Lost.NOTHING),
-    "Vercel failure": (vercel(type="error-text", value="x"), UNKNOWN_ERROR, Lost.ERROR_DETAIL),
+    "LangChain": (LANGCHAIN, "3", NotCaptured.RESULT_TYPE),
+    "Anthropic": (anthropic(content=[{"type": "text", "text": "3"}]), "3", NotCaptured.RESULT_TYPE),
+    "Anthropic failure": (
+        anthropic(content="Gone('x')", is_error=True),
+        "Gone",
+        NotCaptured.ERROR_DETAIL,
+    ),
+    "Bedrock": (bedrock(content=[{"json": {"left": 3}}]), {"left": 3}, NotCaptured.NOTHING),
+    "Bedrock failure": (
+        bedrock(content=[], status="error"),
+        UNKNOWN_ERROR,
+        NotCaptured.ERROR_DETAIL,
+    ),
+    "Gemini": (gemini({"result": "3"}), "3", NotCaptured.NOTHING),
+    "Gemini object": (
+        gemini({"error": None, "n": 3}),
+        {"error": None, "n": 3},
+        NotCaptured.NOTHING,
+    ),
+    "Gemini failure": (gemini({"error": "gone"}), UNKNOWN_ERROR, NotCaptured.ERROR_DETAIL),
+    "Vercel": (vercel(type="json", value=3), 3, NotCaptured.NOTHING),
+    "Vercel failure": (
+        vercel(type="error-text", value="x"),
+        UNKNOWN_ERROR,
+        NotCaptured.ERROR_DETAIL,
+    ),
 }
 
 
@@ -79,7 +95,7 @@ def test_each_api_gives_its_call_and_says_what_it_lost(tmp_path, messages, outco
 
     assert (run.input, run.final) == ("Any A?", "Three.")
     assert told(run.calls) == [("stock", ARGS, outcome)]
-    assert run.calls[0].lost == lost
+    assert run.calls[0].not_captured == lost
 
 
 def test_replies_are_paired_by_id(tmp_path):

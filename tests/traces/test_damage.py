@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mockdrift._core.calls.calls import UNKNOWN_ERROR, Call, Failure
-from mockdrift._core.values.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure
+from mockdrift._core.values.json import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 from mockdrift._traces import Options, Skipped, read_calls
 from mockdrift.errors import InputError
 from tests.traces.builders import (

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mockdrift._core.calls.calls import Lost
+from mockdrift._core.calls.call import NotCaptured
 from tests.traces.builders import (
     NOON,
     TRACE,
@@ -36,7 +36,9 @@ def test_a_trace_without_tool_spans_gives_each_call_of_its_history_once(tmp_path
     calls = clean(tmp_path, model(TURN), model(longer))
 
     assert told(calls) == [("stock", {"sku": "A"}, "three")] * 2
-    assert {found.lost for found in calls} == {Lost.RESULT_TYPE | Lost.ERROR_MARK}
+    assert {found.not_captured for found in calls} == {
+        NotCaptured.RESULT_TYPE | NotCaptured.ERROR_MARK
+    }
 
 
 def test_a_history_spread_over_attributes_is_read(tmp_path):
@@ -97,7 +99,7 @@ def test_a_lost_argument_name_is_taken_from_the_request(tmp_path, order, name, k
 
     [found] = clean(tmp_path, *records[::order])
 
-    assert (found.args, found.lost) == ({"sku": "A"}, Lost.RESULT_TYPE)
+    assert (found.args, found.not_captured) == ({"sku": "A"}, NotCaptured.RESULT_TYPE)
 
 
 @either_order

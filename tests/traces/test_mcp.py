@@ -1,6 +1,6 @@
 import pytest
 
-from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from tests.traces.builders import clean, read, runs, told
 
 
@@ -20,10 +20,19 @@ def content(*texts, **fields):
     ("reply", "expected"),
     [
         (content("x", structuredContent={"a": 1}), {"result": {"a": 1}}),
-        (content("1", structuredContent={"result": [1]}), {"result": [1], "lost": Lost.NESTING}),
+        (
+            content("1", structuredContent={"result": [1]}),
+            {"result": [1], "not_captured": NotCaptured.NESTING},
+        ),
         (content('{"result": 1}', structuredContent={"result": 1}), {"result": {"result": 1}}),
-        (content("42"), {"result": "42", "lost": Lost.RESULT_TYPE | Lost.NESTING}),
-        (content('{"a": 1}', "b"), {"result": [{"a": 1}, "b"], "lost": Lost.RESULT_TYPE}),
+        (
+            content("42"),
+            {"result": "42", "not_captured": NotCaptured.RESULT_TYPE | NotCaptured.NESTING},
+        ),
+        (
+            content('{"a": 1}', "b"),
+            {"result": [{"a": 1}, "b"], "not_captured": NotCaptured.RESULT_TYPE},
+        ),
         (content(), {"result": []}),
         (content("gone", isError=True), {"error": Failure("tool_error", "gone")}),
         ({"error": {"code": -32602, "message": "no"}}, {"error": Failure("jsonrpc_-32602", "no")}),

@@ -7,7 +7,7 @@ import json
 import pytest
 import yaml
 
-from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.protocols.routes import Route
 from mockdrift._traces import Skipped
 from tests.traces.builders import NOON, asks, clean, read, read_paths, reply, told, write
@@ -83,15 +83,15 @@ def test_a_request_that_could_be_either_of_two_tools_is_neithers(tmp_path):
 @pytest.mark.parametrize(
     ("sent", "args", "lost"),
     [
-        ('{"amount": 2.5}', {"amount": 2.5}, Lost.NOTHING),
-        ("amount=2.5", {"amount": "2.5"}, Lost.ARG_TYPES),
-        ("<amount/>", {}, Lost.ARGS),
+        ('{"amount": 2.5}', {"amount": 2.5}, NotCaptured.NOTHING),
+        ("amount=2.5", {"amount": "2.5"}, NotCaptured.ARG_TYPES),
+        ("<amount/>", {}, NotCaptured.ARGS),
     ],
 )
 def test_a_body_holds_arguments(tmp_path, sent, args, lost):
     calls = clean(tmp_path, har("/pay", "POST", sent), routes={"pay": Route("POST", "/pay")})
 
-    assert calls == [Call("pay", args, 1, at=NOON, lost=lost)]
+    assert calls == [Call("pay", args, 1, at=NOON, not_captured=lost)]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_body_holds_arguments(tmp_path, sent, args, lost):
 )
 def test_a_response_is_a_result_or_an_error(tmp_path, response, expected):
     assert clean(tmp_path, har("/orders/7", **response), routes=ROUTES) == [
-        Call("order", {"id": "7"}, at=NOON, lost=Lost.ARG_TYPES, **expected)
+        Call("order", {"id": "7"}, at=NOON, not_captured=NotCaptured.ARG_TYPES, **expected)
     ]
 
 
@@ -129,7 +129,7 @@ def test_a_response_without_its_body_is_counted(tmp_path, response):
 def test_a_body_that_does_not_claim_to_be_json_may_be_a_string(tmp_path):
     [found] = clean(tmp_path, har("/orders/search", mimeType="text/plain"), routes=ROUTES)
 
-    assert (found.result, found.lost) == (1, Lost.RESULT_TYPE)
+    assert (found.result, found.not_captured) == (1, NotCaptured.RESULT_TYPE)
 
 
 def test_traffic_without_routes_asks_for_them(tmp_path):
@@ -150,7 +150,7 @@ def test_traffic_without_routes_asks_for_them(tmp_path):
 )
 def test_a_cassette_is_read_whatever_its_headers_claim(tmp_path, content):
     assert read_paths(write(tmp_path, content), routes=ROUTES) == (
-        [Call("order", {"id": "7"}, ["é"], at=NOON, lost=Lost.ARG_TYPES)],
+        [Call("order", {"id": "7"}, ["é"], at=NOON, not_captured=NotCaptured.ARG_TYPES)],
         Skipped(),
     )
 
@@ -201,8 +201,14 @@ def test_placebo_files_are_named_after_their_tool_or_else_their_operation(tmp_pa
     calls, _ = read_paths(tmp_path, operations={"customer": "dynamodb.get_item"})
 
     assert calls == [
-        Call("customer", {}, error=Failure("Gone", "no"), at=NOON, lost=Lost.ARGS),
-        Call("s3.ListBuckets", {}, {"At": ["2026-01-02T03:04:05+00:00"]}, at=NOON, lost=Lost.ARGS),
+        Call("customer", {}, error=Failure("Gone", "no"), at=NOON, not_captured=NotCaptured.ARGS),
+        Call(
+            "s3.ListBuckets",
+            {},
+            {"At": ["2026-01-02T03:04:05+00:00"]},
+            at=NOON,
+            not_captured=NotCaptured.ARGS,
+        ),
     ]
 
 

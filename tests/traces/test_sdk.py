@@ -9,7 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.sdk.trace import SpanLimits, TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 
-from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.call import Failure
 from mockdrift._traces import Options, Skipped, read_runs
 from tests.traces.builders import gen_ai, otlp, read_paths, span, told, write
 

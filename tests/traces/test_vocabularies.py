@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mockdrift._core.calls.calls import UNKNOWN_ERROR, Call, Failure, Lost
+from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
 from tests.traces.builders import NOON, TRACE, clean, gen_ai, otlp, read, span, told
 
 ARGS, RESULT, TEXT = {"sku": "A"}, {"left": 3}, '{"left": 3}'
@@ -119,7 +119,7 @@ AS_TEXT = {
 
 @pytest.mark.parametrize("record", AS_TEXT.values(), ids=AS_TEXT)
 def test_bare_text_is_handed_over_as_it_is_and_marked(tmp_path, record):
-    expected = Call("stock", ARGS, TEXT, None, TRACE, NOON, Lost.RESULT_TYPE)
+    expected = Call("stock", ARGS, TEXT, None, TRACE, NOON, NotCaptured.RESULT_TYPE)
 
     assert clean(tmp_path, record) == [expected]
 
@@ -148,7 +148,7 @@ TYPED = {
 def test_typed_results_come_out_of_their_wrappers(tmp_path, name):
     record, result = TYPED[name]
     unboxed = name in ("ADK wrapper", "older ADK", "OpenInference on ADK")
-    lost = Lost.NESTING if unboxed else Lost.NOTHING
+    lost = NotCaptured.NESTING if unboxed else NotCaptured.NOTHING
 
     assert clean(tmp_path, record) == [Call("stock", ARGS, result, None, TRACE, NOON, lost)]
 
@@ -181,17 +181,17 @@ def test_prose_with_brackets_is_not_taken_for_cut_json(tmp_path, text):
 @pytest.mark.parametrize(
     ("record", "lost"),
     [
-        (otlp(span(gen_ai(args="None"))), Lost.NOTHING),
-        (openinference(given=None), Lost.NOTHING),
-        (otlp(span(gen_ai(args=None))), Lost.ARGS),
-        (openinference(given="A"), Lost.ARGS),
-        (langfuse({"args": ["A"], "kwargs": {}}), Lost.ARGS),
+        (otlp(span(gen_ai(args="None"))), NotCaptured.NOTHING),
+        (openinference(given=None), NotCaptured.NOTHING),
+        (otlp(span(gen_ai(args=None))), NotCaptured.ARGS),
+        (openinference(given="A"), NotCaptured.ARGS),
+        (langfuse({"args": ["A"], "kwargs": {}}), NotCaptured.ARGS),
     ],
 )
 def test_no_arguments_are_told_from_unknown_ones(tmp_path, record, lost):
     [found] = clean(tmp_path, record)
 
-    assert (found.args, found.lost) == ({}, lost | Lost.RESULT_TYPE)
+    assert (found.args, found.not_captured) == ({}, lost | NotCaptured.RESULT_TYPE)
 
 
 EXCEPTION = {"exception": {"exception.type": "shop.SoldOut", "exception.message": "none left"}}
@@ -223,7 +223,7 @@ def test_the_status_wins_over_any_result(tmp_path, record, error):
     failure = Failure(error, "none left")
 
     assert clean(tmp_path, record) == [
-        Call("stock", ARGS, None, failure, TRACE, NOON, Lost.ERROR_DETAIL)
+        Call("stock", ARGS, None, failure, TRACE, NOON, NotCaptured.ERROR_DETAIL)
     ]
 
 

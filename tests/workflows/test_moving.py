@@ -7,10 +7,10 @@ import pytest
 
 from mockdrift import InputError
 from mockdrift._config.loading import load_config
-from mockdrift._workflows.mending import Refresh
 from mockdrift._workflows.refresh import refresh
+from mockdrift._workflows.repair import RefreshOptions
 from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.traces.traces import Traces, observe
+from mockdrift._workflows.traces.observe import Traces, observe_traces
 from tests.support.project import call
 
 STALE = object()
@@ -22,7 +22,9 @@ def refreshed(project, recorded, *traced):
     project.scenario("a", recorded)
     loaded = Project(load_config(project.root / "drift.toml"))
     traces = Traces([str(project.root / project.trace(*traced))])
-    outcome = refresh(loaded, observe(loaded, traces, newest_wins=True), Refresh(date(2027, 1, 4)))
+    outcome = refresh(
+        loaded, observe_traces(loaded, traces, newest_wins=True), RefreshOptions(date(2027, 1, 4))
+    )
     return project.recorded("a")[0], [finding.rule for finding in outcome.left]
 
 
@@ -193,11 +195,11 @@ def test_a_recording_that_was_edited_meanwhile_is_not_overwritten(project, edite
     project.scenario("a", call("t", {"n": 1}, id=1))
     loaded = Project(load_config(project.root / "drift.toml"))
     traces = Traces([str(project.root / project.trace(call("t", {"n": "1"}, id=1)))])
-    seen = observe(loaded, traces, newest_wins=True)
+    seen = observe_traces(loaded, traces, newest_wins=True)
     project.scenario("a", *edited)
     files = project.files()
 
     with pytest.raises(InputError, match="changed while"):
-        refresh(loaded, seen, Refresh(date(2027, 1, 4)))
+        refresh(loaded, seen, RefreshOptions(date(2027, 1, 4)))
 
     assert project.files() == files

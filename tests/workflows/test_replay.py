@@ -15,10 +15,10 @@ from botocore.exceptions import ClientError
 
 from mockdrift import RecordedError
 from mockdrift._config.loading import load_config
-from mockdrift._core.calls.calls import Call, Failure
-from mockdrift._core.calls.replay import Unrecorded
+from mockdrift._core.calls.call import Call, Failure
+from mockdrift._core.calls.playback import UnrecordedCall
 from mockdrift._core.calls.scenarios import Expected, Scenario
-from mockdrift._workflows.agent.replay import Replay
+from mockdrift._workflows.agent.replay import ReplayRun
 
 SEAM = '[agent]\nrun = "app:run"\nseam = "app:it"\n'
 TOOLS = '[services.app]\nkind = "python"\ntools = ["app:it"]\n'
@@ -32,7 +32,7 @@ def replaying(project, monkeypatch):
     def start(thing, *calls, config=SEAM, **expected):
         sys.modules["app"].it = thing
         settings = load_config(project.write("drift.toml", config))
-        run = Replay(settings, Scenario("s.json", calls, Expected(**expected)))
+        run = ReplayRun(settings, Scenario("s.json", calls, Expected(**expected)))
         run.patch()
         return run
 
@@ -52,7 +52,7 @@ def test_equal_calls_get_their_recordings_in_turn_and_then_none(replaying):
     args = {"a": 1, "b": 2}
     with replaying(call_tool, Call("t", args, [1]), Call("t", args, [2])) as run:
         assert [call_tool("t", {"b": 2.0, "a": 1}), call_tool("t", args)] == [[1], [2]]
-        with pytest.raises(Unrecorded, match="recorded only 2 times"):
+        with pytest.raises(UnrecordedCall, match="recorded only 2 times"):
             call_tool("t", args)
 
     assert (len(run.failures("")), call_tool("t", args)) == (1, "real")
@@ -62,7 +62,7 @@ def test_match_names_the_arguments_that_count(replaying):
     recorded = Call("t", {"id": 1, "why": "broken"}, "ok")
     with replaying(call_tool, recorded, recorded, config=SEAM + '[tools.t]\nmatch = ["id"]'):
         assert call_tool("t", {"id": 1, "why": "It arrived in pieces."}) == "ok"
-        with pytest.raises(Unrecorded):
+        with pytest.raises(UnrecordedCall):
             call_tool("t", {"id": "1", "why": "broken"})
 
 

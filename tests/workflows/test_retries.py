@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from mockdrift._traffic.unreachable import Unreachable, outage_of_status
-from mockdrift._workflows.shared.calling import retried
+from mockdrift._traffic.outages import Unreachable, outage_of_status
+from mockdrift._workflows.shared.calling import retry
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,6 @@ def test_the_waits_follow_retry_after(status, retry_after, expected):
         waits.append(seconds)
 
     with pytest.raises(Unreachable):
-        asyncio.run(retried(attempt, sleep))
+        asyncio.run(retry(attempt, sleep))
 
     assert waits == expected

@@ -14,11 +14,11 @@ from mockdrift._cli.tracing import workers
 from mockdrift._config.loading import load_config
 from mockdrift._config.variables import is_url
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.verdict.history import with_known
+from mockdrift._core.verdict.history import mark_known
 from mockdrift._core.verdict.report import Report, Source
-from mockdrift._workflows.check import against_contracts
+from mockdrift._workflows.check import check_contracts
 from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.shared.runs import Runs, read_runs
+from mockdrift._workflows.shared.runs import PastReports, read_reports
 
 _PAST_RUNS = 30
 
@@ -87,9 +87,9 @@ def check(
     reporting.refuse_own_folders(project.config, outputs)
     if impact:
         project.config.require_agent("--impact")
-    known = read_runs(project, [baseline]) if baseline else Runs([], [])
+    known = read_reports(project, [baseline]) if baseline else PastReports([], [])
     has_page = "html" in (style, *(output.format for output in outputs))
-    past = read_runs(project, last=_PAST_RUNS).reports if has_page else []
+    past = read_reports(project, last=_PAST_RUNS).reports if has_page else []
 
     if paths:
         observed = in_traces(project, paths, since)
@@ -98,8 +98,8 @@ def check(
             project, now, offline=offline, save=save_offline, allow_writes=allow_writes
         )
     else:
-        observed = Observed(Source.CONTRACTS, against_contracts(project))
-    outcome = with_known(observed.report(project, now, fail_on), known.reports)
+        observed = Observed(Source.CONTRACTS, check_contracts(project))
+    outcome = mark_known(observed.report(project, now, fail_on), known.reports)
     outcome = replace(outcome, notes=[*outcome.notes, *known.refused], past=past)
     outcome = replace(outcome, repair=_repair(observed.source))
     if notify and outcome.news:
@@ -107,9 +107,9 @@ def check(
     if live or paths:
         keep_as_evidence(project, outcome)
     if impact:
-        from mockdrift._workflows.impact import impacts
+        from mockdrift._workflows.impact import find_impacts
 
-        outcome = replace(outcome, impacts=impacts(project, observed.tools, outcome))
+        outcome = replace(outcome, impacts=find_impacts(project, observed.tools, outcome))
     return reporting.conclude(project, outcome, style, outputs)
 
 
@@ -131,7 +131,7 @@ def _repair(source: Source) -> str | None:
 
 
 def _notified(url: str, report: Report) -> Report:
-    from mockdrift._traffic.unreachable import Unreachable
+    from mockdrift._traffic.outages import Unreachable
     from mockdrift._workflows.notify import notify
 
     try:

@@ -12,10 +12,10 @@ from mockdrift._cli.progress import progress_bar
 from mockdrift._cli.tracing import from_traces
 from mockdrift._config.model import Config
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.verdict.report import Passed, Report, Source
+from mockdrift._core.verdict.report import Report, SkippedRecords, Source
 from mockdrift._reports.terminal import inert
-from mockdrift._workflows.check import report
-from mockdrift._workflows.shared.assessing import Observation
+from mockdrift._workflows.check import build_report
+from mockdrift._workflows.shared.evaluate import Observation
 from mockdrift._workflows.shared.project import Project
 from mockdrift.errors import InputError
 
@@ -29,13 +29,13 @@ class Observed:
 
     source: Source
     tools: dict[str, Observation]
-    passed: Sequence[Passed] = ()
+    passed: Sequence[SkippedRecords] = ()
     notes: list[str] = field(default_factory=list)
     run_id: str | None = None
     leftovers: Sequence[str] = ()
 
     def report(self, project: Project, now: datetime, fail_on: Severity) -> Report:
-        judged = report(project, self.source, self.tools, now, fail_on)
+        judged = build_report(project, self.source, self.tools, now, fail_on)
         return replace(
             judged,
             skipped_records=self.passed,
@@ -60,16 +60,18 @@ def by_calling(
     offline: bool = False,
     save: bool = False,
 ) -> Observed:
-    from mockdrift._workflows.live.jobs import Live
     from mockdrift._workflows.live.ledger import new_run_id
-    from mockdrift._workflows.live.live import observe
+    from mockdrift._workflows.live.observe import observe_live
+    from mockdrift._workflows.live.planning import LiveOptions
 
     run_id, writes = new_run_id(now), allow_writes and not offline
     with (
         writing(project.config, run_id) if writes else nullcontext() as ledger,
         progress_bar("Calling tools") as progress,
     ):
-        tools = observe(project, Live(now, offline, save, allow_writes, progress, run_id, ledger))
+        tools = observe_live(
+            project, LiveOptions(now, offline, save, allow_writes, progress, run_id, ledger)
+        )
     observed = Observed(Source.OFFLINE if offline else Source.LIVE, tools)
     return replace(observed, run_id=run_id, leftovers=ledger.left) if ledger else observed
 

@@ -22,7 +22,7 @@ from mockdrift._config.loading import load_config
 from mockdrift._core.compare.rules import RULES
 from mockdrift._reports import rules
 from mockdrift._reports.text import remarks
-from mockdrift._store.formats import suggestion
+from mockdrift._store.formats import suggest
 from mockdrift.errors import MockdriftError
 
 
@@ -31,7 +31,7 @@ from mockdrift.errors import MockdriftError
 def explain(rule: str | None) -> None:
     """Say what a rule means, or list the rules."""
     if rule is not None and rule not in RULES:
-        raise MockdriftError(f"no rule is named '{rule}'", next_step=suggestion(rule, list(RULES)))
+        raise MockdriftError(f"no rule is named '{rule}'", next_step=suggest(rule, list(RULES)))
     show(rules.page(RULES[rule]) if rule else rules.listing())
 
 

@@ -12,7 +12,7 @@ import click
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._reports.terminal import dim, inert, styled
-from mockdrift._store.files import shown, write
+from mockdrift._store.files import display_path, write
 from mockdrift.errors import MockdriftError
 
 _PROJECT = Path(__file__).with_name("demo_project")
@@ -34,7 +34,7 @@ def demo(folder: Path | None) -> Exit:
             write(folder / source.relative_to(_PROJECT), source.read_text(encoding="utf-8"))
 
     with _shop(folder, release=1) as run:
-        where = inert(shown(folder))
+        where = inert(display_path(folder))
         _step(1, f"{where} has a support agent and five scenarios. Learn what its tools return.")
         run("infer")
         _step(2, "The shop's API is running on loopback. Ask it whether the recordings are right.")
@@ -46,7 +46,7 @@ def demo(folder: Path | None) -> Exit:
         run("refresh", "--from-traces", "production.jsonl")
         _step(5, "Ask the shop again.")
         run("check", "--live")
-    show(f"\nThe project is yours to try things on: see {inert(shown(folder / 'README.md'))}.\n")
+    show(f"\nThe project is yours to try things on: see {where}/README.md.\n")
     return Exit.CLEAN
 
 

@@ -12,10 +12,10 @@ from mockdrift._cli.output import show
 from mockdrift._cli.tracing import workers
 from mockdrift._config.loading import load_config
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.verdict.history import courses
+from mockdrift._core.verdict.history import histories_of
 from mockdrift._core.verdict.report import Report, Source, Verdict
 from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.shared.runs import read_runs
+from mockdrift._workflows.shared.runs import read_reports
 
 _reports = click.option(
     "--report",
@@ -80,7 +80,7 @@ def gate(
     if results_only:
         outcome = Report(Source.GATE, None, now, fail_on, [], [], {}, notes=remarks, pass_rate=rate)
         return reporting.conclude(project, outcome, style, outputs)
-    runs = read_runs(project, places)
+    runs = read_reports(project, places)
     sources = [in_traces(project, paths, since)] if paths else []
     for observed in [*sources, *([by_calling(project, now)] if live else [])]:
         runs.reports.append(observed.report(project, now, fail_on))
@@ -105,12 +105,12 @@ def history(
 
     Exits 3 if no live or trace check is on record.
     """
-    from mockdrift._reports import history
+    from mockdrift._reports.history import render_json, render_text
 
     project = Project(load_config(config_path), tools)
-    runs = read_runs(project, places)
-    found = [course for course in courses(runs.reports) if course.tool in project.chosen]
+    runs = read_reports(project, places)
+    found = [history for history in histories_of(runs.reports) if history.tool in project.chosen]
     notes = runs.refused + ["No live or trace check is on record."] * (not found)
     now = datetime.now(UTC)
-    show(history.as_text(found, notes, now) if style == "text" else history.as_json(found, notes))
+    show(render_text(found, notes, now) if style == "text" else render_json(found, notes))
     return Exit.CLEAN if found else Exit.UNVERIFIED

@@ -6,9 +6,9 @@ import click
 
 from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
-from mockdrift._config.finding import find_config
-from mockdrift._core.values.values import shortened
-from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
+from mockdrift._config.discovery import find_config
+from mockdrift._core.values.json import shorten
+from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
 from mockdrift._store.files import write
 from mockdrift.errors import ConfigError
 
@@ -28,7 +28,7 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     It has the tools of the scenarios here; and those of the Python objects, or of the MCP server
     at a URL or started by a command. Where there is a configuration, prints the tables to add.
     """
-    from mockdrift._traffic.unreachable import Unreachable
+    from mockdrift._traffic.outages import Unreachable
     from mockdrift._workflows.init import draft, service_of
 
     here = Path.cwd()
@@ -41,7 +41,7 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     try:
         text, effects = draft(here, service_of(words, headers), whole=not existing)
     except Unreachable as outage:
-        click.echo(inert(f"Could not list the tools: {shortened(outage.reason, 200)}"), err=True)
+        click.echo(inert(f"Could not list the tools: {shorten(outage.reason, 200)}"), err=True)
         return Exit.UNVERIFIED
     if existing:
         click.echo(f"{existing} is left as it is. Add these tables to it:\n", err=True)
@@ -50,7 +50,7 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     write(here / "drift.toml", text)
     width = min(max(map(len, effects), default=0), 40)
     tools = (f"{inert(name).ljust(width)}  {dim(effect)}" for name, effect in effects.items())
-    summary = styled(f"Wrote drift.toml with {counted(len(effects), 'tool')}.", bold=True)
+    summary = styled(f"Wrote drift.toml with {pluralize(len(effects), 'tool')}.", bold=True)
     step = (
         "confirm each tool's effect" if words else "name each tool's service and confirm its effect"
     )

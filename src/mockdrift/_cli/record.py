@@ -16,11 +16,11 @@ from mockdrift._cli.output import show
 from mockdrift._cli.tracing import reading
 from mockdrift._config.loading import load_config
 from mockdrift._core.calls.scenarios import Scenario
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._reports.sentences import left_behind
-from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
+from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
 from mockdrift._reports.text import remarks
-from mockdrift._store.files import shown
+from mockdrift._store.files import display_path
 from mockdrift._workflows.shared.project import Project
 
 _NEXT = f"Next: {styled('drift infer', bold=True)}"
@@ -86,7 +86,7 @@ def record(
 def _from_a_run(
     project: Project, name: str, draft: Scenario, *, allow_writes: bool, redact: bool
 ) -> Exit:
-    from mockdrift._traffic.unreachable import Unreachable
+    from mockdrift._traffic.outages import Unreachable
     from mockdrift._workflows.live.ledger import new_run_id
     from mockdrift._workflows.record import path_for, record
 
@@ -110,7 +110,11 @@ def _from_a_run(
             "must_mention": ", ".join(saved.expected.must_mention) or "nothing yet",
         }
         lines = (f"    {dim(key.ljust(12))}  {inert(value)}" for key, value in facts.items())
-        show(paragraphs([f"{styled('new', 'green')} {inert(shown(path))}", *lines], left, [_NEXT]))
+        show(
+            paragraphs(
+                [f"{styled('new', 'green')} {inert(display_path(path))}", *lines], left, [_NEXT]
+            )
+        )
     elif left:
         show(paragraphs(left))
     return Exit.CLEAN if saved and not left else Exit.UNVERIFIED
@@ -131,8 +135,8 @@ def _from_traces(
         runs = traces.runs(project.config)
     written, passed, usable = record_runs(project, runs, name=name, limit=limit, redact=redact)
     notes = [f"Left out runs that {cause}: {count:,}" for cause, count in passed.items()]
-    tally = f"Wrote {counted(len(written), 'scenario')} from {counted(len(runs), 'run')}."
+    tally = f"Wrote {pluralize(len(written), 'scenario')} from {pluralize(len(runs), 'run')}."
     summary = [styled(tally, bold=True), *[_NEXT] * bool(written)]
-    files = (f"{styled('new', 'green')} {inert(shown(path))}" for path in written)
+    files = (f"{styled('new', 'green')} {inert(display_path(path))}" for path in written)
     show(paragraphs(files, remarks(traces.passed, traces.advice + notes), summary))
     return Exit.CLEAN if usable else Exit.UNVERIFIED

@@ -8,7 +8,7 @@ from mockdrift._cli import options
 from mockdrift._cli.output import show
 from mockdrift._config.loading import load_config
 from mockdrift._reports.terminal import dim, inert, paragraphs, styled
-from mockdrift._store.files import shown
+from mockdrift._store.files import display_path
 
 
 def _one_line(_: click.Context, __: click.Parameter, command: str | None) -> str | None:
@@ -62,7 +62,7 @@ def schedule(
     They are the weekly check, the pull request check, the release gate and, with an agent, a
     nightly run. What is left to set up goes to standard error.
     """
-    from mockdrift._workflows.schedule.files import files, save, setup
+    from mockdrift._workflows.schedule.files import render_files, render_setup, save
     from mockdrift._workflows.schedule.plan import Choices, plan
 
     options.only_with(write, "--write", {"--force": force})
@@ -72,15 +72,17 @@ def schedule(
         raise click.UsageError("A scheduled job has no standard input. Give --traces a path.")
     config = load_config(config_path, for_gate=True)
     jobs = plan(config, Choices(install, wrap, secrets, traces, allow_writes))
-    texts = files(system, jobs)
+    texts = render_files(system, jobs)
     if write:
         show(paragraphs(_saved(*file) for file in save(jobs.top, texts, force=force).items()))
     elif system == "cron":
         show("".join(texts.values()))
     else:
         show("".join(f"--- # {path}\n{text}" for path, text in texts.items()))
-    click.echo("\n".join(["", *map(inert, setup(system, jobs))]), err=True)
+    click.echo("\n".join(["", *map(inert, render_setup(system, jobs))]), err=True)
 
 
 def _saved(path: Path, changed: bool) -> str:
-    return f"{styled('wrote', 'green') if changed else dim('unchanged')} {inert(shown(path))}"
+    return (
+        f"{styled('wrote', 'green') if changed else dim('unchanged')} {inert(display_path(path))}"
+    )

@@ -10,11 +10,11 @@ import click
 
 from mockdrift._cli.options import only_with
 from mockdrift._cli.progress import progress_bar
-from mockdrift._workflows.shared.assessing import Observation
+from mockdrift._workflows.shared.evaluate import Observation
 from mockdrift._workflows.shared.project import Project
 
 if TYPE_CHECKING:
-    from mockdrift._workflows.traces.traces import Traces
+    from mockdrift._workflows.traces.observe import Traces
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _WHERE = "mockdrift.where"
@@ -63,30 +63,30 @@ def _where() -> dict[str, Any]:
 
 @contextmanager
 def reading(paths: Sequence[str], since: float | None) -> Iterator["Traces"]:
-    from mockdrift._workflows.traces.gathering import Where
-    from mockdrift._workflows.traces.traces import Traces
+    from mockdrift._workflows.traces.gathering import Parallelism
+    from mockdrift._workflows.traces.observe import Traces
 
     # Decoded JSON has no cycles, and looking for them after each 700 objects takes half the time.
     gc.set_threshold(200_000)
     gc.freeze()
     with progress_bar("Reading traces", in_bytes=True) as progress:
-        yield Traces(paths, since, progress, Where(**_where()))
+        yield Traces(paths, since, progress, Parallelism(**_where()))
 
 
 def from_traces(
     project: Project, paths: Sequence[str], since: float | None, *, newest_wins: bool = False
 ) -> tuple[dict[str, Observation], "Traces"]:
-    from mockdrift._workflows.traces.traces import observe
+    from mockdrift._workflows.traces.observe import observe_traces
 
     with reading(paths, since) as traces:
-        return observe(project, traces, newest_wins=newest_wins), traces
+        return observe_traces(project, traces, newest_wins=newest_wins), traces
 
 
 def summarised(
     project: Project, paths: Sequence[str], since: float | None
 ) -> tuple[dict[str, Observation], "Traces"]:
     """What the traces show of every tool, recorded or not."""
-    from mockdrift._workflows.traces.traces import summarise
+    from mockdrift._workflows.traces.observe import summarise
 
     with reading(paths, since) as traces:
         return summarise(project, traces) if paths else {}, traces

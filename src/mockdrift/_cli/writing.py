@@ -14,9 +14,9 @@ from mockdrift._config.loading import load_config
 from mockdrift._core.compare.rules import Severity
 from mockdrift._reports import writes
 from mockdrift._reports.sentences import left_behind
-from mockdrift._reports.terminal import counted
+from mockdrift._reports.terminal import pluralize
 from mockdrift._store import journal
-from mockdrift._store.files import shown
+from mockdrift._store.files import display_path
 from mockdrift._workflows.shared.project import Project
 
 
@@ -47,10 +47,10 @@ def infer(
         project, {tool: o.evidence for tool, o in seen.items() if o.evidence}, accept=accept
     )
     unused = project.contracts.files.others([outcome.tool for outcome in outcomes])
-    notes = [*traces.advice, *(f"No scenario uses {shown(path)}." for path in unused)]
+    notes = [*traces.advice, *(f"No scenario uses {display_path(path)}." for path in unused)]
     if not outcomes:
-        notes.append(f"No recorded calls in {shown(config.scenarios)}.")
-    show(writes.inferred(outcomes, traces.passed, notes))
+        notes.append(f"No recorded calls in {display_path(config.scenarios)}.")
+    show(writes.render_inferred(outcomes, traces.passed, notes))
     if any(outcome.state == "refused" for outcome in outcomes):
         return Exit.DRIFT
     return Exit.CLEAN if outcomes else Exit.UNVERIFIED
@@ -88,8 +88,8 @@ def refresh(
     Exits 0 if nothing stale is left (with --dry-run: if nothing is stale), else 1; and 3 if
     nothing could be verified.
     """
-    from mockdrift._workflows.mending import Refresh
     from mockdrift._workflows.refresh import refresh
+    from mockdrift._workflows.repair import RefreshOptions
 
     if live == bool(paths):
         raise click.UsageError("Choose one of --from-traces and --live.")
@@ -98,7 +98,7 @@ def refresh(
     now, config = datetime.now(UTC), load_config(config_path, env)
     notes = []
     if not dry_run and (finished := journal.finish(config.root, config.own_folders)):
-        notes.append(f"Wrote the last {counted(finished, 'file')} of an interrupted refresh.")
+        notes.append(f"Wrote the last {pluralize(finished, 'file')} of an interrupted refresh.")
     project = Project(config, tools, scenarios)
     project.require_whole()
     if live:
@@ -107,9 +107,11 @@ def refresh(
         observed = in_traces(project, paths, since, newest_wins=True)
     notes += [*observed.notes, *left_behind(observed.leftovers, observed.run_id)]
     outcome = refresh(
-        project, observed.tools, Refresh(now.date(), fail_on, dry_run, not no_redact, not live)
+        project,
+        observed.tools,
+        RefreshOptions(now.date(), fail_on, dry_run, not no_redact, not live),
     )
-    show(writes.refreshed(outcome, observed.passed, notes, dry_run=dry_run))
+    show(writes.render_refreshed(outcome, observed.passed, notes, dry_run=dry_run))
     if outcome.left or (dry_run and outcome.rewrites):
         return Exit.DRIFT
     return Exit.CLEAN if outcome.verified and not observed.leftovers else Exit.UNVERIFIED

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from mockdrift._config.model import Config, Service, Tool
-from mockdrift._config.variables import expanded, is_url
-from mockdrift._core.values.values import JsonObject
-from mockdrift._store.formats import suggestion
-from mockdrift._traffic.tape import OFFLINE_URL
+from mockdrift._config.variables import expand_variables, is_url
+from mockdrift._core.values.json import JsonObject
+from mockdrift._store.formats import suggest
+from mockdrift._traffic.cassette import OFFLINE_URL
 from mockdrift._transports.base import Transport
 from mockdrift._transports.tokens import Tokens
 from mockdrift.errors import ConfigError
@@ -26,7 +26,7 @@ def connect(
     Offline, no variable is read.
     """
     place = f"services.{service.name}"
-    settings = {} if offline else expanded(service.settings, place, config.file)
+    settings = {} if offline else expand_variables(service.settings, place, config.file)
     if "url" in settings and not is_url(settings["url"]):
         raise ConfigError(
             "must be an http:// or https:// URL", file=config.file, place=f"{place}.url"
@@ -68,7 +68,7 @@ def require_operation(config: Config, tool: Tool) -> None:
             f"botocore does not know '{name}'",
             file=config.file,
             place=f"tools.{tool.name}.call",
-            next_step=suggestion(name, names),
+            next_step=suggest(name, names),
         ) from None
 
 

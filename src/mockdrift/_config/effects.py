@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import pairwise
 
 from mockdrift._config.model import Config, Tool, table_of
-from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.call import Effect
 from mockdrift._core.protocols.graphql import effect_of_document
 from mockdrift._core.protocols.routes import Route
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 
 # fmt: off
 _WRITING_VERBS = frozenset("""

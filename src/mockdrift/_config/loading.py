@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from mockdrift._config.finding import find_config
+from mockdrift._config.discovery import find_config
 from mockdrift._config.model import (
     NAMED_CALLS,
     Agent,
@@ -18,18 +18,18 @@ from mockdrift._config.model import (
     default_service,
     table_of,
 )
-from mockdrift._config.probes import filled
+from mockdrift._config.probes import fill_probe
 from mockdrift._config.schema import CONFIG, VERSION
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.protocols import graphql
-from mockdrift._core.protocols.cleanups import Cleanup, Finder, filled_in, paths_in
+from mockdrift._core.protocols.cleanups import Cleanup, Finder, fill_template, paths_in
 from mockdrift._core.protocols.routes import Route
 from mockdrift._core.values import paths
-from mockdrift._core.values.declared import schema_problem
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.validation import schema_problem
 from mockdrift._core.verdict.findings import Waiver
-from mockdrift._store.files import read_json, read_text, shown
-from mockdrift._store.formats import require_version, suggestion, validate
+from mockdrift._store.files import display_path, read_json, read_text
+from mockdrift._store.formats import require_version, suggest, validate
 from mockdrift.errors import ConfigError
 
 _T = TypeVar("_T")
@@ -58,7 +58,9 @@ def _parse(path: Path) -> JsonObject:
         document = tomllib.loads(read_text(path)[0])
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).removesuffix(")").partition(" (at ")
-        raise ConfigError(f"not valid TOML: {cause}", file=shown(path), place=place) from None
+        raise ConfigError(
+            f"not valid TOML: {cause}", file=display_path(path), place=place
+        ) from None
     if path.name == "pyproject.toml":
         document = document.get("tool", {}).get("drift", {})
     require_version(document.get("version", VERSION), VERSION, path, ConfigError)
@@ -76,7 +78,7 @@ class _Reader:
             env = gate.env
         environments = {name: self._overridden(document, name) for name in document.get("env", {})}
         if env is not None and env not in environments:
-            hint = suggestion(env, list(environments)) or f"Add an [env.{env}] table."
+            hint = suggest(env, list(environments)) or f"Add an [env.{env}] table."
             raise self._error("env", f"no environment is named '{env}'", hint)
         tables = environments[env] if env else document.get("services", {})
         services = {name: _service(name, table) for name, table in tables.items()}
@@ -84,7 +86,7 @@ class _Reader:
             raise self._error(f"services.{defaults[1]}.default", f"'{defaults[0]}' is the default")
         config = Config(
             self._root,
-            shown(self._file),
+            display_path(self._file),
             self._root / document.get("scenarios", "tests/scenarios"),
             self._root / document.get("contracts", "contracts"),
             self._root / document.get("fixtures", "fixtures"),
@@ -117,10 +119,8 @@ class _Reader:
         for name, table in document["env"][env].get("services", {}).items():
             if name not in services:
                 place = f"env.{env}.services.{name}"
-                raise self._error(
-                    place, "no service has this name", suggestion(name, list(services))
-                )
-            services[name] = _overlaid(services[name], table)
+                raise self._error(place, "no service has this name", suggest(name, list(services)))
+            services[name] = _overlay(services[name], table)
         try:
             validate({"services": services}, CONFIG, self._file, ConfigError)
         except ConfigError as error:
@@ -131,7 +131,7 @@ class _Reader:
     def _tool(self, name: str, table: JsonObject, services: dict[str, Service]) -> Tool:
         place, named = f"tools.{name}", table.get("service")
         if named and named not in services:
-            hint = suggestion(named, list(services)) or f"Add a [services.{named}] table."
+            hint = suggest(named, list(services)) or f"Add a [services.{named}] table."
             raise self._error(f"{place}.service", f"no service is named '{named}'", hint)
         service = services[named] if named else default_service(services)
         target = table.get("call", name)
@@ -146,7 +146,9 @@ class _Reader:
             )
             raise self._error(f"{place}.call", cause)
         probes = tuple(table.get("probes", ()))
-        self._read(f"{place}.probes", lambda value: filled(value, datetime.now(UTC)), list(probes))
+        self._read(
+            f"{place}.probes", lambda value: fill_probe(value, datetime.now(UTC)), list(probes)
+        )
         return Tool(
             name,
             target,
@@ -176,7 +178,7 @@ class _Reader:
             return Cleanup(table["tool"], args)
         items = self._read(f"{place}.find.items", paths.parse, find.get("items", "$[*]"))
         try:
-            filled_in(find.get("args", {}), None, {"run_id": ""})
+            fill_template(find.get("args", {}), None, {"run_id": ""})
         except LookupError as error:
             cause = f"only {{run_id}} has a value here, and not {error}"
             raise self._error(f"{place}.find.args", cause) from None
@@ -203,7 +205,7 @@ class _Reader:
     def _schema(self, path: Path) -> Json:
         schema = read_json(path)
         if problem := schema_problem(schema):
-            raise ConfigError(f"not a usable JSON Schema: {problem}", file=shown(path))
+            raise ConfigError(f"not a usable JSON Schema: {problem}", file=display_path(path))
         return schema
 
     def _waiver(self, place: str, table: JsonObject) -> Waiver:
@@ -222,13 +224,13 @@ class _Reader:
             ) from None
 
     def _error(self, place: str, cause: str, next_step: str | None = None) -> ConfigError:
-        return ConfigError(cause, file=shown(self._file), place=place, next_step=next_step)
+        return ConfigError(cause, file=display_path(self._file), place=place, next_step=next_step)
 
 
-def _overlaid(base: Json, over: Json) -> Json:
+def _overlay(base: Json, over: Json) -> Json:
     if not isinstance(base, dict) or not isinstance(over, dict):
         return over
-    return base | {key: _overlaid(base.get(key), value) for key, value in over.items()}
+    return base | {key: _overlay(base.get(key), value) for key, value in over.items()}
 
 
 def _service(name: str, table: JsonObject) -> Service:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.call import Effect
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.protocols.cleanups import Cleanup
 from mockdrift._core.protocols.routes import Route
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._core.verdict.findings import Waiver
 from mockdrift._transports.base import Target
 from mockdrift.errors import ConfigError

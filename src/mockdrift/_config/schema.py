@@ -1,7 +1,7 @@
 """The keys of `drift.toml`, as a JSON Schema."""
 
 from mockdrift._core.compare.rules import RULES
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 
 VERSION = 1
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from mockdrift._config.model import Config
+from mockdrift._core.values.json import Json
 from mockdrift._core.values.secrets import is_secret_key, is_secret_variable, secret_variables
-from mockdrift._core.values.values import Json
 from mockdrift.errors import ConfigError
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
@@ -15,12 +15,14 @@ SHORTEST_SECRET = 6
 """Replacing a shorter value wherever it stands would mangle ordinary text."""
 
 
-def expanded(value: Json, place: str, file: str) -> Json:
+def expand_variables(value: Json, place: str, file: str) -> Json:
     """A setting with its variables read. An empty one is missing: so CI withholds a secret."""
     if isinstance(value, dict):
-        return {key: expanded(child, f"{place}.{key}", file) for key, child in value.items()}
+        return {
+            key: expand_variables(child, f"{place}.{key}", file) for key, child in value.items()
+        }
     if isinstance(value, list):
-        return [expanded(item, place, file) for item in value]
+        return [expand_variables(item, place, file) for item in value]
 
     def read(match: re.Match[str]) -> str:
         name, default = match.groups()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
 from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
 
@@ -15,7 +15,7 @@ def read(body: JsonObject) -> ModelRequest:
         (part for message in body["messages"] for part in _parts(message)),
         system=body.get("system"),
         tools=map(wire.tool_name, body.get("tools") or ()),
-        schema=wire.schema_of(output_format),
+        schema=wire.output_schema_of(output_format),
         images=wire.has_image(body["messages"]),
     )
 
@@ -54,7 +54,7 @@ def _parts(message: JsonObject) -> Iterator[wire.Part]:
                 yield ToolCall(name, {}, id=call_id)
             case {"type": "tool_result", "tool_use_id": call_id}:
                 yield ToolResult("", wire.value_of(block.get("content")), call_id=call_id)
-    yield Message(message["role"], wire.text_of(message["content"]))
+    yield Message(message["role"], wire.join_text(message["content"]))
 
 
 def _steps(message: JsonObject) -> Iterator[wire.Event]:
@@ -75,7 +75,7 @@ def _steps(message: JsonObject) -> Iterator[wire.Event]:
 def _split(block: JsonObject) -> tuple[JsonObject, list[JsonObject]]:
     """A block as it starts in a stream, and the deltas that fill it."""
     if block["type"] == "text":
-        words = wire.pieces(block["text"])
+        words = wire.split_words(block["text"])
         return block | {"text": ""}, [{"type": "text_delta", "text": word} for word in words]
-    words = wire.pieces(json.dumps(block["input"]))
+    words = wire.split_words(json.dumps(block["input"]))
     return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": w} for w in words]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._models import bedrock, wire
 from mockdrift._models.errors import (
     MalformedReplyError,
@@ -76,15 +76,15 @@ def _make_request(
     except ModelTransportError as error:
         raise EndpointConnectionError(endpoint_url=request["url"]) from error
     except ModelRateLimitError as error:
-        content = wire.raw(error.payload, {"message": "Scripted."})
+        content = wire.encode(error.payload, {"message": "Scripted."})
         return _response(operation, 429, content, {"x-amzn-errortype": "ThrottlingException"})
     except MalformedReplyError as error:
         # Left to itself, botocore makes an empty result of a body that is not JSON.
-        content = wire.raw(error.payload, wire.CUT_OFF)
+        content = wire.encode(error.payload, wire.CUT_OFF)
         raise ResponseParserError(f"Unable to parse response: {content!r}") from error
     if operation.has_event_stream_output:
         return _response(operation, 200, b"".join(map(_frame, bedrock.events(reply))), {})
-    return _response(operation, 200, wire.raw(bedrock.whole(reply)), {})
+    return _response(operation, 200, wire.encode(bedrock.whole(reply)), {})
 
 
 def _read(operation: Any, request: JsonObject) -> ModelRequest:
@@ -117,7 +117,7 @@ def _frame(event: wire.Event) -> bytes:
     """One message of an event stream: two lengths, the headers and the data, with checksums."""
     name, data = event
     headers = _header(":message-type", "event") + _header(":event-type", name)
-    content = wire.raw(data)
+    content = wire.encode(data)
     lengths = struct.pack("!II", 16 + len(headers) + len(content), len(headers))
     return _with_checksum(_with_checksum(lengths) + headers + content)
 

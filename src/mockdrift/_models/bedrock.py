@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
 from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
 
@@ -41,7 +41,7 @@ def _parts(message: JsonObject) -> Iterator[wire.Part]:
                 yield ToolCall(name, {}, id=call_id)
             case {"toolResult": {"content": content, "toolUseId": call_id}}:
                 yield ToolResult("", wire.value_of(content), call_id=call_id)
-    yield Message(message["role"], wire.text_of(message["content"]))
+    yield Message(message["role"], wire.join_text(message["content"]))
 
 
 def _schema(body: JsonObject) -> JsonObject | None:
@@ -64,11 +64,11 @@ def _block_steps(block: JsonObject) -> Iterator[wire.Event]:
     if use := block.get("toolUse"):
         start = {"toolUseId": use["toolUseId"], "name": use["name"]}
         yield "contentBlockStart", {"start": {"toolUse": start}}
-        for piece in wire.pieces(json.dumps(use["input"])):
+        for piece in wire.split_words(json.dumps(use["input"])):
             yield "contentBlockDelta", {"delta": {"toolUse": {"input": piece}}}
     else:
         # A text block has no start event, so even an empty one needs a delta.
-        for piece in wire.pieces(block["text"]) or [""]:
+        for piece in wire.split_words(block["text"]) or [""]:
             yield "contentBlockDelta", {"delta": {"text": piece}}
     yield "contentBlockStop", {}
 

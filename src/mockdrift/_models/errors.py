@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.json import Json
 from mockdrift._models.values import Capability
 from mockdrift.errors import MockdriftError
 

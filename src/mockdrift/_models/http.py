@@ -11,7 +11,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from mockdrift._core.values.values import Json, JsonObject, parsed
+from mockdrift._core.values.json import Json, JsonObject, try_parse
 from mockdrift._models import anthropic, openai_chat, openai_responses, wire
 from mockdrift._models.errors import (
     MalformedReplyError,
@@ -90,9 +90,9 @@ class _Tap:
         except ModelTransportError as error:
             raise self.httpx.ConnectError(str(error), request=request) from error
         except ModelRateLimitError as error:
-            return self._whole(429, wire.raw(error.payload, _RATE_LIMITED))
+            return self._whole(429, wire.encode(error.payload, _RATE_LIMITED))
         except MalformedReplyError as error:
-            content = wire.raw(error.payload, wire.CUT_OFF)
+            content = wire.encode(error.payload, wire.CUT_OFF)
             # Anthropic's client skips events of other names, and OpenAI's minds no name.
             events = [("message_start", content)]
             return self._stream(events) if body.get("stream") else self._whole(200, content)
@@ -115,13 +115,13 @@ class _Tap:
 
     def _json(self, request: Any) -> JsonObject:
         try:
-            body = parsed(request.content.decode(errors="replace"))
+            body = try_parse(request.content.decode(errors="replace"))
         except self.httpx.RequestNotRead:
             return {}
         return body if isinstance(body, dict) else {}
 
     def _whole(self, status: int, data: Json, media_type: str = "application/json") -> Any:
-        stream = self.httpx.ByteStream(wire.raw(data))
+        stream = self.httpx.ByteStream(wire.encode(data))
         return self.httpx.Response(status, headers={"content-type": media_type}, stream=stream)
 
     def _stream(self, events: Iterable[wire.Event]) -> Any:
@@ -147,4 +147,4 @@ def _skip_backoff(patches: Patches) -> None:
 def _server_sent(event: wire.Event) -> bytes:
     name, data = event
     head = f"event: {name}\n".encode() if name else b""
-    return head + b"".join(b"data: %s\n" % line for line in wire.raw(data).split(b"\n")) + b"\n"
+    return head + b"".join(b"data: %s\n" % line for line in wire.encode(data).split(b"\n")) + b"\n"

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
 from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
 
@@ -13,7 +13,7 @@ def read(body: JsonObject) -> ModelRequest:
         body,
         (part for message in body["messages"] for part in _parts(message)),
         tools=map(wire.tool_name, body.get("tools") or ()),
-        schema=wire.schema_of(body.get("response_format")),
+        schema=wire.output_schema_of(body.get("response_format")),
         images=wire.has_image(body["messages"]),
     )
 
@@ -43,18 +43,18 @@ def _parts(message: JsonObject) -> Iterator[wire.Part]:
         value = wire.value_of(message.get("content"))
         yield ToolResult(message.get("name", ""), value, call_id=message.get("tool_call_id", ""))
     else:
-        yield Message(message["role"], wire.text_of(message.get("content")))
+        yield Message(message["role"], wire.join_text(message.get("content")))
     for call in message.get("tool_calls") or ():
         yield ToolCall(wire.tool_name(call), {}, id=call["id"])
 
 
 def _deltas(reply: ModelReply) -> Iterator[JsonObject]:
     yield {"role": "assistant", "content": None if reply.tool_calls else ""}
-    for piece in wire.pieces(reply.text):
+    for piece in wire.split_words(reply.text):
         yield {"content": piece}
     for index, call in enumerate(reply.tool_calls):
         yield {"tool_calls": [{"index": index, **_call(call, "")}]}
-        for piece in wire.pieces(json.dumps(call.arguments)):
+        for piece in wire.split_words(json.dumps(call.arguments)):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
 from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
 
@@ -17,7 +17,7 @@ def read(body: JsonObject) -> ModelRequest:
         filter(None, map(_part, items)),
         system=body.get("instructions"),
         tools=map(wire.tool_name, body.get("tools") or ()),
-        schema=wire.schema_of((body.get("text") or {}).get("format")),
+        schema=wire.output_schema_of((body.get("text") or {}).get("format")),
         images=wire.has_image(items),
     )
 
@@ -58,7 +58,7 @@ def _part(item: JsonObject) -> wire.Part | None:
         case {"type": "function_call_output", "output": output, "call_id": call_id}:
             return ToolResult("", wire.value_of(output), call_id=call_id)
         case {"role": role, "content": content}:
-            return Message(role, wire.text_of(content))
+            return Message(role, wire.join_text(content))
     return None
 
 
@@ -98,7 +98,7 @@ def _message_steps(item: JsonObject) -> Iterator[wire.Event]:
     [part], place = item["content"], {"item_id": item["id"], "content_index": 0}
     yield "output_item.added", {"item": item | {"status": "in_progress", "content": []}}
     yield "content_part.added", place | {"part": part | {"text": ""}}
-    for piece in wire.pieces(part["text"]):
+    for piece in wire.split_words(part["text"]):
         yield "output_text.delta", place | {"delta": piece, "logprobs": []}
     yield "output_text.done", place | {"text": part["text"], "logprobs": []}
     yield "content_part.done", place | {"part": part}
@@ -108,7 +108,7 @@ def _message_steps(item: JsonObject) -> Iterator[wire.Event]:
 def _call_steps(item: JsonObject) -> Iterator[wire.Event]:
     place, arguments = {"item_id": item["id"]}, item["arguments"]
     yield "output_item.added", {"item": item | {"status": "in_progress", "arguments": ""}}
-    for piece in wire.pieces(arguments):
+    for piece in wire.split_words(arguments):
         yield "function_call_arguments.delta", place | {"delta": piece}
     yield "function_call_arguments.done", place | {"name": item["name"], "arguments": arguments}
     yield "output_item.done", {"item": item}

@@ -6,11 +6,11 @@ from functools import partial
 from types import TracebackType
 from typing import Self
 
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._models import openai_chat
 from mockdrift._models.script import Script
 from mockdrift._models.switchboard import SWITCHBOARD
-from mockdrift._models.turns import Turn, checked
+from mockdrift._models.turns import Turn, check_turns
 from mockdrift._models.values import Capability, ModelReply, ModelRequest
 
 _EVERYTHING = frozenset(Capability)
@@ -33,11 +33,11 @@ class FakeModelProvider:
         cls, *turns: Turn, strict: bool = True, capabilities: Iterable[Capability] = _EVERYTHING
     ) -> Callable[[], Self]:
         """A function that makes a fresh provider with this script, for each of several runs."""
-        return partial(cls, *checked(turns), strict=strict, capabilities=tuple(capabilities))
+        return partial(cls, *check_turns(turns), strict=strict, capabilities=tuple(capabilities))
 
     def script(self, *turns: Turn) -> Self:
         """Add turns to the end of the script."""
-        self._script.turns.extend(checked(turns))
+        self._script.turns.extend(check_turns(turns))
         return self
 
     @property

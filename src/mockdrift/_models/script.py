@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable
 from dataclasses import replace
 
-from mockdrift._core.values.values import digest
+from mockdrift._core.values.json import digest
 from mockdrift._models.errors import RequestRefusedError, ScriptExhaustedError
 from mockdrift._models.turns import ScriptedTurn, Turn, play
 from mockdrift._models.values import Capability, ModelReply, ModelRequest

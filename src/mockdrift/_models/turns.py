@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Self, TypeAlias
 
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.json import Json
 from mockdrift._models.errors import (
     MalformedReplyError,
     ModelError,
@@ -109,7 +109,7 @@ class ScriptedTurn:
 Turn: TypeAlias = ScriptedTurn | Callable[[ModelRequest], ScriptedTurn]
 
 
-def checked(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+def check_turns(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
     for turn in turns:
         if not isinstance(turn, ScriptedTurn) and not callable(turn):
             raise TypeError(f"a turn is a ScriptedTurn or a function that returns one: {turn!r}")

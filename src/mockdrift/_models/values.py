@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject
 
 
 class Capability(StrEnum):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NoReturn, Protocol, TypeAlias
 
-from mockdrift._core.values.values import Json, JsonObject, parsed
+from mockdrift._core.values.json import Json, JsonObject, try_parse
 from mockdrift._models.errors import RequestRefusedError
 from mockdrift._models.values import (
     Capability,
@@ -62,7 +62,7 @@ def request_of(
 ) -> ModelRequest:
     """A request, from the parts of its conversation in order."""
     parts, tools = list(parts), tuple(tools)
-    said = [Message("system", text_of(system)), *(p for p in parts if isinstance(p, Message))]
+    said = [Message("system", join_text(system)), *(p for p in parts if isinstance(p, Message))]
     instructions = [m for m in said if m.text and m.role in ("system", "developer")]
     tool_of_call = {part.id: part.name for part in parts if isinstance(part, ToolCall)}
     needs = {
@@ -93,14 +93,14 @@ def blocks_of(content: Json) -> list[JsonObject]:
     return [block for block in content or () if isinstance(block, dict)]
 
 
-def text_of(content: Json) -> str:
+def join_text(content: Json) -> str:
     return "\n".join(block["text"] for block in blocks_of(content) if block.get("text"))
 
 
 def value_of(content: Json) -> Json:
     """What a tool result holds: the value of its one block, or a list of those of several."""
     if not isinstance(content, list):
-        return parsed(content) if isinstance(content, str) else content
+        return try_parse(content) if isinstance(content, str) else content
     values = [_value_of_block(block) for block in content]
     return values[0] if len(values) == 1 else values
 
@@ -108,7 +108,7 @@ def value_of(content: Json) -> Json:
 def _value_of_block(block: Json) -> Json:
     match block:
         case {"text": str(text)}:
-            return parsed(text)
+            return try_parse(text)
         case {"json": value}:
             return value
     return block
@@ -124,7 +124,7 @@ def has_image(content: Json) -> bool:
     )
 
 
-def schema_of(output_format: JsonObject | None) -> JsonObject | None:
+def output_schema_of(output_format: JsonObject | None) -> JsonObject | None:
     """The schema in an output format of OpenAI's or Anthropic's. JSON mode allows anything."""
     if not output_format or output_format.get("type") == "text":
         return None
@@ -138,7 +138,7 @@ def tool_name(tool: JsonObject) -> str:
     return str(tool.get(kind, tool).get("name", kind))
 
 
-def pieces(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     """Text cut before each word, so that a reader of a stream has to join it."""
     return re.findall(r"\s*\S+|\s+", text)
 
@@ -148,7 +148,7 @@ def cost_of(reply: ModelReply) -> JsonObject:
     return {"cost": float(reply.cost)} if reply.cost else {}
 
 
-def raw(payload: Json, default: Json = None) -> bytes:
+def encode(payload: Json, default: Json = None) -> bytes:
     """Bytes and text as they are, and anything else as JSON."""
     payload = default if payload is None else payload
     if isinstance(payload, bytes):

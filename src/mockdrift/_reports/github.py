@@ -9,9 +9,9 @@ from mockdrift._reports import sentences
 from mockdrift._reports.rows import (
     Row,
     State,
-    account,
+    describe_finding,
     finding_state,
-    plain,
+    one_line,
     run_rows,
     scenario_rows,
     tool_rows,
@@ -33,15 +33,15 @@ def render(report: Report) -> str:
         *(_remark(row) for row in tools if row.state is State.UNVERIFIED),
         *(_logged("Tool", row) for row in tools if row.words and row.state is not State.UNVERIFIED),
         *(_logged("Scenario", row) for row in scenario_rows(report) if row.words),
-        plain(sentences.headline(report)),
+        one_line(sentences.headline(report)),
         sentences.tallies(report),
-        *(plain(f"Next: {command}") for command in sentences.next_commands(report)),
+        *(one_line(f"Next: {command}") for command in sentences.next_commands(report)),
     ]
     return "\n".join(lines) + "\n"
 
 
 def _annotations(report: Report, finding: Finding) -> Iterator[str]:
-    state, lines = finding_state(report, finding), account(report, finding)
+    state, lines = finding_state(report, finding), describe_finding(report, finding)
     title = f"{finding.rule} in {finding.tool}"
     places = finding.lines or dict.fromkeys(finding.scenarios or [""])
     for file, line in places.items():
@@ -53,14 +53,14 @@ def _remark(row: Row) -> str:
 
 
 def _logged(noun: str, row: Row) -> str:
-    return plain(f"{noun} {row.name} ({row.state}): {row.words}")
+    return one_line(f"{noun} {row.name} ({row.state}): {row.words}")
 
 
 def _command(state: State, lines: Sequence[str], **properties: str | int | None) -> str:
     given = ",".join(
-        f"{name}={plain(str(value)).translate(_IN_PROPERTY)}"
+        f"{name}={one_line(str(value)).translate(_IN_PROPERTY)}"
         for name, value in properties.items()
         if value
     )
-    message = "\n".join(map(plain, lines)).translate(_IN_MESSAGE)
+    message = "\n".join(map(one_line, lines)).translate(_IN_MESSAGE)
     return f"::{_LEVELS.get(state, 'notice')} {given}::{message}"

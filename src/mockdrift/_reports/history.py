@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from mockdrift._core.verdict.gate import dated
-from mockdrift._core.verdict.history import Course
+from mockdrift._core.verdict.gate import describe_date
+from mockdrift._core.verdict.history import ToolHistory
 from mockdrift._core.verdict.report import Status
 from mockdrift._reports.json_report import VERSION, timestamp
 from mockdrift._reports.terminal import dim, inert, paragraphs, styled
@@ -15,45 +15,51 @@ _STRIP = 12
 _STATES = {Status.STALE: "drifts", Status.CURRENT: "clean", Status.UNVERIFIED: "unverified"}
 
 
-def as_text(courses: Sequence[Course], notes: Sequence[str], now: datetime) -> str:
-    width = min(max((len(_title(course)) for course in courses), default=0), 40)
-    runs = min(max((len(course.sightings) for course in courses), default=0), _STRIP)
-    lines = (line for course in courses for line in _lines(course, width, runs, now))
+def render_text(histories: Sequence[ToolHistory], notes: Sequence[str], now: datetime) -> str:
+    width = min(max((len(_title(history)) for history in histories), default=0), 40)
+    runs = min(max((len(history.runs) for history in histories), default=0), _STRIP)
+    lines = (line for history in histories for line in _lines(history, width, runs, now))
     return paragraphs(lines, remarks((), notes))
 
 
-def as_json(courses: Sequence[Course], notes: Sequence[str]) -> str:
+def render_json(histories: Sequence[ToolHistory], notes: Sequence[str]) -> str:
     tools = [
         {
-            "name": course.tool,
-            "env": course.env,
-            "status": course.last.tool.status,
-            "since": timestamp(course.since()),
+            "name": history.tool,
+            "env": history.env,
+            "status": history.last.tool.status,
+            "since": timestamp(history.since()),
             "findings": [
-                {"rule": f.rule, "path": f.path, "since": timestamp(course.since(f))}
-                for f in course.last.failing
+                {"rule": f.rule, "path": f.path, "since": timestamp(history.since(f))}
+                for f in history.last.failing
             ],
             "runs": [
-                {"at": timestamp(s.at), "source": s.report.source, "status": s.tool.status}
-                for s in course.sightings
+                {"at": timestamp(r.at), "source": r.report.source, "status": r.tool.status}
+                for r in history.runs
             ],
         }
-        for course in courses
+        for history in histories
     ]
     document = {"version": VERSION, "tools": tools, "notes": list(notes)}
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
-def _title(course: Course) -> str:
-    return inert(course.tool + (f" in {course.env}" if course.env else ""))
+def _title(history: ToolHistory) -> str:
+    return inert(history.tool + (f" in {history.env}" if history.env else ""))
 
 
-def _lines(course: Course, width: int, runs: int, now: datetime) -> Iterator[str]:
-    shown, status = course.sightings[-runs:], course.last.tool.status
-    strip = " " * (runs - len(shown)) + "".join(styled(*MARKS[s.tool.status]) for s in shown)
-    state = styled(f"{_STATES[status]} since {dated(course.since(), now)}", MARKS[status][1])
-    seen = dim(f"; last seen {dated(course.last.at, now)}") if course.last.is_conclusive else ""
-    yield f"{styled(_title(course).ljust(width), bold=True)}  {strip}  {state}{seen}"
-    for finding in course.last.failing:
+def _lines(history: ToolHistory, width: int, runs: int, now: datetime) -> Iterator[str]:
+    shown, status = history.runs[-runs:], history.last.tool.status
+    strip = " " * (runs - len(shown)) + "".join(styled(*MARKS[r.tool.status]) for r in shown)
+    state = styled(
+        f"{_STATES[status]} since {describe_date(history.since(), now)}", MARKS[status][1]
+    )
+    seen = (
+        dim(f"; last seen {describe_date(history.last.at, now)}")
+        if history.last.is_conclusive
+        else ""
+    )
+    yield f"{styled(_title(history).ljust(width), bold=True)}  {strip}  {state}{seen}"
+    for finding in history.last.failing:
         words = f"{styled(finding.path, 'cyan')} {inert(finding.message)}"
-        yield f"    {words}  {dim(f'[{finding.rule}] since {course.since(finding):%Y-%m-%d}')}"
+        yield f"    {words}  {dim(f'[{finding.rule}] since {history.since(finding):%Y-%m-%d}')}"

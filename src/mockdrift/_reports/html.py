@@ -14,7 +14,7 @@ from mockdrift._core.compare.rules import RULES
 from mockdrift._core.verdict.report import Report
 from mockdrift._reports import rows, sentences
 from mockdrift._reports.html_grid import grid
-from mockdrift._reports.rows import State, plain
+from mockdrift._reports.rows import State, one_line
 
 _MARKS = {
     State.STALE: "✕",
@@ -31,7 +31,7 @@ _RUNS_SHOWN = 12
 def render(report: Report) -> str:
     environment = Environment(
         autoescape=True,
-        finalize=_printed,
+        finalize=_print,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -48,7 +48,7 @@ def render(report: Report) -> str:
         rules=RULES,
         rows=rows,
         sentences=sentences,
-        marked=_marked,
+        marked=_mark_differences,
     )
 
 
@@ -56,12 +56,12 @@ def _read(name: str) -> str:
     return files("mockdrift._reports").joinpath(name).read_text(encoding="utf-8")
 
 
-def _printed(value: object) -> str:
+def _print(value: object) -> str:
     """Every expression of the template passes here, and is then escaped unless it is Markup."""
-    return value if isinstance(value, Markup) else plain(str(value))
+    return value if isinstance(value, Markup) else one_line(str(value))
 
 
-def _marked(text: str, other: str) -> Markup:
+def _mark_differences(text: str, other: str) -> Markup:
     """The text, with a mark on each part that the other lacks."""
     ours, theirs = _tokens(text), _tokens(other)
     changes = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
@@ -73,4 +73,4 @@ def _marked(text: str, other: str) -> Markup:
 
 
 def _tokens(text: str) -> Sequence[str]:
-    return re.findall(r"[\w.]+|\W", plain(text))
+    return re.findall(r"[\w.]+|\W", one_line(text))

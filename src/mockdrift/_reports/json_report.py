@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.values import paths
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._core.verdict.findings import Finding, Waiver
 from mockdrift._core.verdict.report import Report, Source, Status, ToolStatus
 

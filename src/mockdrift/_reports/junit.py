@@ -8,9 +8,9 @@ from mockdrift._core.verdict.report import Report
 from mockdrift._reports.rows import (
     Row,
     State,
-    account,
     change_words,
-    plain,
+    describe_finding,
+    one_line,
     run_rows,
     scenario_rows,
     tool_rows,
@@ -23,7 +23,7 @@ def render(report: Report) -> str:
     suites = {
         "drift.scenarios": [_with_gaps(report, row) for row in scenario_rows(report)],
         "drift.tools": tool_rows(report),
-        "drift.run": list(_numbered(run_rows(report))),
+        "drift.run": list(_number_repeats(run_rows(report))),
     }
     everything = [row for rows in suites.values() for row in rows]
     root = Element("testsuites", {"name": "mockdrift", **_counts(everything)})
@@ -47,7 +47,7 @@ def _with_gaps(report: Report, row: Row) -> Row:
     return row._replace(words="; ".join(f"{tool.name}: {tool.reason}" for tool in tools))
 
 
-def _numbered(rows: Sequence[Row]) -> Iterator[Row]:
+def _number_repeats(rows: Sequence[Row]) -> Iterator[Row]:
     """CI systems merge cases of one name, so a second Note is Note 2."""
     seen: Counter[str] = Counter()
     for row in rows:
@@ -66,12 +66,12 @@ def _counts(rows: Sequence[Row]) -> dict[str, str]:
 
 
 def _case(report: Report, suite: str, row: Row) -> Element:
-    case = Element("testcase", classname=suite, name=plain(row.name))
+    case = Element("testcase", classname=suite, name=one_line(row.name))
     blocks = [[row.words]] if row.words else []
-    blocks += (account(report, finding) for finding in row.findings)
-    details = "\n\n".join("\n".join(map(plain, lines)) for lines in blocks)
+    blocks += (describe_finding(report, finding) for finding in row.findings)
+    details = "\n\n".join("\n".join(map(one_line, lines)) for lines in blocks)
     if tag := _RESULTS.get(row.state):
-        SubElement(case, tag, message=plain(_message(row))).text = details
+        SubElement(case, tag, message=one_line(_message(row))).text = details
     elif details:
         SubElement(case, "system-out").text = details
     return case

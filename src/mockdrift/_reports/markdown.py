@@ -15,10 +15,10 @@ from mockdrift._reports.rows import (
     Row,
     State,
     finding_state,
-    fitted,
+    fit,
     grounds,
     label,
-    plain,
+    one_line,
     run_rows,
     run_state,
     scenario_rows,
@@ -54,7 +54,7 @@ def render(report: Report) -> str:
         f"## {_MARKS[run_state(report)]} {_prose(sentences.headline(report))}",
         sentences.tallies(report),
         *_bullets(facts),
-        *_section("Findings", fitted(findings, _ROOM_FOR_FINDINGS)),
+        *_section("Findings", fit(findings, _ROOM_FOR_FINDINGS)),
         *_section("Tools", _bullets(map(_row, tools))),
         *_section("Scenarios", _bullets(map(_row, scenarios))),
         *_section("Next", _bullets(map(_code, sentences.next_commands(report)))),
@@ -67,7 +67,7 @@ def _section(title: str, blocks: Sequence[str]) -> list[str]:
 
 
 def _bullets(items: Iterable[str]) -> list[str]:
-    lines = fitted([f"- {item}" for item in items], _ROOM_FOR_A_LIST)
+    lines = fit([f"- {item}" for item in items], _ROOM_FOR_A_LIST)
     return ["\n".join(lines)] if lines else []
 
 
@@ -78,7 +78,7 @@ def _row(row: Row) -> str:
 
 def _finding(report: Report, finding: Finding) -> str:
     mark = _MARKS[finding_state(report, finding)]
-    diff = [f"{_SIGNS[side]} {plain(value)}" for side, value in sides(finding).items()]
+    diff = [f"{_SIGNS[side]} {one_line(value)}" for side, value in sides(finding).items()]
     holders = some([_code(path) for path in finding.scenarios])
     lines = [
         f"#### {mark} {_code(finding.tool)}: {_code(finding.path)} {_prose(finding.message)}",
@@ -92,13 +92,13 @@ def _finding(report: Report, finding: Finding) -> str:
 
 
 def _prose(text: str) -> str:
-    runs = groupby(plain(text).split(), key=lambda word: bool(_PLAIN_WORD.fullmatch(word)))
+    runs = groupby(one_line(text).split(), key=lambda word: bool(_PLAIN_WORD.fullmatch(word)))
     return " ".join(" ".join(run) if is_plain else _code(" ".join(run)) for is_plain, run in runs)
 
 
 def _code(text: str) -> str:
     """A code span, between the shortest run of backticks that the text does not hold."""
-    text = plain(text) or " "
+    text = one_line(text) or " "
     taken = set(map(len, re.findall("`+", text)))
     fence = "`" * next(length for length in count(1) if length not in taken)
     padding = " " if taken else ""

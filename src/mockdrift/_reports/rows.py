@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.values.values import shortened
+from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import Report, Status, ToolStatus, Verdict
 from mockdrift._reports import sentences
@@ -124,7 +124,7 @@ def label(finding: Finding) -> str:
 
 
 def change_words(finding: Finding) -> str:
-    return f"{shortened(finding.path, _LONGEST_PATH)} {finding.message}"
+    return f"{shorten(finding.path, _LONGEST_PATH)} {finding.message}"
 
 
 def sides(finding: Finding) -> dict[str, str]:
@@ -142,7 +142,7 @@ def grounds(finding: Finding) -> Iterator[tuple[str, str]]:
         yield "Waived", f"until {waiver.until}: {waiver.reason}"
 
 
-def account(report: Report, finding: Finding) -> list[str]:
+def describe_finding(report: Report, finding: Finding) -> list[str]:
     """A finding in lines of plain text."""
     return [
         f"{finding.tool}: {change_words(finding)}",
@@ -159,12 +159,12 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:_LISTED]) + more
 
 
-def plain(text: str) -> str:
+def one_line(text: str) -> str:
     """Any text as one inert line of bounded length."""
-    return shortened(inert(text), _LONGEST_TEXT)
+    return shorten(inert(text), _LONGEST_TEXT)
 
 
-def fitted(blocks: Sequence[str], room: int) -> list[str]:
+def fit(blocks: Sequence[str], room: int) -> list[str]:
     """The first blocks that fit in so many bytes, line ends included, then a count of the rest."""
     ends = accumulate(len(block.encode()) + 2 for block in blocks)
     count = sum(end <= room for end in ends)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from mockdrift._core.verdict.report import Impact, PassRate, Report, Source, Status, Verdict
-from mockdrift._reports.terminal import counted
+from mockdrift._reports.terminal import pluralize
 
 _AGAINST = {
     Source.CONTRACTS: "their contracts",
@@ -68,7 +68,7 @@ def impact_words(impact: Impact) -> str:
 
 
 def pass_rate_words(rate: PassRate) -> str:
-    now = f"{rate.passed} of {counted(rate.total, 'scenario')} passed"
+    now = f"{rate.passed} of {pluralize(rate.total, 'scenario')} passed"
     if rate.release is None:
         return f"{now}; no release is marked to compare with"
     relation = "a lower rate than" if rate.is_lower else "no lower a rate than"
@@ -78,4 +78,4 @@ def pass_rate_words(rate: PassRate) -> str:
 def _tally(statuses: Iterable[Status], noun: str) -> str:
     counts = Counter(statuses)
     parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    return f"{counted(counts.total(), noun)}{f': {parts}' if parts else ''}"
+    return f"{pluralize(counts.total(), noun)}{f': {parts}' if parts else ''}"

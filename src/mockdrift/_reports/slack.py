@@ -6,12 +6,12 @@ from dataclasses import replace
 from html import escape
 from pathlib import PurePosixPath
 
-from mockdrift._core.values.values import shortened
+from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import Report
 from mockdrift._reports import sentences
-from mockdrift._reports.rows import change_words, fitted, plain, sides, some
-from mockdrift._reports.terminal import counted
+from mockdrift._reports.rows import change_words, fit, one_line, sides, some
+from mockdrift._reports.terminal import pluralize
 
 # With the headline, they stay under the 4,000 characters that Slack advises for a message.
 _ROOM_FOR_FINDINGS = 2_400
@@ -24,11 +24,11 @@ _JOINTS = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d])")
 def render(report: Report) -> str:
     findings = [_finding(finding) for finding in report.news]
     commands = sentences.next_commands(replace(report, findings=report.news))
-    headline = _escaped(shortened(sentences.headline(report), 120))
+    headline = _escape(shorten(sentences.headline(report), 120))
     lines = [
-        f"*{headline}* {counted(len(findings), 'new finding')}.",
-        *fitted(findings, _ROOM_FOR_FINDINGS),
-        *fitted([f"Next: `{_escaped(command)}`" for command in commands], _ROOM_FOR_COMMANDS),
+        f"*{headline}* {pluralize(len(findings), 'new finding')}.",
+        *fit(findings, _ROOM_FOR_FINDINGS),
+        *fit([f"Next: `{_escape(command)}`" for command in commands], _ROOM_FOR_COMMANDS),
     ]
     return json.dumps({"text": "\n".join(lines)}) + "\n"
 
@@ -40,16 +40,16 @@ def _finding(finding: Finding) -> str:
         *(f"{side.title()}: {value}" for side, value in sides(finding).items()),
         f"Held by: {some(names)}",
     ]
-    return "\n".join(["```", *map(_defused, lines), "```"])
+    return "\n".join(["```", *map(_defuse, lines), "```"])
 
 
-def _defused(line: str) -> str:
+def _defuse(line: str) -> str:
     """With a zero-width space in whatever could be taken for a mention or an address."""
-    whole = _JOINTS.sub("\u200b", _escaped(line))
+    whole = _JOINTS.sub("\u200b", _escape(line))
     start = whole.encode()[:_ROOM_FOR_A_LINE].decode(errors="ignore")
     return whole if start == whole else f"{start}…"
 
 
-def _escaped(text: str) -> str:
+def _escape(text: str) -> str:
     """Slack has no escape for a backtick, which would end the code."""
-    return escape(plain(text), quote=False).replace("`", "'")
+    return escape(one_line(text), quote=False).replace("`", "'")

@@ -28,7 +28,7 @@ def dim(text: str) -> str:
     return styled(text, dim=True)
 
 
-def counted(number: int, noun: str) -> str:
+def pluralize(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.values.values import shortened
+from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding
-from mockdrift._core.verdict.report import Passed, PassRate, Report, Source, Status, Verdict
+from mockdrift._core.verdict.report import PassRate, Report, SkippedRecords, Source, Status, Verdict
 from mockdrift._reports import sentences
-from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
+from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
 
 MARKS = {
     Status.STALE: ("✗", "red"),
@@ -79,7 +79,7 @@ def finding_lines(finding: Finding) -> Iterator[str]:
     if finding.severity is Severity.INFO:
         return
     sides = [
-        f"{dim(title)} {styled(shortened(finding.evidence[side], _VALUE_WIDTH), tint)}"
+        f"{dim(title)} {styled(shorten(finding.evidence[side], _VALUE_WIDTH), tint)}"
         for side, title, tint in (("before", "recorded", "red"), ("after", "now", "green"))
         if side in finding.evidence
     ]
@@ -94,7 +94,7 @@ def finding_lines(finding: Finding) -> Iterator[str]:
         yield _MARGIN + dim(f"until {finding.waiver.until}: {finding.waiver.reason}")
 
 
-def remarks(skipped: Sequence[Passed], notes: Sequence[str]) -> Iterator[str]:
+def remarks(skipped: Sequence[SkippedRecords], notes: Sequence[str]) -> Iterator[str]:
     for cause, records, first in skipped:
         yield styled(f"Skipped {cause}: {records:,}, first at {first}", "yellow")
     for note in notes:
@@ -106,7 +106,7 @@ def _findings(findings: list[Finding]) -> Iterator[str]:
     for finding in findings[: len(findings) - len(additions) + _LISTED]:
         yield from finding_lines(finding)
     if additions[_LISTED:]:
-        yield _MARGIN + dim(f"and {counted(len(additions) - _LISTED, 'more new field')}")
+        yield _MARGIN + dim(f"and {pluralize(len(additions) - _LISTED, 'more new field')}")
 
 
 def _stale_scenarios(report: Report) -> Iterator[str]:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
+from mockdrift._core.values.json import Json, canonical, parse_nested_json, preview
 from mockdrift._core.values.paths import render
-from mockdrift._core.values.values import Json, canonical, opened, preview
-from mockdrift._core.verdict.report import Passed
+from mockdrift._core.verdict.report import SkippedRecords
 from mockdrift._core.verdict.results import Inferred, Refreshed, Rewrite
-from mockdrift._reports.terminal import counted, dim, inert, paragraphs, styled
+from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
 from mockdrift._reports.text import finding_lines, remarks, tool_line
 
 _STATES = {"new": "green", "updated": "yellow", "refused": "red", "unchanged": None}
@@ -17,11 +17,13 @@ _SIGNS = {"+": "green", "-": "red", "~": "yellow"}
 _LISTED = 12
 
 
-def inferred(outcomes: Sequence[Inferred], skipped: Sequence[Passed], notes: Sequence[str]) -> str:
+def render_inferred(
+    outcomes: Sequence[Inferred], skipped: Sequence[SkippedRecords], notes: Sequence[str]
+) -> str:
     counts = Counter(outcome.state for outcome in outcomes)
     tally = ", ".join(f"{counts[state]} {state}" for state in _STATES if counts[state])
     summary = [
-        styled(f"{counted(len(outcomes), 'contract')}{f': {tally}' if tally else ''}.", bold=True)
+        styled(f"{pluralize(len(outcomes), 'contract')}{f': {tally}' if tally else ''}.", bold=True)
     ]
     if counts["refused"]:
         summary.append(
@@ -33,8 +35,8 @@ def inferred(outcomes: Sequence[Inferred], skipped: Sequence[Passed], notes: Seq
     return paragraphs(changed, remarks(skipped, notes), summary)
 
 
-def refreshed(
-    outcome: Refreshed, skipped: Sequence[Passed], notes: Sequence[str], *, dry_run: bool
+def render_refreshed(
+    outcome: Refreshed, skipped: Sequence[SkippedRecords], notes: Sequence[str], *, dry_run: bool
 ) -> str:
     by_file = groupby(outcome.rewrites, key=lambda rewrite: rewrite.scenario)
     files = [
@@ -53,10 +55,10 @@ def refreshed(
         for tool, own in groupby(outcome.left, key=lambda finding: finding.tool)
     ]
     verb = "Would refresh" if dry_run else "Refreshed"
-    done = f"{counted(len(outcome.rewrites), 'recording')} in {counted(len(files), 'scenario')}"
+    done = f"{pluralize(len(outcome.rewrites), 'recording')} in {pluralize(len(files), 'scenario')}"
     if files:
         summary = styled(
-            f"{verb} {done}, and {counted(len(outcome.contracts), 'contract')}.", bold=True
+            f"{verb} {done}, and {pluralize(len(outcome.contracts), 'contract')}.", bold=True
         )
     elif outcome.left:
         summary = styled("Nothing could be refreshed.", "red", bold=True)
@@ -76,8 +78,8 @@ def refreshed(
 
 def _contract(outcome: Inferred) -> Iterator[str]:
     yield f"{styled(outcome.state.ljust(8), _STATES[outcome.state])} {inert(outcome.path)}"
-    yield from _listed([f"{styled('breaking', 'red')} {inert(text)}" for text in outcome.breaks], 9)
-    yield from _listed([styled(line, _SIGNS[line[0]]) for line in outcome.differences], 9)
+    yield from _list([f"{styled('breaking', 'red')} {inert(text)}" for text in outcome.breaks], 9)
+    yield from _list([styled(line, _SIGNS[line[0]]) for line in outcome.differences], 9)
     if outcome.state == "updated" and not outcome.differences:
         yield " " * 9 + dim("only its evidence")
 
@@ -85,24 +87,24 @@ def _contract(outcome: Inferred) -> Iterator[str]:
 def _rewrite(rewrite: Rewrite) -> Iterator[str]:
     yield f"  {inert(rewrite.new.tool)} {dim(f'call {rewrite.position + 1}, {rewrite.how}')}"
     lines = _differences(_answer(rewrite.old), _answer(rewrite.new))
-    yield from _listed([styled(line, _SIGNS[line[0]]) for line in lines], 4)
+    yield from _list([styled(line, _SIGNS[line[0]]) for line in lines], 4)
 
 
-def _listed(lines: list[str], margin: int) -> Iterator[str]:
+def _list(lines: list[str], margin: int) -> Iterator[str]:
     more = [dim(f"and {len(lines) - _LISTED} more")] if lines[_LISTED:] else []
     return (" " * margin + line for line in lines[:_LISTED] + more)
 
 
 def _answer(call: Call) -> Json:
-    return {"error": call.error.to_json()} if call.error else _unfolded(call.result)
+    return {"error": call.error.to_json()} if call.error else _unfold(call.result)
 
 
-def _unfolded(value: Json) -> Json:
+def _unfold(value: Json) -> Json:
     """The value with JSON text read, so that a change within it shows as such."""
-    value = opened(value)
+    value = parse_nested_json(value)
     if isinstance(value, dict):
-        return {key: _unfolded(child) for key, child in value.items()}
-    return list(map(_unfolded, value)) if isinstance(value, list) else value
+        return {key: _unfold(child) for key, child in value.items()}
+    return list(map(_unfold, value)) if isinstance(value, list) else value
 
 
 def _differences(old: Json, new: Json) -> list[str]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mockdrift._core.contracts.contracts import VERSION, Contract
-from mockdrift._core.values.declared import schema_problem
-from mockdrift._store.files import shown
+from mockdrift._core.contracts.contract import VERSION, Contract
+from mockdrift._core.values.validation import schema_problem
+from mockdrift._store.files import display_path
 from mockdrift._store.tool_files import ToolFiles
 from mockdrift.errors import InputError
 
@@ -38,6 +38,6 @@ class Contracts:
     def _damaged(self, tool: str, cause: str) -> InputError:
         return InputError(
             cause,
-            file=shown(self.files.path(tool)),
+            file=display_path(self.files.path(tool)),
             next_step="Restore it from version control, or delete it and run `drift infer`.",
         )

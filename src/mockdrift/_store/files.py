@@ -6,13 +6,13 @@ import secrets
 import shutil
 from pathlib import Path
 
-from mockdrift._core.values.values import (
+from mockdrift._core.values.json import (
     MAX_BYTES,
     MAX_DEPTH,
     MAX_VALUES,
     Json,
     has_too_many_values,
-    too_deep,
+    is_too_deep,
 )
 from mockdrift.errors import InputError
 
@@ -23,7 +23,7 @@ _OWN_LEVELS = 3
 _on_one_line = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def shown(path: Path) -> str:
+def display_path(path: Path) -> str:
     """A path as the user would type it here."""
     relative = os.path.relpath(path)
     return str(path) if relative.startswith("../..") else relative
@@ -35,34 +35,43 @@ def read_text(path: Path) -> tuple[str, str]:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
-            raise InputError(f"is larger than the limit of {MAX_BYTES >> 20} MiB", file=shown(path))
+            raise InputError(
+                f"is larger than the limit of {MAX_BYTES >> 20} MiB", file=display_path(path)
+            )
         encoding = json.detect_encoding(data)
         return data.decode(encoding), encoding
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", file=shown(path)) from None
+        raise InputError(f"cannot be read: {error.strerror}", file=display_path(path)) from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            "is not UTF-8", file=shown(path), place=f"line {line}", next_step="Save it as UTF-8."
+            "is not UTF-8",
+            file=display_path(path),
+            place=f"line {line}",
+            next_step="Save it as UTF-8.",
         ) from None
 
 
 def read_json(path: Path, *, limit_depth: bool = True) -> Json:
     text, _ = read_text(path)
     if has_too_many_values(text):
-        raise InputError(f"has more than the limit of {MAX_VALUES:,} values", file=shown(path))
-    deep = InputError(f"is nested deeper than the limit of {MAX_DEPTH} levels", file=shown(path))
+        raise InputError(
+            f"has more than the limit of {MAX_VALUES:,} values", file=display_path(path)
+        )
+    deep = InputError(
+        f"is nested deeper than the limit of {MAX_DEPTH} levels", file=display_path(path)
+    )
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         cause = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
-        raise InputError(cause, file=shown(path), place=place) from None
+        raise InputError(cause, file=display_path(path), place=place) from None
     except ValueError as error:
-        raise InputError(str(error).split(";")[0], file=shown(path)) from None
+        raise InputError(str(error).split(";")[0], file=display_path(path)) from None
     except RecursionError:
         raise deep from None
-    if limit_depth and too_deep(value, _OWN_LEVELS):
+    if limit_depth and is_too_deep(value, _OWN_LEVELS):
         raise deep
     return value
 
@@ -90,7 +99,7 @@ def write(path: Path, text: str, encoding: str = "utf-8") -> bool:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", file=shown(path)) from None
+        raise InputError(f"cannot be written: {error.strerror}", file=display_path(path)) from None
     return True
 
 
@@ -101,7 +110,7 @@ def state_folder(root: Path, name: str) -> Path:
     return folder
 
 
-def laid_out(value: Json) -> str:
+def format_json(value: Json) -> str:
     """JSON for a reviewer: indented, with what is short and flat kept on one line."""
     return _lines(value, "") + "\n"
 

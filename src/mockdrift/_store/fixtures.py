@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._store.formats import validate
 from mockdrift._store.tool_files import ToolFiles
 

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mockdrift._core.values.screening import screen_of
-from mockdrift._core.values.values import Json, JsonObject
-from mockdrift._store.files import shown
+from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.validation import compile_quick_check
+from mockdrift._store.files import display_path
 from mockdrift.errors import InputError, MockdriftError
 
 if TYPE_CHECKING:
@@ -28,15 +28,15 @@ def validate(
     document: Json, schema: JsonObject, path: Path, kind: type[MockdriftError] = InputError
 ) -> None:
     """Raise `kind` for the first fault. A schema's `x-problem` words a fault in that part."""
-    if screen_of(schema)(document):
+    if compile_quick_check(schema)(document):
         return
     from jsonschema import Draft202012Validator
 
     errors = Draft202012Validator(schema).iter_errors(document)
     # A misspelt key also leaves the right one missing, and is the better thing to hear.
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
-        place, cause, next_step = _explained(error)
-        raise kind(cause, file=shown(path), place=place_of(place), next_step=next_step)
+        place, cause, next_step = _explain(error)
+        raise kind(cause, file=display_path(path), place=place_of(place), next_step=next_step)
 
 
 def require_version(
@@ -45,7 +45,7 @@ def require_version(
     if found != known:
         raise kind(
             f"has format version {found!r}, and this release reads version {known}",
-            file=shown(path),
+            file=display_path(path),
             next_step="Upgrade mockdrift.",
         )
 
@@ -54,22 +54,22 @@ def place_of(steps: Iterable[str | int]) -> str:
     return "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).removeprefix(".")
 
 
-def suggestion(word: str, options: Sequence[str]) -> str:
+def suggest(word: str, options: Sequence[str]) -> str:
     if close := get_close_matches(word, options, n=1):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(options)}." if options else ""
 
 
-def _explained(error: "ValidationError") -> tuple[list[str | int], str, str | None]:
+def _explain(error: "ValidationError") -> tuple[list[str | int], str, str | None]:
     place, rule, value = list(error.absolute_path), error.validator_value, error.instance
     schema = error.schema if isinstance(error.schema, dict) else {}
     if error.validator == "additionalProperties" and isinstance(value, dict):
         key = next(key for key in value if key not in schema["properties"])
-        return [*place, key], "unknown key", suggestion(key, list(schema["properties"]))
+        return [*place, key], "unknown key", suggest(key, list(schema["properties"]))
     if error.validator == "required" and isinstance(rule, list) and isinstance(value, dict):
         return place, f"'{next(key for key in rule if key not in value)}' is missing", None
     if error.validator == "enum" and isinstance(rule, list):
-        return place, f"cannot be {value!r}", suggestion(str(value), rule)
+        return place, f"cannot be {value!r}", suggest(str(value), rule)
     if error.validator == "type":
         wanted = " or ".join(
             _TYPES[str(name)] for name in (rule if isinstance(rule, list) else [rule])

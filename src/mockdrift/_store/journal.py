@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mockdrift._core.values.values import JsonObject, digest
-from mockdrift._store.files import read_text, shown, write
+from mockdrift._core.values.json import JsonObject, digest
+from mockdrift._store.files import display_path, read_text, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift.errors import InputError
 
@@ -58,7 +58,7 @@ def require_finished(root: Path, folders: list[Path]) -> None:
     if (root / _NAME).exists() and _outstanding(root, folders):
         raise InputError(
             "a refresh was interrupted, so the recordings may be in two shapes",
-            file=shown(root / _NAME),
+            file=display_path(root / _NAME),
             next_step="Run that `drift refresh` again, without --dry-run.",
         )
 
@@ -81,7 +81,7 @@ def _entries(path: Path) -> list[JsonObject]:
     except (OSError, ValueError, RecursionError):
         raise InputError(
             "cannot be read",
-            file=shown(path),
+            file=display_path(path),
             next_step="Delete it, and restore the scenarios and contracts from version control.",
         ) from None
     validate(journal, _JOURNAL, path)

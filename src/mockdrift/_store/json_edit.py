@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from mockdrift._core.values.values import Json, canonical
+from mockdrift._core.values.json import Json, canonical
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -24,7 +24,7 @@ class _Member(NamedTuple):
     value: Json
 
 
-def edited(text: str, new: Json) -> str:
+def edit_json(text: str, new: Json) -> str:
     """The text changed as little as it takes to spell `new`."""
     start = _skip(text, 0)
     old, end = _DECODER.raw_decode(text, start)

@@ -6,8 +6,8 @@ import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from mockdrift._core.values.values import JsonObject
-from mockdrift._store.files import read_json, shown, state_folder, write
+from mockdrift._core.values.json import JsonObject
+from mockdrift._store.files import display_path, read_json, state_folder, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift.errors import InputError
 
@@ -67,7 +67,9 @@ class LedgerFile(ExitStack):
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Running(f"run {self._run_id} is still going on", file=shown(folder)) from None
+            raise Running(
+                f"run {self._run_id} is still going on", file=display_path(folder)
+            ) from None
         self.callback(_remove_if_empty, folder)
         self._path = folder / "ledger.json"
         return self._path

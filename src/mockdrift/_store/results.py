@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from mockdrift._core.values.values import JsonObject
-from mockdrift._store.files import laid_out, read_json, read_text, shown, write
+from mockdrift._core.values.json import JsonObject
+from mockdrift._store.files import display_path, format_json, read_json, read_text, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift.errors import InputError
 
@@ -38,9 +38,11 @@ def read_results(path: Path) -> Results:
         cases = list(ElementTree.fromstring(read_text(path)[0]).iter("testcase"))
     except ElementTree.ParseError as error:
         cause, _, place = str(error).rpartition(": ")
-        raise InputError(f"not valid XML: {cause}", file=shown(path), place=place) from None
+        raise InputError(f"not valid XML: {cause}", file=display_path(path), place=place) from None
     if not cases:
-        raise InputError("holds no test results", file=shown(path), next_step="Give JUnit XML.")
+        raise InputError(
+            "holds no test results", file=display_path(path), next_step="Give JUnit XML."
+        )
     marks = {case: case.find(f"*/property[@name='{SCENARIO_PROPERTY}']") for case in cases}
     marked = {case: mark.get("value", "") for case, mark in marks.items() if mark is not None}
     # pytest lists a test twice if it fails and its teardown does too.
@@ -72,4 +74,4 @@ class Releases:
     def mark(self, name: str, passed: int, total: int) -> None:
         others = [release for release in self.load() if release["name"] != name]
         releases = [*others, {"name": name, "passed": passed, "total": total}]
-        write(self.path, laid_out({"version": VERSION, "releases": releases}))
+        write(self.path, format_json({"version": VERSION, "releases": releases}))

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
+from mockdrift._core.values.json import Json
 from mockdrift._core.values.paths import Each, Step
-from mockdrift._core.values.values import Json
 from mockdrift._store.files import read_text
-from mockdrift._store.json_edit import edited
+from mockdrift._store.json_edit import edit_json
 
 
 def line_of(file: Path, position: int, path: tuple[Step, ...]) -> int:
@@ -17,13 +17,13 @@ def line_of(file: Path, position: int, path: tuple[Step, ...]) -> int:
     document = json.loads(text)
     call = document["tool_calls"][position]
     key, steps = ("error", path[1:]) if call.get("error") else ("result", path)
-    _, holder, slot = min(_reached(call, key, steps), key=lambda found: found[0])
+    _, holder, slot = min(_reach(call, key, steps), key=lambda found: found[0])
     # An edit leaves all before it as it is, so a mark comes to stand on the value's line.
     holder[slot] = mark = secrets.token_hex()
-    return edited(text, document).partition(mark)[0].count("\n") + 1
+    return edit_json(text, document).partition(mark)[0].count("\n") + 1
 
 
-def _reached(holder: Json, slot: Json, path: tuple[Step, ...]) -> Iterator[tuple[int, Json, Json]]:
+def _reach(holder: Json, slot: Json, path: tuple[Step, ...]) -> Iterator[tuple[int, Json, Json]]:
     """Each place on the way, with the number of steps that are left there."""
     yield len(path), holder, slot
     value = holder[slot]
@@ -31,7 +31,7 @@ def _reached(holder: Json, slot: Json, path: tuple[Step, ...]) -> Iterator[tuple
         return
     descends = path[0] is Each.DESCENDANT
     if descends:
-        yield from _reached(holder, slot, path[1:])
+        yield from _reach(holder, slot, path[1:])
     for key in value if isinstance(value, dict) else range(len(value)):
         if isinstance(path[0], Each) or path[0] == key:
-            yield from _reached(value, key, path if descends else path[1:])
+            yield from _reach(value, key, path if descends else path[1:])

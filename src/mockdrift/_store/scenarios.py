@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from mockdrift._core.calls.calls import Call, failure_from_json
+from mockdrift._core.calls.call import Call, failure_from_json
 from mockdrift._core.calls.scenarios import Expected, Scenario
 from mockdrift._core.repair.replacing import is_same
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._core.verdict.results import Rewrite
-from mockdrift._store.files import read_json, read_text, shown, write
+from mockdrift._store.files import display_path, read_json, read_text, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._store.journal import Content
-from mockdrift._store.json_edit import edited
+from mockdrift._store.json_edit import edit_json
 from mockdrift.errors import InputError
 
 VERSION = 1
@@ -116,7 +116,7 @@ def load_runnable(path: Path, root: Path) -> Scenario:
             if near := get_close_matches(key, absent, n=1, cutoff=0.85):
                 hint = f"Did you mean '{near[0]}'?"
                 raise InputError(
-                    "unknown key", file=shown(path), place=prefix + key, next_step=hint
+                    "unknown key", file=display_path(path), place=prefix + key, next_step=hint
                 )
     return scenario_of(document, os.path.relpath(path, root))
 
@@ -136,13 +136,13 @@ def save_scenario(path: Path, scenario: Scenario) -> None:
     write(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
-def rewritten(path: Path, rewrites: Sequence[Rewrite]) -> Content:
+def apply_rewrites(path: Path, rewrites: Sequence[Rewrite]) -> Content:
     """A scenario file's content with other answers to some of its calls, and no other change."""
     held = scenario_of(_document(path, _SCENARIO), path.name).calls
     if not all(r.position < len(held) and is_same(held[r.position], r.old) for r in rewrites):
         raise InputError(
             "was changed while the refresh ran, so nothing was written",
-            file=shown(path),
+            file=display_path(path),
             next_step="Run the refresh again.",
         )
     text, encoding = read_text(path)
@@ -158,7 +158,7 @@ def rewritten(path: Path, rewrites: Sequence[Rewrite]) -> Content:
         outdated = "result" if call.error else "error"
         if entry.get(outdated) is not None:
             del entry[outdated]
-    return Content(edited(text, document), encoding)
+    return Content(edit_json(text, document), encoding)
 
 
 def _document(path: Path, *schemas: JsonObject) -> JsonObject:
@@ -172,4 +172,6 @@ def _document(path: Path, *schemas: JsonObject) -> JsonObject:
 
 def _unreadable(error: OSError) -> None:
     if not isinstance(error, FileNotFoundError):
-        raise InputError(f"cannot be read: {error.strerror}", file=shown(Path(error.filename)))
+        raise InputError(
+            f"cannot be read: {error.strerror}", file=display_path(Path(error.filename))
+        )

@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from mockdrift._core.values.values import JsonObject, digest
-from mockdrift._store.files import laid_out, read_json, shown, write
+from mockdrift._core.values.json import JsonObject, digest
+from mockdrift._store.files import display_path, format_json, read_json, write
 from mockdrift._store.formats import require_version
 from mockdrift.errors import InputError
 
@@ -31,7 +31,7 @@ class ToolFiles:
         return self._find(tool)[1]
 
     def save(self, tool: str, document: JsonObject) -> bool:
-        changed = write(path := self.path(tool), laid_out(document))
+        changed = write(path := self.path(tool), format_json(document))
         self._names[path.name.lower()] = path.name
         self._documents[path] = document
         return changed
@@ -66,7 +66,7 @@ class ToolFiles:
         if not isinstance(document, dict) or self._version_key not in document:
             raise InputError(
                 f"has no '{self._version_key}', so mockdrift did not write it",
-                file=shown(path),
+                file=display_path(path),
                 next_step="Move it away, or name another folder in the configuration.",
             )
         require_version(document[self._version_key], self._version, path)

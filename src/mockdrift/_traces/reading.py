@@ -5,21 +5,27 @@ from dataclasses import dataclass, field
 from itertools import count, repeat
 from typing import NamedTuple, TypeAlias
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.protocols.routes import Route
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.json import Json
 from mockdrift._traces.containers.records import NOT_JSON, read_records
-from mockdrift._traces.containers.sources import Source, reader
+from mockdrift._traces.containers.sources import TraceFile, reader
 from mockdrift._traces.formats.conversations import Conversation, MessageLog, read_conversation
-from mockdrift._traces.formats.formats import KNOWN_FORMATS, MESSAGES, Entry, contents, format_of
-from mockdrift._traces.formats.http import Exchange, Router
+from mockdrift._traces.formats.detection import (
+    KNOWN_FORMATS,
+    MESSAGES,
+    Entry,
+    contents,
+    detect_format,
+)
+from mockdrift._traces.formats.http import RecordedExchange, Router
 from mockdrift._traces.formats.lines import Found, Line
 from mockdrift._traces.formats.mcp import McpLog, Rpc, rpc_messages
+from mockdrift._traces.formats.spans.exports import Span
 from mockdrift._traces.formats.spans.span_log import SpanLog
-from mockdrift._traces.formats.spans.spans import Span
 from mockdrift._traces.runs import Words
-from mockdrift._traces.seams import Seam, token
-from mockdrift._traces.skipped import MALFORMED, UNREADABLE, Place, Skipped, Unusable
+from mockdrift._traces.shard_boundaries import Boundary, token
+from mockdrift._traces.skipped import MALFORMED, UNREADABLE, Position, Skipped, Unusable
 from mockdrift.errors import InputError
 
 _UNKNOWN = "records in no known format"
@@ -29,7 +35,7 @@ _ROUTES_HINT = (
 )
 
 
-_Sift: TypeAlias = Callable[[Iterable[tuple[Place, Call | Words]], Skipped], Iterator[Found]]
+_Sift: TypeAlias = Callable[[Iterable[tuple[Position, Call | Words]], Skipped], Iterator[Found]]
 
 
 class Options(NamedTuple):
@@ -44,7 +50,7 @@ class Options(NamedTuple):
 
 @dataclass
 class Account:
-    """What is left to say of a reading besides its calls. Those of shares add up."""
+    """What is left to say of a reading besides its calls. Those of shards add up."""
 
     skipped: Skipped = field(default_factory=Skipped)
     paths: set[str] = field(default_factory=set)
@@ -60,12 +66,12 @@ class Account:
         self.lines |= other.lines
         self.broken |= other.broken
 
-    def close(self, sources: Sequence[Source]) -> None:
+    def close(self, sources: Sequence[TraceFile]) -> None:
         """Count lines from the top of each file, and refuse a path that led to no trace."""
         for cause, at in self.skipped.places.items():
             ranges = self.lines.items()
             above = sum(n for (file, start), n in ranges if file == at.file and start < at.start)
-            self.skipped.places[cause] = Place(at.file, 0, above + at.line, at.name)
+            self.skipped.places[cause] = Position(at.file, 0, above + at.line, at.name)
         for path in (source.path for source in sources if source.path not in self.paths):
             first, *others = (source for source in sources if source.path == path)
             is_file = not others and not first.hidden
@@ -96,8 +102,8 @@ class Reading:
         self._logs: set[int] = set()
         """Tokens for the files of which a range held messages."""
 
-    def read(self, source: Source, progress: Callable[[int], None] | None) -> Iterator[Found]:
-        account, whole = self.account, Place(source.number, 0, 0, source.name)
+    def read(self, source: TraceFile, progress: Callable[[int], None] | None) -> Iterator[Found]:
+        account, whole = self.account, Position(source.number, 0, 0, source.name)
         if source.hidden:
             account.skipped.add("hidden files", whole)
             return
@@ -115,15 +121,15 @@ class Reading:
             if _UNKNOWN not in file.skipped.counts:
                 account.broken[source.number] = file.skipped.places[NOT_JSON].line
 
-    def seam(self) -> Seam:
-        return self._spans.seam(self._logs)
+    def boundary(self) -> Boundary:
+        return self._spans.boundary(self._logs)
 
     def finish(self, covered: Container[int] = ()) -> Iterator[Found]:
         """The calls of the spans that were held back."""
         return self._sifted(self._spans.finish(covered), self.account.skipped)
 
     def _sifted(
-        self, items: Iterable[tuple[Place, Call | Words]], skipped: Skipped
+        self, items: Iterable[tuple[Position, Call | Words]], skipped: Skipped
     ) -> Iterator[Found]:
         """The calls that name a tool. Words are set aside."""
         for place, item in items:
@@ -139,7 +145,7 @@ class Reading:
 class _File:
     """The reading of one file. It keeps its own account, which counts only if it is a trace."""
 
-    def __init__(self, source: Source, options: Options, spans: SpanLog, sift: _Sift) -> None:
+    def __init__(self, source: TraceFile, options: Options, spans: SpanLog, sift: _Sift) -> None:
         self._sifted = sift
         self.skipped = Skipped()
         self.has_messages = False
@@ -163,25 +169,25 @@ class _File:
         file, start, name = source.number, source.start, source.name
         with reader(source, progress) as read:
             for line, record in read_records(read, numbers, every_span=self._options.with_words):
-                place = Place(file, start, line, name)
+                place = Position(file, start, line, name)
                 if type(record) is Line:
                     self._has_known_record = True
                     yield place, record
                 else:
-                    found: list[tuple[Place, Call | Words]] = []
+                    found: list[tuple[Position, Call | Words]] = []
                     self._add_record(record, place, found)
                     yield from self._sifted(found, self.skipped)
-        end = Place(file, start, line, name)
+        end = Position(file, start, line, name)
         yield from self._sifted(zip(repeat(end), self._mcp.finish()), self.skipped)
 
     def _add_record(
-        self, record: Json, place: Place, found: list[tuple[Place, Call | Words]]
+        self, record: Json, place: Position, found: list[tuple[Position, Call | Words]]
     ) -> None:
         """Add what a record holds to `found`. A piece that cannot be read costs only itself."""
         try:
             if isinstance(record, Exception):
                 raise record
-            if (row := format_of(record)) is None:
+            if (row := detect_format(record)) is None:
                 if (records := contents(record)) is None:
                     raise Unusable(_UNKNOWN)
                 for inner in records:
@@ -200,7 +206,7 @@ class _File:
         except UNREADABLE as error:
             self.skipped.add_error(error, place)
 
-    def _items(self, entry: Entry, place: Place) -> Iterable[Call | Words]:
+    def _items(self, entry: Entry, place: Position) -> Iterable[Call | Words]:
         match entry:
             case Call():
                 return (entry,)
@@ -208,11 +214,13 @@ class _File:
                 return self._messages.add(entry, place)
             case Rpc():
                 return self._mcp.add(entry, place)
-            case Exchange():
+            case RecordedExchange():
                 return self._exchange_items(entry, place)
         return (entry.call(self._source.name, self._options.operations),)
 
-    def _exchange_items(self, exchange: Exchange, place: Place) -> Iterator[Call | Words]:
+    def _exchange_items(
+        self, exchange: RecordedExchange, place: Position
+    ) -> Iterator[Call | Words]:
         """A request is a tool's, an MCP client's, a model client's, or noise."""
         if call := self._router.call(exchange):
             yield call
@@ -224,7 +232,9 @@ class _File:
         if isinstance(request, dict) and "jsonrpc" in request:
             for message in (request, *rpc_messages(exchange.response())):
                 yield from self._mcp.add(Rpc(message, exchange.at), place)
-        elif isinstance(request, dict) and (format_of(request) is MESSAGES or "model" in request):
+        elif isinstance(request, dict) and (
+            detect_format(request) is MESSAGES or "model" in request
+        ):
             response = exchange.response() if exchange.received else None
             record = {"request": request, "response": response, "at": exchange.at}
             yield from self._messages.add(read_conversation(record), place)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 
 
 class Run(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from mockdrift._core.values.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from mockdrift._core.values.json import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 
 # Causes that more than one reader meets.
 DAMAGED = "files that are cut off or damaged"
@@ -18,7 +18,7 @@ TOO_MANY = f"records of more than {MAX_VALUES:,} values"
 TRUNCATED = "truncated results"
 
 
-class Place(Struct, frozen=True, order=True, gc=False):
+class Position(Struct, frozen=True, order=True, gc=False):
     """Where a record is. Places sort as one reader would meet them, however many there are."""
 
     file: int
@@ -39,7 +39,7 @@ class Skipped:
 
     counts: Counter[str] = field(default_factory=Counter)
     """How often each cause, in plain words, was met."""
-    places: dict[str, Place] = field(default_factory=dict)
+    places: dict[str, Position] = field(default_factory=dict)
     """The first place of each cause."""
     hints: list[str] = field(default_factory=list)
     """What the user can change so that less is skipped."""
@@ -49,13 +49,13 @@ class Skipped:
         """Where each cause was first met, as `file:line`."""
         return {cause: str(place) for cause, place in self.places.items()}
 
-    def add(self, cause: str, place: Place, hint: str | None = None) -> None:
+    def add(self, cause: str, place: Position, hint: str | None = None) -> None:
         self.counts[cause] += 1
         self._note(cause, place)
         if hint and hint not in self.hints:
             self.hints.append(hint)
 
-    def add_error(self, error: Exception, place: Place) -> None:
+    def add_error(self, error: Exception, place: Position) -> None:
         """Count the record that a reader raised `error` on."""
         if isinstance(error, Unusable):
             self.add(error.cause, place, error.hint)
@@ -72,7 +72,7 @@ class Skipped:
             self._note(cause, place)
         self.hints += [hint for hint in other.hints if hint not in self.hints]
 
-    def _note(self, cause: str, place: Place) -> None:
+    def _note(self, cause: str, place: Position) -> None:
         self.places[cause] = min(place, self.places.get(cause, place))
 
 

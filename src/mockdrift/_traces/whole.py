@@ -7,9 +7,9 @@ A path that matches nothing, or nothing in a known format, raises `InputError`.
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
-from mockdrift._core.calls.calls import Call
-from mockdrift._traces.containers.sources import find_sources
-from mockdrift._traces.formats.lines import admitted
+from mockdrift._core.calls.call import Call
+from mockdrift._traces.containers.sources import find_files
+from mockdrift._traces.formats.lines import admit
 from mockdrift._traces.reading import Account, Options, Reading
 from mockdrift._traces.runs import Run, gather_runs
 from mockdrift._traces.skipped import Skipped
@@ -40,8 +40,8 @@ def _read(
     paths: Sequence[str], reading: Reading, progress: Callable[[int], None] | None
 ) -> Iterator[tuple[str, Call]]:
     """Each call after the name of its file."""
-    sources, since, skipped = find_sources(paths), reading.options.since, reading.account.skipped
+    sources, since, skipped = find_files(paths), reading.options.since, reading.account.skipped
     for found in chain(*(reading.read(source, progress) for source in sources), reading.finish()):
-        for call in admitted([found], since, skipped).values():
+        for call in admit([found], since, skipped).values():
             yield found[0].name, call
     reading.account.close(sources)

@@ -15,13 +15,13 @@ from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 from botocore.response import StreamingBody
 from botocore.stub import Stubber
 
-from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.calls.outcomes import OUTAGE, is_outage_status, outcome_of
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.values.values import MAX_BYTES, Json, JsonObject
-from mockdrift._traffic.plain import plain
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable, too_large
+from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.jsonable import to_jsonable
+from mockdrift._traffic.outages import Unreachable, too_large
 
 _locks: "WeakKeyDictionary[BaseClient, threading.RLock]" = WeakKeyDictionary()
 """A hook sees all calls of its client, so they take turns."""
@@ -39,34 +39,34 @@ def taped_call(
     client: BaseClient,
     operation: str,
     params: JsonObject,
-    tape: Tape,
+    cassette: Cassette,
 ) -> JsonObject:
-    """Make one API call through the tape. `make_call` is `BaseClient._make_api_call`."""
-    if not tape.offline and not tape.keeps:
+    """Make one API call through the cassette. `make_call` is `BaseClient._make_api_call`."""
+    if not cassette.offline and not cassette.keeps:
         return make_call(client, operation, params)
     sendable = {name: value for name, value in params.items() if not hasattr(value, "read")}
     request = {
         "aws": f"{client.meta.service_model.service_name}.{operation}",
-        "params": plain(sendable),
+        "params": to_jsonable(sendable),
     }
-    if tape.offline:
-        hook = _stubbed(client, operation, tape.play(request))
+    if cassette.offline:
+        hook = _stubbed(client, operation, cassette.play(request))
     else:
-        hook = _noting(client, operation, partial(tape.note, request))
+        hook = _noting(client, operation, partial(cassette.note, request))
     with _locks.setdefault(client, threading.RLock()), hook:
         return make_call(client, operation, params)
 
 
-def failure_of(error: ClientError) -> Failure:
-    body = plain({k: v for k, v in error.response.items() if k != "ResponseMetadata"})
+def aws_failure_of(error: ClientError) -> Failure:
+    body = to_jsonable({k: v for k, v in error.response.items() if k != "ResponseMetadata"})
     details = error.response.get("Error", {})
     return Failure(str(details.get("Code") or "ClientError"), details.get("Message") or "", body)
 
 
-def outage_of(error: BaseException) -> Unreachable | None:
+def aws_outage_of(error: BaseException) -> Unreachable | None:
     """The outage that one of botocore's exceptions stands for, if it is one."""
     if isinstance(error, ClientError):
-        failure = failure_of(error)
+        failure = aws_failure_of(error)
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 400)
         if is_outage_status(status) or outcome_of(Call("", {}, error=failure), Policy()) == OUTAGE:
             return Unreachable(f"AWS answered {failure.type}", retry=status not in (401, 403))
@@ -82,7 +82,7 @@ def _noting(
     """Note the answer before botocore's handlers decode it, since a replay runs them again."""
 
     def watch(http_response: Any, parsed: JsonObject, **_: Any) -> None:
-        answer = {key: _saved(parsed, key) for key in parsed if key != "ResponseMetadata"}
+        answer = {key: _save(parsed, key) for key in parsed if key != "ResponseMetadata"}
         note({"status": http_response.status_code, "parsed": answer})
 
     event = f"after-call.{client.meta.service_model.service_id.hyphenize()}.{operation}"
@@ -93,7 +93,7 @@ def _noting(
         client.meta.events.unregister(event, watch)
 
 
-def _saved(holder: Any, key: Any) -> Json:
+def _save(holder: Any, key: Any) -> Json:
     value = holder[key]
     if isinstance(value, EventStream):
         raise Unreachable("an AWS event stream cannot be saved for offline use")
@@ -101,10 +101,12 @@ def _saved(holder: Any, key: Any) -> Json:
         value = read_stream(value)
         holder[key] = StreamingBody(io.BytesIO(value), len(value))
     if isinstance(value, dict):
-        return {name: _saved(value, name) for name in value}
+        return {name: _save(value, name) for name in value}
     if isinstance(value, list):
-        return [_saved(value, position) for position in range(len(value))]
-    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else plain(value)
+        return [_save(value, position) for position in range(len(value))]
+    return (
+        value.decode(errors="surrogateescape") if isinstance(value, bytes) else to_jsonable(value)
+    )
 
 
 def read_stream(stream: Any) -> bytes:
@@ -120,7 +122,7 @@ def _stubbed(client: BaseClient, operation: str, saved: JsonObject) -> Stubber:
     if (status := saved.get("status", 200)) < 300:
         shape = client.meta.service_model.operation_model(operation).output_shape
         metadata = {"ResponseMetadata": {"HTTPStatusCode": status, "HTTPHeaders": {}}}
-        stubber.add_response(method, _restored(answer, shape) | metadata)
+        stubber.add_response(method, _restore(answer, shape) | metadata)
     else:
         error = answer.get("Error", {})
         rest = {key: value for key, value in answer.items() if key != "Error"}
@@ -130,16 +132,16 @@ def _stubbed(client: BaseClient, operation: str, saved: JsonObject) -> Stubber:
     return stubber
 
 
-def _restored(value: Json, shape: Any) -> Any:
+def _restore(value: Json, shape: Any) -> Any:
     """A saved answer with its times, bytes and streams as the parser makes them."""
     kind = shape and shape.type_name
     if isinstance(value, dict):
         members = (
             shape.members.get if kind == "structure" else lambda _: getattr(shape, "value", None)
         )
-        return {key: _restored(child, members(key)) for key, child in value.items()}
+        return {key: _restore(child, members(key)) for key, child in value.items()}
     if isinstance(value, list):
-        return [_restored(item, getattr(shape, "member", None)) for item in value]
+        return [_restore(item, getattr(shape, "member", None)) for item in value]
     if kind == "timestamp" and isinstance(value, str):
         return datetime.fromisoformat(value)
     if kind == "blob" and isinstance(value, str):

@@ -6,9 +6,9 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import parse_qsl
 
+from mockdrift._core.values.json import Json, JsonObject, parse_nested_json
 from mockdrift._core.values.secrets import is_secret_key
-from mockdrift._core.values.values import Json, JsonObject, opened
-from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.cassette import Cassette
 
 # Those of the wire, and those that differ each time and would make every save a diff.
 _UNKEPT = re.compile(
@@ -41,11 +41,11 @@ def response_to_json(response: Any, content: bytes) -> JsonObject:
     return {"status": response.status_code, "headers": headers, form: body}
 
 
-def mock_transport(httpx: ModuleType, tape: Tape) -> Any:
-    """A transport, sync and async, that answers from the tape."""
+def mock_transport(httpx: ModuleType, cassette: Cassette) -> Any:
+    """A transport, sync and async, that answers from the cassette."""
 
     def answer(request: Any) -> Any:
-        saved = tape.play(request_to_json(request))
+        saved = cassette.play(request_to_json(request))
         text = json.dumps(saved["json"]) if "json" in saved else saved.get("text", "")
         content = text.encode(errors="surrogateescape")
         return httpx.Response(
@@ -56,7 +56,7 @@ def mock_transport(httpx: ModuleType, tape: Tape) -> Any:
 
 
 def _body(content: bytes) -> Json:
-    return opened(content.decode(errors="surrogateescape"))
+    return parse_nested_json(content.decode(errors="surrogateescape"))
 
 
 def _parameters(items: list[tuple[str, str]]) -> JsonObject:

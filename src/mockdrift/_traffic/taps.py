@@ -1,7 +1,7 @@
 """Watching what the user's tools ask of the network, in the process that runs them.
 
 Live, this notes exchanges for fixtures, and sees an outage even if the tool swallows it. Offline,
-it answers httpx and botocore from the tape, and refuses every other connection.
+it answers httpx and botocore from the cassette, and refuses every other connection.
 """
 
 import importlib
@@ -18,10 +18,10 @@ from botocore.client import BaseClient
 
 from mockdrift._core.values.secrets import is_secret_variable
 from mockdrift._traffic import aws_exchanges
+from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.environment import watch_environment
 from mockdrift._traffic.http_exchanges import mock_transport, request_to_json, response_to_json
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable, outage_in, outage_of_status
+from mockdrift._traffic.outages import Unreachable, outage_in, outage_of_status
 
 _NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
 
@@ -29,9 +29,9 @@ _NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "soc
 class Taps:
     """Installs itself for the life of the process."""
 
-    def __init__(self, tape: Tape) -> None:
-        self._tape = tape
-        self.excuse: str | None = None
+    def __init__(self, cassette: Cassette) -> None:
+        self._tape = cassette
+        self.inconclusive_reason: str | None = None
         """A credential that the project's code has looked for in vain."""
         self._outages: dict[str, Unreachable | None] = {}
         """The last word on each thing that was asked, so that a tool's own retry counts."""
@@ -39,13 +39,13 @@ class Taps:
             self._tap_http(importlib.import_module(name))
         self._tap_aws()
         watch_environment(self._variable_read)
-        if tape.offline:
+        if cassette.offline:
             sys.addaudithook(self._refuse)
         else:
             self._tap_sockets()
 
-    def begin(self, tape: Tape) -> None:
-        self._tape, self._outages = tape, {}
+    def begin(self, cassette: Cassette) -> None:
+        self._tape, self._outages = cassette, {}
 
     def outage(self, error: BaseException | None) -> Unreachable | None:
         """The outage beneath the current call, which ended in this exception or in none."""
@@ -67,7 +67,7 @@ class Taps:
             )
             raise
         except Exception as error:
-            self._outages[what] = aws_exchanges.outage_of(error)
+            self._outages[what] = aws_exchanges.aws_outage_of(error)
             raise
 
     def _tap_http(self, httpx: ModuleType) -> None:
@@ -146,7 +146,7 @@ class Taps:
         if value is not None:
             self._tape.note_variable(name, value)
         elif is_secret_variable(name):
-            self.excuse = f"it failed, and the environment variable {name} is not set"
+            self.inconclusive_reason = f"it failed, and the environment variable {name} is not set"
 
     def _refuse(self, event: str, args: tuple[Any, ...]) -> None:
         if event in _NETWORK_EVENTS:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
-from mockdrift._core.calls.calls import Call, Effect
+from mockdrift._core.calls.call import Call, Effect
 from mockdrift._core.compare.declared_changes import Description
-from mockdrift._core.values.values import Json, JsonObject
-from mockdrift._traffic.tape import Tape
+from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._traffic.cassette import Cassette
 
 Target: TypeAlias = str | Sequence[str]
 """A tool's `call` setting: a route, an operation, a name or a command line."""
 
 
-class Request(NamedTuple):
+class ToolRequest(NamedTuple):
     tool: str
     target: Target
     args: JsonObject
@@ -27,7 +27,7 @@ class Request(NamedTuple):
 class Transport(Protocol):
     """One service. Deadlines are the caller's: cancelling a call must end what it started."""
 
-    async def open(self, tape: Tape) -> None:
+    async def open(self, cassette: Cassette) -> None:
         """Get ready. Called before every call, so that a cancelled one can be recovered from."""
         return
 
@@ -35,10 +35,10 @@ class Transport(Protocol):
         """The tools that an open service says it has, each with the effect that it declares."""
         return {}
 
-    async def describe(self, target: Target, tape: Tape) -> Description:
+    async def describe(self, target: Target, cassette: Cassette) -> Description:
         return Description()
 
-    async def call(self, request: Request, tape: Tape) -> Call:
+    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
         """Return the tool's answer, its own errors included; raise Unreachable if none came."""
 
     async def close(self) -> None:

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from mockdrift._core.values.values import MAX_BYTES, JsonObject
-from mockdrift._traffic.unreachable import Unreachable, decodable, too_large
+from mockdrift._core.values.json import MAX_BYTES, JsonObject
+from mockdrift._traffic.outages import Unreachable, require_decodable, too_large
 from mockdrift._transports import processes
 
 _GRACE = 2.0
@@ -69,7 +69,7 @@ def last_words(log: IO[bytes]) -> str:
     return f": {tail.splitlines()[-1].strip()}" if tail else ""
 
 
-async def run(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> JsonObject:
+async def run_command(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> JsonObject:
     """A command's `exit` code and `stdout`, and its `stderr` if it failed."""
     # Files, not pipes: a child that outlives the command cannot hold the call open.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
@@ -94,6 +94,6 @@ async def run(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> Json
         out.seek(0)
         err.seek(0)
         stdout, stderr = (
-            decodable(file.read()).decode("utf-8-sig", "replace") for file in (out, err)
+            require_decodable(file.read()).decode("utf-8-sig", "replace") for file in (out, err)
         )
     return {"exit": code, "stdout": stdout, **({"stderr": stderr} if code else {})}

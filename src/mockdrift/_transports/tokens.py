@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._transports.processes import run
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._transports.processes import run_command
 
 _TOKEN = re.compile(r'(?:(?!["{}])[!-~])+')
 
@@ -42,7 +42,7 @@ class Tokens:
             return self._token
 
     async def _renew(self) -> None:
-        answer = await run(self._command, self._folder, {})
+        answer = await run_command(self._command, self._folder, {})
         words = answer["stdout"].strip().removeprefix("Bearer ").split()
         is_token = len(words) == 1 and _TOKEN.fullmatch(words[0])
         if is_token:

@@ -2,7 +2,7 @@
 
 import httpx
 
-from mockdrift._traffic.unreachable import Unreachable, outage_of_status
+from mockdrift._traffic.outages import Unreachable, outage_of_status
 
 
 async def post(url: str, body: str) -> None:

@@ -12,7 +12,7 @@ from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined
 
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.json import Json
 from mockdrift._usercode.interception import code_behind
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -73,7 +73,7 @@ def argument_of(annotation: Any) -> Any:
     return None if is_open else argument
 
 
-def built(annotation: Any, value: Json) -> Any:
+def build(annotation: Any, value: Json) -> Any:
     """JSON as the type that an annotation names; raise ValueError if it cannot be."""
     if annotation in (Any, None, type(value)):
         return value
@@ -83,13 +83,13 @@ def built(annotation: Any, value: Json) -> Any:
         raise ValueError(str(error)) from None
 
 
-def built_if_possible(annotation: Any, value: Json) -> Any:
+def try_build(annotation: Any, value: Json) -> Any:
     with suppress(ValueError):
-        return built(annotation, value)
+        return build(annotation, value)
     return value
 
 
-def dumped(value: Any) -> Any:
+def dump(value: Any) -> Any:
     """A value with its models and dataclasses taken apart, so that `built` can make it again."""
     return _ANY.dump_python(value, by_alias=True, round_trip=True, warnings=False)
 

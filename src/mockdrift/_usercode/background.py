@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from weakref import WeakSet
 
-from mockdrift._usercode.interception import Interceptor, Passage, code_behind
+from mockdrift._usercode.interception import InterceptedCall, Interceptor, code_behind
 
 _GRACE = 5.0
 
@@ -61,7 +61,7 @@ class Background(ExitStack):
 
 
 @contextmanager
-def _refusing_strays(_: Passage) -> Iterator[None]:
+def _refusing_strays(_: InterceptedCall) -> Iterator[None]:
     if threading.current_thread() in _strays:
         raise RuntimeError(
             "this thread outlived the run that started it, and may call no real tool"

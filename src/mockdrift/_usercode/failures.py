@@ -5,11 +5,11 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from mockdrift._core.calls.calls import Failure
+from mockdrift._core.calls.call import Failure
 from mockdrift._core.protocols.routes import http_failure
 from mockdrift._core.protocols.streams import decode_body
-from mockdrift._core.values.values import opened, spelt
-from mockdrift._usercode.finding import subclasses
+from mockdrift._core.values.json import parse_nested_json, to_text
+from mockdrift._usercode.discovery import subclasses_of
 from mockdrift.errors import RecordedError
 
 _RAISED_BY = {
@@ -33,7 +33,7 @@ def failure_of(error: BaseException, kind: str | None) -> Failure:
     if kind == "aws" and isinstance(response, dict):
         from mockdrift._traffic import aws_exchanges
 
-        return aws_exchanges.failure_of(error)
+        return aws_exchanges.aws_failure_of(error)
     if kind == "command" and hasattr(error, "returncode"):
         return Failure(f"exit_{error.returncode}", str(error))
     # Handlers read attributes such as `status`, which a replay must then have.
@@ -49,7 +49,7 @@ def exception_of(failure: Failure, kind: str | None) -> RecordedError:
     """An exception that the `except` clauses around the real tool would catch too."""
     names = _RAISED_BY.get("http" if failure.type.startswith("http_") else kind or "", ())
     loaded = (getattr(sys.modules.get(module), name, None) for module, name in names)
-    namesakes = (each for each in subclasses(Exception) if each.__name__ == failure.type)
+    namesakes = (each for each in subclasses_of(Exception) if each.__name__ == failure.type)
     named = (each for each in namesakes if not issubclass(each, RecordedError))
     bases: list[type] = []
     for base in (*named, *filter(None, loaded)):
@@ -73,10 +73,10 @@ def _details(failure: Failure) -> dict[str, Any]:
         import httpx
 
         status = int(found[0])
-        request, text = httpx.Request("GET", "http://replay.invalid"), spelt(failure.body or "")
+        request, text = httpx.Request("GET", "http://replay.invalid"), to_text(failure.body or "")
         response = httpx.Response(status, text=text, request=request)
         return {"response": response, "request": request, "status_code": status}
     code = re.search(r"An error occurred \((\w+)\)", failure.message)
     error = {"Code": code[1] if code else failure.type, "Message": failure.message}
-    body = opened(failure.body)
+    body = parse_nested_json(failure.body)
     return {"response": {"Error": error, **(body if isinstance(body, dict) else {})}}

@@ -38,7 +38,7 @@ _KINDS = {
 
 
 @dataclass
-class Passage:
+class InterceptedCall:
     """One call on its way through."""
 
     arguments: inspect.BoundArguments
@@ -46,7 +46,7 @@ class Passage:
     """If the hook sets it, the function is not run. What a function yields is gathered here."""
 
 
-Hook: TypeAlias = Callable[[Passage], AbstractContextManager[None]]
+Hook: TypeAlias = Callable[[InterceptedCall], AbstractContextManager[None]]
 """Surrounds a call. Calls that an intercepted function makes itself are not intercepted."""
 
 
@@ -76,7 +76,7 @@ class Interceptor(ExitStack):
         """Raise TypeError if there is no Python code behind the target."""
         function, leading, keywords = code_behind(target)
         if function not in self._relays:
-            self._relays[function] = self.enter_context(_exchanged(function))
+            self._relays[function] = self.enter_context(_exchange_code(function))
             self.callback(self._relays.pop, function)
         signature = inspect.signature(partial(function, *leading))
         self._relays[function].sites.append(_Site(leading, keywords, signature, hook))
@@ -111,40 +111,44 @@ class _Relay:
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         __tracebackhide__ = True
-        with self._passage(args, kwargs) as passage:
-            if passage.value is _UNANSWERED:
+        with self._intercept(args, kwargs) as intercepted:
+            if intercepted.value is _UNANSWERED:
                 value = self._original(*args, **kwargs)
-                passage.value = list(value) if inspect.isgenerator(value) else value
-        return passage.value
+                intercepted.value = list(value) if inspect.isgenerator(value) else value
+        return intercepted.value
 
     async def call_async(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         __tracebackhide__ = True
-        with self._passage(args, kwargs) as passage:
-            if passage.value is _UNANSWERED:
-                passage.value = await gathered(self._original(*args, **kwargs))
-        return passage.value
+        with self._intercept(args, kwargs) as intercepted:
+            if intercepted.value is _UNANSWERED:
+                intercepted.value = await resolve(self._original(*args, **kwargs))
+        return intercepted.value
 
     @contextmanager
-    def _passage(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[Passage]:
+    def _intercept(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Iterator[InterceptedCall]:
         # Another instance of the same class is no reason to let a real tool run.
         site = next((site for site in self.sites if site.fits(args, kwargs)), self.sites[0])
         own = {name: value for name, value in kwargs.items() if name not in site.keywords}
-        passage = Passage(site.signature.bind_partial(*args[len(site.leading) :], **own))
+        intercepted = InterceptedCall(
+            site.signature.bind_partial(*args[len(site.leading) :], **own)
+        )
         with ExitStack() as stack:
             if not _within.get():
-                stack.enter_context(site.hook(passage))
+                stack.enter_context(site.hook(intercepted))
                 stack.callback(_within.reset, _within.set(True))
-            yield passage
+            yield intercepted
 
 
-async def gathered(value: Any) -> Any:
+async def resolve(value: Any) -> Any:
     """What an awaitable gives, and what an asynchronous generator yields as a list."""
     value = await value if inspect.isawaitable(value) else value
     return [item async for item in value] if hasattr(value, "__anext__") else value
 
 
 @contextmanager
-def _exchanged(function: FunctionType) -> Iterator[_Relay]:
+def _exchange_code(function: FunctionType) -> Iterator[_Relay]:
     code, kwdefaults, attributes = function.__code__, function.__kwdefaults__, vars(function)
     original = FunctionType(
         code, function.__globals__, None, function.__defaults__, function.__closure__

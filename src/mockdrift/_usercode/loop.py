@@ -13,8 +13,8 @@ from contextlib import (
 )
 from typing import Any
 
-from mockdrift._core.values.values import JsonObject
-from mockdrift._usercode.interception import gathered
+from mockdrift._core.values.json import JsonObject
+from mockdrift._usercode.interception import resolve
 
 
 class Loop(ExitStack):
@@ -30,7 +30,7 @@ class Loop(ExitStack):
     def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         value = self._variables.run(function, *args, **kwargs)
         if inspect.isawaitable(value) or inspect.isasyncgen(value):
-            return self._runner.run(gathered(value), context=self._variables)
+            return self._runner.run(resolve(value), context=self._variables)
         return value
 
     def enter(self, factory: Callable[..., Any], context: JsonObject, until: ExitStack) -> Any:

@@ -6,10 +6,10 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mockdrift._core.calls.calls import Effect
-from mockdrift._core.values.values import Json, JsonObject, canonical
-from mockdrift._traffic.plain import plain
-from mockdrift._usercode.annotations import REQUIRED, Parameter, built_if_possible, dumped, hint_of
+from mockdrift._core.calls.call import Effect
+from mockdrift._core.values.json import Json, JsonObject, canonical
+from mockdrift._traffic.jsonable import to_jsonable
+from mockdrift._usercode.annotations import REQUIRED, Parameter, dump, hint_of, try_build
 
 CALL_ID = "mockdrift"
 """Stands for the id that a model gives its call."""
@@ -71,7 +71,7 @@ class PythonTool:
     def args_of(self, bound: inspect.BoundArguments) -> JsonObject:
         """The model's arguments, out of all that the body is called with."""
         if self.packed:
-            return self.normal(dumped(self.packed(bound.arguments)))
+            return self.normal(dump(self.packed(bound.arguments)))
         args: JsonObject = {}
         for name, value in bound.arguments.items():
             if bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
@@ -93,7 +93,7 @@ class PythonTool:
         for key, given in args.items():
             own = self.parameters.get(key) or told.get(key) or Parameter()
             name = own.alias or key
-            value = _as_json(built_if_possible(own.annotation, _as_json(given)))
+            value = _as_json(try_build(own.annotation, _as_json(given)))
             if name not in defaults or canonical(value) != canonical(defaults[name]):
                 normal[name] = value
         return normal
@@ -106,15 +106,15 @@ class PythonTool:
 
     def returning(self, result: Json, bound: inspect.BoundArguments) -> Any:
         """A recorded result as the body would return it."""
-        return self.wrap(_revived(self.bodies[0], result), bound.arguments)
+        return self.wrap(_revive(self.bodies[0], result), bound.arguments)
 
 
-def _revived(function: Callable[..., Any], result: Json) -> Any:
+def _revive(function: Callable[..., Any], result: Json) -> Any:
     """A copy of a result, as the function's return type if that loses and changes nothing."""
-    value = built_if_possible(hint_of(function, "return"), deepcopy(result))
-    is_faithful = not isinstance(value, Iterator) and plain(value, result) == result
+    value = try_build(hint_of(function, "return"), deepcopy(result))
+    is_faithful = not isinstance(value, Iterator) and to_jsonable(value, result) == result
     return value if is_faithful else deepcopy(result)
 
 
 def _as_json(argument: Any) -> Json:
-    return plain(dumped(argument))
+    return to_jsonable(dump(argument))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.contracts.contracts import breaches
-from mockdrift._core.values.values import shortened
+from mockdrift._core.contracts.contract import find_breaches
+from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import (
     Gap,
@@ -16,19 +16,19 @@ from mockdrift._core.verdict.report import (
     scenario_statuses,
     tool_status,
 )
-from mockdrift._store.files import shown
-from mockdrift._workflows.shared.assessing import Observation, findings_of, judged
+from mockdrift._store.files import display_path
+from mockdrift._workflows.shared.evaluate import Observation, evaluate, findings_of
 from mockdrift._workflows.shared.project import Project
 
 _LONGEST_REASON = 300
 
 
-def against_contracts(project: Project) -> dict[str, Observation]:
+def check_contracts(project: Project) -> dict[str, Observation]:
     """What the committed contracts say of each tool's recordings."""
     return {tool: _against_contract(project, tool) for tool in project.to_check}
 
 
-def report(
+def build_report(
     project: Project,
     source: Source,
     observations: Mapping[str, Observation],
@@ -39,13 +39,13 @@ def report(
     tools, gaps = [], {}
     for tool in project.recordings:
         seen = observations.get(tool) or Observation(gap=left_out(project, tool))
-        changes, gap = judged(project, tool, seen)
+        changes, gap = evaluate(project, tool, seen)
         own = findings_of(
             project, tool, seen, changes, project.chosen.get(tool, []), started_at.date()
         )
         findings += own
         if gap:
-            gaps[tool] = gap = worded(project, gap)
+            gaps[tool] = gap = redact_gap(project, gap)
         status = tool_status(own, gap, fail_on)
         # That a stale tool's answers showed little else is no news.
         reason = gap.reason if gap and (seen.gap or status is not Status.STALE) else None
@@ -67,7 +67,7 @@ def report(
     unused = {waiver.tool for waiver in project.config.waivers} - project.recordings.keys()
     notes += [f"A waiver names {tool}, which no scenario uses." for tool in sorted(unused)]
     if not project.recordings:
-        notes.append(f"No recorded calls in {shown(project.config.scenarios)}.")
+        notes.append(f"No recorded calls in {display_path(project.config.scenarios)}.")
     return Report(
         source,
         project.config.env,
@@ -86,12 +86,12 @@ def left_out(project: Project, tool: str) -> Gap:
     return Gap(Status.SKIPPED, f"unchecked: {excuse}" if excuse else "filtered out")
 
 
-def worded(project: Project, gap: Gap) -> Gap:
+def redact_gap(project: Project, gap: Gap) -> Gap:
     """A gap fit for a report: its reason may quote a server or an exception."""
     if gap.status is Status.SKIPPED:
         return gap
     reason = project.redactor.text(" ".join(gap.reason[:5000].split()))
-    return gap._replace(reason=shortened(reason, _LONGEST_REASON))
+    return gap._replace(reason=shorten(reason, _LONGEST_REASON))
 
 
 def _against_contract(project: Project, tool: str) -> Observation:
@@ -101,5 +101,5 @@ def _against_contract(project: Project, tool: str) -> Observation:
     calls = [recording.call for recording in project.chosen[tool]]
     with project.contracts.using(tool):
         return Observation(
-            changes=list(breaches(contract, calls, project.config.tool(tool).policy))
+            changes=list(find_breaches(contract, calls, project.config.tool(tool).policy))
         )

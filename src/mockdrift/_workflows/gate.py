@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.verdict.gate import Standing, Terms
-from mockdrift._core.verdict.history import courses
+from mockdrift._core.verdict.gate import GateDecision, GateRules
+from mockdrift._core.verdict.history import histories_of
 from mockdrift._core.verdict.report import (
     Gap,
     PassRate,
@@ -16,15 +16,15 @@ from mockdrift._core.verdict.report import (
     ToolStatus,
     scenario_statuses,
 )
-from mockdrift._store.files import shown
+from mockdrift._store.files import display_path
 from mockdrift._store.results import Releases, read_results
 from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.shared.runs import Runs
+from mockdrift._workflows.shared.runs import PastReports
 
 
 def decide(
     project: Project,
-    runs: Runs,
+    runs: PastReports,
     now: datetime,
     fail_on: Severity,
     rate: PassRate | None,
@@ -32,40 +32,38 @@ def decide(
 ) -> Report:
     config = project.config
     env = config.gate.env or config.env
-    terms = Terms(now, config.gate.max_age_days, env, fail_on, config.waivers, runs.unreadable)
+    rules = GateRules(now, config.gate.max_age_days, env, fail_on, config.waivers, runs.unreadable)
     hashes = {tool: project.hash_of(tool) for tool in project.recordings}
-    standings = {
-        tool: Standing(Status.SKIPPED, f"unchecked: {excuse}")
+    decisions = {
+        tool: GateDecision(Status.SKIPPED, f"unchecked: {excuse}")
         if (excuse := config.tool(tool).unchecked)
-        else terms.standing(tool, hashes[tool], runs.reports)
+        else rules.decide(tool, hashes[tool], runs.reports)
         for tool in project.recordings
     }
-    found = (finding for standing in standings.values() for finding in standing.findings)
+    found = (finding for decision in decisions.values() for finding in decision.findings)
     findings = [finding for finding in found if finding.severity is not Severity.INFO]
     gaps = {
-        tool: Gap(standing.status, standing.reason)
-        for tool, standing in standings.items()
-        if standing.status in (Status.UNVERIFIED, Status.SKIPPED)
+        tool: Gap(decision.status, decision.reason)
+        for tool, decision in decisions.items()
+        if decision.status in (Status.UNVERIFIED, Status.SKIPPED)
     }
     tools = [
-        ToolStatus(tool, s.status, s.reason, hashes[tool], s.sighting and s.sighting.at)
-        for tool, s in standings.items()
+        ToolStatus(tool, d.status, d.reason, hashes[tool], d.run and d.run.at)
+        for tool, d in decisions.items()
     ]
-    drifting = [
-        s.sighting.report for s in standings.values() if s.sighting and s.status is Status.STALE
-    ]
+    drifting = [d.run.report for d in decisions.values() if d.run and d.status is Status.STALE]
     is_live = all(report.source is Source.LIVE and not report.env for report in drifting)
     elsewhere = [
-        f"{course.tool} still drifts in {course.env}; `env` under [gate] says which one counts."
-        for course in courses(runs.reports)
-        if course.env and not terms.env and course.last.failing
-        if course.tool in standings and standings[course.tool].status is Status.CURRENT
-        if standings[course.tool].sighting != course.last
+        f"{history.tool} still drifts in {history.env}; `env` under [gate] says which one counts."
+        for history in histories_of(runs.reports)
+        if history.env and not rules.env and history.last.failing
+        if history.tool in decisions and decisions[history.tool].status is Status.CURRENT
+        if decisions[history.tool].run != history.last
     ]
-    empty = [] if tools else [f"No recorded calls in {shown(config.scenarios)}."]
+    empty = [] if tools else [f"No recorded calls in {display_path(config.scenarios)}."]
     return Report(
         Source.GATE,
-        terms.env,
+        rules.env,
         now,
         fail_on,
         findings,
@@ -88,7 +86,7 @@ def pass_rate(project: Project, results_file: Path | None) -> tuple[PassRate | N
     released = [release[key] for release in last for key in ("name", "passed", "total")]
     paths = {scenario.path for scenario in project.scenarios}
     missing = paths - results.scenarios if results.scenarios else ()
-    note = f"{shown(results_file)} lacks {len(missing)} of the scenarios; they did not pass."
+    note = f"{display_path(results_file)} lacks {len(missing)} of the scenarios; they did not pass."
     return PassRate(results.passed, results.total + len(missing), *released), [note] * bool(missing)
 
 
@@ -96,4 +94,6 @@ def mark_release(project: Project, name: str, report: Report) -> Report:
     assert report.pass_rate
     releases = Releases(project.config.contracts)
     releases.mark(name, report.pass_rate.passed, report.pass_rate.total)
-    return replace(report, notes=[*report.notes, f"Marked {name}: commit {shown(releases.path)}."])
+    return replace(
+        report, notes=[*report.notes, f"Marked {name}: commit {display_path(releases.path)}."]
+    )

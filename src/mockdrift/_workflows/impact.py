@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.scenarios import Scenario
-from mockdrift._core.values.values import shortened
+from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.report import Impact, Report, Status
-from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.workers import Worker
-from mockdrift._workflows.mending import Mending, Refresh
-from mockdrift._workflows.shared.assessing import Observation
+from mockdrift._workflows.repair import RefreshOptions, Repair
 from mockdrift._workflows.shared.calling import run_to_the_end, within
+from mockdrift._workflows.shared.evaluate import Observation
 from mockdrift._workflows.shared.project import Project
 
 _LONGEST_REASON = 200
 
 
-def impacts(
+def find_impacts(
     project: Project, observations: Mapping[str, Observation], report: Report
 ) -> dict[str, Impact]:
-    how = Refresh(report.started_at.date(), report.fail_on)
+    how = RefreshOptions(report.started_at.date(), report.fail_on)
     stale = [s for s in project.scenarios if report.scenarios[s.path] is Status.STALE]
     tools = {tool.name for tool in report.tools if tool.status is Status.STALE}
     versions = [
@@ -33,7 +33,7 @@ def impacts(
         trials = _Trials(project)
         try:
             for scenario in stale:
-                fresh, moved = (_updated(scenario, version) for version in versions)
+                fresh, moved = (_update(scenario, version) for version in versions)
                 found[scenario.path] = await trials.impact(scenario, fresh, moved)
         finally:
             await trials.close()
@@ -43,16 +43,16 @@ def impacts(
 
 
 def _updates(
-    project: Project, observations: Mapping[str, Observation], how: Refresh
+    project: Project, observations: Mapping[str, Observation], how: RefreshOptions
 ) -> Iterator[tuple[tuple[str, int], Call | None]]:
     """What stands for each stale recording, or None where nothing shows it."""
     for tool, seen in observations.items():
-        mending = Mending(project, tool, seen, how)
-        yield from (((r.scenario, r.position), r.new) for r in mending.mend())
-        yield from (((r.scenario, r.position), fresh) for r, fresh in mending.unmended())
+        repair = Repair(project, tool, seen, how)
+        yield from (((r.scenario, r.position), r.new) for r in repair.run())
+        yield from (((r.scenario, r.position), fresh) for r, fresh in repair.unrepaired())
 
 
-def _updated(
+def _update(
     scenario: Scenario, updates: Mapping[tuple[str, int], Call | None]
 ) -> list[Call] | None:
     calls = [updates.get((scenario.path, n), call) for n, call in enumerate(scenario.calls)]
@@ -104,4 +104,4 @@ class _Trials:
         return self._worded(reply["failures"][0]) if reply["failures"] else None
 
     def _worded(self, text: str) -> str:
-        return shortened(self._project.redactor.text(text.partition("\n")[0]), _LONGEST_REASON)
+        return shorten(self._project.redactor.text(text.partition("\n")[0]), _LONGEST_REASON)

@@ -4,21 +4,21 @@ import json
 from collections.abc import Mapping
 
 from mockdrift._config.variables import secret_values
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.compare import compare
 from mockdrift._core.compare.judge import judge
-from mockdrift._core.compare.places import Place
+from mockdrift._core.compare.places import Comparison
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.contracts.contracts import Contract, Traced, breaches, learn
-from mockdrift._core.evidence.evidence import Evidence, evidence_of
+from mockdrift._core.compare.walk import compare
+from mockdrift._core.contracts.contract import Contract, Traced, find_breaches, learn
+from mockdrift._core.evidence.collecting import Evidence, collect_evidence
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.paths import render
 from mockdrift._core.verdict.results import Inferred
-from mockdrift._store.files import shown
+from mockdrift._store.files import display_path
 from mockdrift._workflows.shared.project import Project
 
 
@@ -28,7 +28,7 @@ def infer(project: Project, traced: Mapping[str, Evidence], *, accept: bool) -> 
     plans = [_plan(project, tool, traced.get(tool, Evidence())) for tool in tools]
     outcomes = []
     for tool, (old, new, breaks) in zip(tools, plans, strict=True):
-        path = shown(project.contracts.files.path(tool))
+        path = display_path(project.contracts.files.path(tool))
         if old and breaks and not accept:
             state = "refused"
         elif new is not old and project.contracts.save(tool, new):
@@ -59,9 +59,9 @@ def _plan(
     if old and new.document == old.document:
         return old, old, []
     with project.contracts.using(tool):
-        faults = breaches(old, calls, policy) if old else ()
+        faults = find_breaches(old, calls, policy) if old else ()
         changes = [change for change in faults if change.rule == "contract-violated"]
-    if changes and _conflicts(traced.shapes, evidence_of(calls, policy).shapes, policy):
+    if changes and _conflicts(traced.shapes, collect_evidence(calls, policy).shapes, policy):
         traced = Traced()  # They are of the shape that the recordings have left.
         grown = traced.plus(fresh.shapes, policy)
         new = contract_of(project, tool, calls, grown)
@@ -83,7 +83,7 @@ def _conflicts(
     if SUCCESS not in before or SUCCESS not in now:
         return []
     old, new = before[SUCCESS], now[SUCCESS]
-    changes = compare(Place((), old, new, (old.seen, new.seen)), policy)
+    changes = compare(Comparison((), old, new, (old.seen, new.seen)), policy)
     return [change for change in changes if change.severity is Severity.BREAKING]
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from mockdrift._config.effects import effect_of_name
 from mockdrift._config.model import Config, Service, table_of
-from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.call import Effect
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Recording, recordings_by_tool
+from mockdrift._core.values.json import Json
 from mockdrift._core.values.secrets import is_secret_key
-from mockdrift._core.values.values import Json
 from mockdrift._store.scenarios import load_scenarios
-from mockdrift._workflows.live.listing import listed
+from mockdrift._workflows.live.listing import list_tools
 from mockdrift.errors import MockdriftError
 
 _NOT_OURS = re.compile(r"\..*|venv|env|node_modules|site-packages|build|dist|__pycache__")
@@ -87,7 +87,7 @@ def draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, d
     """A configuration, or just the tables for the service; and each tool's effect, in words."""
     scenarios = _scenario_folder(folder)
     recorded = recordings_by_tool(load_scenarios(folder / scenarios, folder)) if whole else {}
-    declared = _listed(folder, service) if service else {}
+    declared = _list_tools(folder, service) if service else {}
     dispatch = None if service else next(_functions(folder, _DISPATCH), None)
     tables, effects = [], {}
     for name in dict.fromkeys([*declared, *recorded]):
@@ -107,16 +107,16 @@ def draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, d
     agent += [f"seam = {_toml(seam)}"] * (not service or service.kind != "python")
     head = _HEAD.format(
         scenarios=_toml(scenarios),
-        agent=_commented("\n".join(agent)),
-        service=own if service or dispatch else _commented(own),
+        agent=_comment_out("\n".join(agent)),
+        service=own if service or dispatch else _comment_out(own),
     )
     return "\n".join([head, *tables]), effects
 
 
-def _listed(folder: Path, service: Service) -> dict[str, Effect | None]:
+def _list_tools(folder: Path, service: Service) -> dict[str, Effect | None]:
     config = Config(folder, "drift.toml", folder, folder, folder, services={service.name: service})
     try:
-        return listed(config, service)
+        return list_tools(config, service)
     except MockdriftError as error:
         error.file = error.place = None  # It was typed, and stands in no file yet.
         raise
@@ -144,11 +144,11 @@ def _effect(name: str, declared: Effect | None) -> tuple[str, str]:
         return 'effect = "write"  # named like a write, so it is not called', "named like a write"
     if guess == "read":
         return '# effect = "read"  # named like a read', "named like a read: confirm its effect"
-    doubt = "its name does not say"
-    return f'# effect = "read"  # or write: {doubt}', f"{doubt}: confirm its effect"
+    unsure = "its name does not say"
+    return f'# effect = "read"  # or write: {unsure}', f"{unsure}: confirm its effect"
 
 
-def _commented(text: str) -> str:
+def _comment_out(text: str) -> str:
     return re.sub("(?m)^", "# ", text)
 
 

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mockdrift._config.effects import unknown_effect
-from mockdrift._core.calls.calls import Call
-from mockdrift._core.calls.replay import Asked
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.playback import PendingCall
 from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._core.values.json import shorten
 from mockdrift._core.values.paths import Each, select
-from mockdrift._core.values.values import shortened
-from mockdrift._store.files import shown
+from mockdrift._store.files import display_path
 from mockdrift._store.scenarios import save_scenario
-from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.outages import Unreachable
 from mockdrift._traffic.taps import Taps
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._usercode.finding import described
-from mockdrift._workflows.agent.stage import Stage
+from mockdrift._usercode.discovery import describe_exception
+from mockdrift._workflows.agent.agent_run import AgentRun
 from mockdrift._workflows.live.ledger import Ledger
 from mockdrift._workflows.live.listing import declared_effects
-from mockdrift._workflows.record_traces import expected_of, redacted
+from mockdrift._workflows.record_traces import expected_of, redact_scenario
 from mockdrift._workflows.shared.project import Project
 from mockdrift.errors import MockdriftError
 
@@ -31,9 +31,11 @@ def path_for(project: Project, name: str) -> Path:
     folder = project.config.scenarios
     path = Path(os.path.normpath(folder / f"{name.removesuffix('.json')}.json"))
     if not path.is_relative_to(os.path.normpath(folder)) or re.search(r"(^|/)\.", name):
-        raise MockdriftError(f"--name {name} is not a visible file within {shown(folder)}")
+        raise MockdriftError(f"--name {name} is not a visible file within {display_path(folder)}")
     if path.exists():
-        raise MockdriftError("exists already", file=shown(path), next_step="Choose another --name.")
+        raise MockdriftError(
+            "exists already", file=display_path(path), next_step="Choose another --name."
+        )
     return path
 
 
@@ -51,43 +53,45 @@ def record(
         except MockdriftError:
             raise
         except (Exception, SystemExit) as error:
-            result, crash = "", f"the agent raised {described(error)}"
+            result, crash = "", f"the agent raised {describe_exception(error)}"
         try:
-            ending = recorder.ending(result)
+            said = recorder.final_answer(result)
         except TypeError as error:
             raise MockdriftError(str(error), file=project.config.file, place="agent.run") from None
     if recorder.refusal:
         raise recorder.refusal
     if trouble := next(iter(recorder.faults), crash):
         raise Unreachable(trouble)
-    calls = recorder.in_order(ending.tools or [])
-    scenario, final = draft._replace(calls=tuple(calls)), ending.final
+    calls = recorder.in_order(said.tools or [])
+    scenario, final = draft._replace(calls=tuple(calls)), said.final
     if redact:
-        scenario, redactor = redacted(project, scenario)
+        scenario, redactor = redact_scenario(project, scenario)
         final = redactor.text(final)
     expected = expected_of(project, scenario.calls)._replace(must_mention=_facts(scenario, final))
     scenario = scenario._replace(expected=expected)
     save_scenario(project.config.root / scenario.path, scenario)
-    return scenario, shortened(final, 200)
+    return scenario, shorten(final, 200)
 
 
-class _Recorder(Stage):
+class _Recorder(AgentRun):
     has_real_tools = True
 
     def __init__(self, project: Project, draft: Scenario, ledger: Ledger | None) -> None:
         super().__init__(project.config, draft)
         self._ledger = ledger
         self._declared = {} if ledger else declared_effects(project.config)
-        self._taps = Taps(Tape())
-        self._asked: list[Asked] = []
+        self._taps = Taps(Cassette())
+        self._pending: list[PendingCall] = []
         self._calls: dict[int, Call] = {}
         self._entries: dict[int, int | None] = {}
         self.refusal: MockdriftError | None = None
 
-    def answer(self, asked: Asked) -> None:
-        tool, effect = self.config.tool(asked.tool), self.effect_of(asked, self._declared)
+    def answer(self, pending: PendingCall) -> None:
+        tool, effect = self.config.tool(pending.tool), self.effect_of(pending, self._declared)
         if self._ledger:
-            self._entries[id(asked)] = self._ledger.begin(tool, asked.args, self.scenario.context)
+            self._entries[id(pending)] = self._ledger.begin(
+                tool, pending.args, self.scenario.context
+            )
         elif effect != "read":
             why = "not called, as it writes" if effect else unknown_effect(tool, self.config.file)
             self.refusal = self.refusal or MockdriftError(
@@ -95,20 +99,22 @@ class _Recorder(Stage):
                 next_step="To let it run in any case, give --allow-writes.",
             )
             raise self.refusal
-        if len(self._calls) == len(self._asked):  # What came before was the model's traffic.
-            self._taps.begin(Tape())
-        self._asked.append(asked)
+        if len(self._calls) == len(self._pending):  # What came before was the model's traffic.
+            self._taps.begin(Cassette())
+        self._pending.append(pending)
 
-    def note(self, asked: Asked, call: Call, error: Exception | None) -> None:
-        self._calls[id(asked)] = call
+    def note(self, pending: PendingCall, call: Call, error: Exception | None) -> None:
+        self._calls[id(pending)] = call
         outage = self._taps.outage(error)
         if self._ledger:
-            self._ledger.settle(self._entries[id(asked)], outage or call)
-        super().note(asked, call, outage or error)
+            self._ledger.settle(self._entries[id(pending)], outage or call)
+        super().note(pending, call, outage or error)
 
     def in_order(self, said: Sequence[str]) -> list[Call]:
         """The calls that were answered. Parallel ones take the order that the agent gives."""
-        calls = [self._calls[id(asked)] for asked in self._asked if id(asked) in self._calls]
+        calls = [
+            self._calls[id(pending)] for pending in self._pending if id(pending) in self._calls
+        ]
         if sorted(said) != sorted(call.tool for call in calls):
             return calls
         queues = {tool: iter([call for call in calls if call.tool == tool]) for tool in said}

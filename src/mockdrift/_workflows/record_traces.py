@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mockdrift._config.effects import writes_of
-from mockdrift._core.calls.calls import Call, Lost
+from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.calls.outcomes import OUTAGE, judged_value, outcome_of
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Expected, Scenario
-from mockdrift._core.protocols.forms import Forms
-from mockdrift._core.values.values import digest
+from mockdrift._core.protocols.normalizing import Normalizer
+from mockdrift._core.values.json import digest
 from mockdrift._store.scenarios import save_scenario
 from mockdrift._traces import Run
 from mockdrift._workflows.shared.project import Project
@@ -39,7 +39,7 @@ def record_runs(
     if usable[limit:]:
         passed["are past --limit"] = len(usable) - limit
     known = {_identity(scenario.calls) for scenario in project.scenarios}
-    for run in _varied(usable)[:limit]:
+    for run in _interleave(usable)[:limit]:
         scenario = _scenario_of(project, run, redact)
         if (identity := _identity(scenario.calls)) in known:
             passed["make the same calls as a scenario"] += 1
@@ -54,14 +54,14 @@ def record_runs(
 
 
 def _flaw(project: Project, run: Run) -> str | None:
-    if any(Lost.ARGS in call.lost for call in run.calls):
+    if any(NotCaptured.ARGS in call.not_captured for call in run.calls):
         return "were traced without their arguments"
     if any(outcome_of(call, project.config.tool(call.tool).policy) == OUTAGE for call in run.calls):
         return "met an outage"
     return None
 
 
-def _varied(runs: Sequence[Run]) -> list[Run]:
+def _interleave(runs: Sequence[Run]) -> list[Run]:
     """The first run of each tool sequence, then the second of each, and so on."""
     turns = Counter[tuple[str, ...]]()
 
@@ -75,17 +75,17 @@ def _varied(runs: Sequence[Run]) -> list[Run]:
 
 def _scenario_of(project: Project, run: Run, redact: bool) -> Scenario:
     """Its calls take the form of the recordings that there are."""
-    conformed = (
-        Forms(project.calls(call.tool), project.config.tool(call.tool).policy).conform(call)
+    normalized = (
+        Normalizer(project.calls(call.tool), project.config.tool(call.tool).policy).normalize(call)
         for call in run.calls
     )
-    calls = tuple(Call(call.tool, call.args, call.result, call.error) for call in conformed)
+    calls = tuple(Call(call.tool, call.args, call.result, call.error) for call in normalized)
     context = next((call.context for call in run.calls if call.context), None)
     scenario = Scenario("", calls, expected_of(project, calls), run.input or "", context=context)
-    return redacted(project, scenario)[0] if redact else scenario
+    return redact_scenario(project, scenario)[0] if redact else scenario
 
 
-def redacted(project: Project, scenario: Scenario) -> tuple[Scenario, Redactor]:
+def redact_scenario(project: Project, scenario: Scenario) -> tuple[Scenario, Redactor]:
     """A scenario with stand-ins, and a redactor that hides the same values elsewhere."""
     redactor, calls = project.redactor, scenario.calls
     policies = [project.config.tool(call.tool).policy for call in calls]

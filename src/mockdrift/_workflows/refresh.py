@@ -4,20 +4,22 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.verdict.results import Refreshed, Rewrite
 from mockdrift._store import journal
-from mockdrift._store.files import shown
-from mockdrift._store.scenarios import rewritten
-from mockdrift._workflows.check import worded
-from mockdrift._workflows.mending import Mending, Refresh
-from mockdrift._workflows.shared.assessing import Observation
+from mockdrift._store.files import display_path
+from mockdrift._store.scenarios import apply_rewrites
+from mockdrift._workflows.check import redact_gap
+from mockdrift._workflows.repair import RefreshOptions, Repair
+from mockdrift._workflows.shared.evaluate import Observation
 from mockdrift._workflows.shared.project import Project
 
 
-def refresh(project: Project, observations: Mapping[str, Observation], how: Refresh) -> Refreshed:
-    tools = [Mending(project, name, seen, how) for name, seen in observations.items()]
-    rewrites = sorted((rewrite for tool in tools for rewrite in tool.mend()), key=lambda r: r[:2])
+def refresh(
+    project: Project, observations: Mapping[str, Observation], how: RefreshOptions
+) -> Refreshed:
+    tools = [Repair(project, name, seen, how) for name, seen in observations.items()]
+    rewrites = sorted((rewrite for tool in tools for rewrite in tool.run()), key=lambda r: r[:2])
     contracts = {
         project.contracts.files.path(tool.name): journal.Content(text)
         for tool in tools
@@ -25,20 +27,20 @@ def refresh(project: Project, observations: Mapping[str, Observation], how: Refr
     }
     root = project.config.root
     by_scenario = {path: list(own) for path, own in groupby(rewrites, key=lambda r: r.scenario)}
-    files = {root / path: rewritten(root / path, own) for path, own in by_scenario.items()}
+    files = {root / path: apply_rewrites(root / path, own) for path, own in by_scenario.items()}
     if not how.dry_run:
         journal.rewrite(root, files | contracts)
     return Refreshed(
         rewrites,
-        list(map(shown, contracts)),
+        list(map(display_path, contracts)),
         [finding for tool in tools for finding in tool.left()],
-        {tool.name: worded(project, tool.gap) for tool in tools if tool.gap},
-        sum(not tool.gap or bool(tool.how_mended) for tool in tools),
+        {tool.name: redact_gap(project, tool.gap) for tool in tools if tool.gap},
+        sum(not tool.gap or bool(tool.how_repaired) for tool in tools),
         [*_guesses(tools), *_lost_phrases(project, by_scenario)],
     )
 
 
-def _guesses(tools: list[Mending]) -> Iterator[str]:
+def _guesses(tools: list[Repair]) -> Iterator[str]:
     for tool in tools:
         for guess in sorted(tool.guesses):
             yield f"{tool.name}: that {guess} is a guess from its type and place. Review it."

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from mockdrift._config.finding import find_config, may_name_an_agent
+from mockdrift._config.discovery import find_config, may_name_an_agent
 from mockdrift.errors import MockdriftError
 
 if TYPE_CHECKING:

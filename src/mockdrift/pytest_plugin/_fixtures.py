@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from mockdrift._workflows.agent.replay import Replay as Run
+from mockdrift._workflows.agent.replay import ReplayRun as Run
 from mockdrift.errors import MockdriftError
 
 

@@ -13,14 +13,14 @@ import pytest
 
 from mockdrift._config.loading import load_config
 from mockdrift._config.variables import secret_values
-from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.call import Effect
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._reports.terminal import inert
-from mockdrift._store.files import read_json, shown
+from mockdrift._store.files import display_path, read_json
 from mockdrift._store.results import SCENARIO_PROPERTY
 from mockdrift._store.scenarios import load_runnable, scenario_files
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._workflows.agent.replay import Replay as Run
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._workflows.agent.replay import ReplayRun as Run
 from mockdrift._workflows.agent.seams import NeedsSeam
 from mockdrift._workflows.freshness import warnings_about
 from mockdrift.errors import InputError, MockdriftError
@@ -46,7 +46,7 @@ class Suite:
 
     def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
         if not self._files:  # pytest would skip the test, and the run would be green.
-            raise InputError("holds no scenarios", file=shown(self.config.scenarios))
+            raise InputError("holds no scenarios", file=display_path(self.config.scenarios))
         cases = [
             pytest.param(path, id=self.name_of(path), marks=self.marks_of(path))
             for path in self._files.values()

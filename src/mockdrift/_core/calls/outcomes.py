@@ -4,12 +4,12 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.policy import Policy
+from mockdrift._core.values.json import Json, JsonObject, canonical, parse_nested_json, to_text
+from mockdrift._core.values.key_names import normalize_key
 from mockdrift._core.values.paths import select
-from mockdrift._core.values.secrets import scrubbed, stand_in
-from mockdrift._core.values.traits import folded
-from mockdrift._core.values.values import Json, JsonObject, canonical, opened, spelt
+from mockdrift._core.values.secrets import scrub, stand_in
 
 SUCCESS = "success"
 ERROR_IN_RESULT = "error in a result"
@@ -109,15 +109,15 @@ class Meaning(Enum):
 
 def outcome_of(call: Call, policy: Policy) -> str:
     """`SUCCESS`, `ERROR_IN_RESULT`, `OUTAGE`, or the type of the call's error."""
-    if policy.outage_when and policy.outage_when.search(complaint(call)):
+    if policy.outage_when and policy.outage_when.search(answer_text(call)):
         return OUTAGE
     if call.error:
         return OUTAGE if _is_outage(call) else outcome_named(call.error.type)
-    result = opened(call.result)
+    result = parse_nested_json(call.result)
     if isinstance(result, dict) and not policy.ok_when and not any(map(_may_tell, result)):
         return SUCCESS
     if _is_error(result, policy):
-        text = complaint(call)[:2000]
+        text = answer_text(call)[:2000]
         return OUTAGE if _OUTAGE_TEXT.search(text) or _NO_ACCESS.search(text) else ERROR_IN_RESULT
     if isinstance(result, str) and _SIGN_IN.match(result):
         return OUTAGE
@@ -128,7 +128,7 @@ def outcome_of(call: Call, policy: Policy) -> str:
 @lru_cache(maxsize=2**12)
 def outcome_named(error_type: str) -> str:
     """Contracts are keyed by outcome, and a redacted recording must have that of its original."""
-    return scrubbed(error_type, stand_in)
+    return scrub(error_type, stand_in)
 
 
 def is_outage_status(status: int) -> bool:
@@ -143,19 +143,19 @@ def judged_value(call: Call) -> Json:
     return call.result
 
 
-def complaint(call: Call) -> str:
+def answer_text(call: Call) -> str:
     """All that a call answered, as text to look for words in."""
     if call.error:
-        body = "" if call.error.body is None else spelt(call.error.body)
+        body = "" if call.error.body is None else to_text(call.error.body)
         return f"{call.error.type}: {call.error.message} {body}"
-    return spelt(call.result)
+    return to_text(call.result)
 
 
 def meaning_of(call: Call) -> Meaning:
-    text = complaint(call)[:2000]
+    text = answer_text(call)[:2000]
     if "No such file" in text or text.startswith("FileNotFoundError"):
         # A file that the call did not name is the tool's own, and no record.
-        named = any(spelt(value) in text for value in call.args.values())
+        named = any(to_text(value) in text for value in call.args.values())
         return Meaning.RECORD_MISSING if named else Meaning.OTHER
     return next(meaning for meaning in Meaning if meaning.value.search(text))
 
@@ -163,13 +163,13 @@ def meaning_of(call: Call) -> Meaning:
 @lru_cache(maxsize=2**12)
 def _may_tell(key: str) -> bool:
     """An object with no such key is neither an error nor a notice, and most results are so."""
-    return key in _FLAGS or key in _STATUS_KEYS or folded(key) in _ERROR_KEYS | _TELLING_KEYS
+    return key in _FLAGS or key in _STATUS_KEYS or normalize_key(key) in _ERROR_KEYS | _TELLING_KEYS
 
 
 def _is_outage(call: Call) -> bool:
     """A status is taken at its word. Other types may be wrappers, so their text counts too."""
     assert call.error
-    if _OUTAGE_TYPE.search(call.error.type) or _NO_ACCESS.search(complaint(call)[:2000]):
+    if _OUTAGE_TYPE.search(call.error.type) or _NO_ACCESS.search(answer_text(call)[:2000]):
         return True
     return not call.error.type.startswith("http_") and bool(_OUTAGE_TEXT.search(call.error.message))
 
@@ -191,17 +191,17 @@ def _is_error_object(result: JsonObject) -> bool:
         return True
     if any(result.get(key) in ("error", "ERROR", "fail") for key in _STATUS_KEYS):
         return "id" not in result
-    filled = {_folded_key(key) for key, value in result.items() if value}
+    filled = {_normalize_key(key) for key, value in result.items() if value}
     if not filled or not filled <= _ENVELOPE_KEYS:
         return False
-    said = (str(value) for key, value in result.items() if _folded_key(key) in _TELLING_KEYS)
+    said = (str(value) for key, value in result.items() if _normalize_key(key) in _TELLING_KEYS)
     return bool(filled & _ERROR_KEYS) or any(map(_ERROR_STATUS_OR_TEXT.match, said))
 
 
 def _notice(result: Json) -> str:
     """The sentence of a result that is nothing but a sentence from the service."""
     if isinstance(result, dict) and 0 < len(result) <= 3:
-        keys = set(map(_folded_key, result))
+        keys = set(map(_normalize_key, result))
         return canonical(result)[:600] if keys & _NOTICE_KEYS and keys <= _ENVELOPE_KEYS else ""
     if isinstance(result, str):
         title = re.search(
@@ -211,4 +211,4 @@ def _notice(result: Json) -> str:
     return ""
 
 
-_folded_key = lru_cache(maxsize=2**12)(folded)
+_normalize_key = lru_cache(maxsize=2**12)(normalize_key)

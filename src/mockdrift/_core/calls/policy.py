@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from mockdrift._core.values.paths import Path, covered, matches, plain
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.json import Json
+from mockdrift._core.values.paths import Path, is_covered, matches, without_tags
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Policy:
     def after(self, moves: Iterable[tuple[Path, Path]]) -> "Policy":
         """The policy with `redact` following each place that has moved to another."""
         followed = [
-            (*plain(new), *pattern[len(plain(old)) :])
+            (*without_tags(new), *pattern[len(without_tags(old)) :])
             for old, new in moves
             for pattern in self.redact
-            if matches(pattern[: len(plain(old))], old) or covered([pattern], old)
+            if matches(pattern[: len(without_tags(old))], old) or is_covered([pattern], old)
         ]
         return replace(self, redact=(*self.redact, *followed))

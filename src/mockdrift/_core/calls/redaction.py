@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import quote
 
-from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.calls.outcomes import judged_value
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.values.paths import Each, Path, covered, last_key, select
-from mockdrift._core.values.secrets import (
-    is_private,
-    is_reference,
-    is_secret_key,
-    scrubbed,
-    stand_in,
+from mockdrift._core.values.json import (
+    MAX_DEPTH,
+    Json,
+    JsonObject,
+    dump_like,
+    kind_of,
+    parse_nested_json,
 )
-from mockdrift._core.values.values import MAX_DEPTH, Json, JsonObject, as_text, kind_of, opened
+from mockdrift._core.values.paths import Each, Path, is_covered, last_key, select
+from mockdrift._core.values.secrets import is_private, is_reference, is_secret_key, scrub, stand_in
 
 _BOXES = ("S", "SS", "N", "B", "value", "Value", "key", "Key", "number")
 _LABELS = ("Type", "type", "Name", "name", "Key", "key")
@@ -35,8 +36,8 @@ class Redactor:
     """Values that stood at a `redact` path, and go wherever else they turn up."""
 
     def text(self, text: str) -> str:
-        if scrubbed(text, stand_in) != text and text not in self.known:
-            text = scrubbed(text, self._stand_in)
+        if scrub(text, stand_in) != text and text not in self.known:
+            text = scrub(text, self._stand_in)
         return self.without_secrets(text)
 
     def without_secrets(self, text: str) -> str:
@@ -74,8 +75,8 @@ class Redactor:
 
     def hides(self, path: Path, policy: Policy) -> bool:
         """Whether all that stands at a place is private."""
-        private = covered(policy.redact, path) or is_secret_key(last_key(path))
-        return private and not covered(policy.keep, path)
+        private = is_covered(policy.redact, path) or is_secret_key(last_key(path))
+        return private and not is_covered(policy.keep, path)
 
     def _stand_in(self, text: str) -> str:
         return text if text in self.known else stand_in(text)
@@ -92,10 +93,10 @@ class Redactor:
             return [self._walk(item, (*path, Each.ITEM), name, policy) for item in value]
         if kind_of(value) not in ("string", "number"):
             return value
-        if (inner := opened(value)) is not value and not is_secret_key(name):
+        if (inner := parse_nested_json(value)) is not value and not is_secret_key(name):
             clean = self._walk(inner, path, name, policy)
-            return value if clean == inner else as_text(clean, value)
-        asked = covered(policy.redact, path)
+            return value if clean == inner else dump_like(clean, value)
+        asked = is_covered(policy.redact, path)
         if isinstance(value, str) and "\n" in value and not asked:
             value = _JSON_LINE.sub(lambda line: self._walk(line[0], path, name, policy), value)
         return self._scalar(value, name, asked)
@@ -152,12 +153,12 @@ class _Held(Set[str]):
             return found
 
         for text in [text for text in held if len(text) > 8 and not text.isalpha()]:
-            scrubbed(text, note)
+            scrub(text, note)
         return held
 
 
 def _scalars(value: Json, depth: int = 0) -> Iterator[str]:
-    value = opened(value)
+    value = parse_nested_json(value)
     if isinstance(value, dict | list) and depth <= 2 * MAX_DEPTH:
         for child in value.values() if isinstance(value, dict) else value:
             yield from _scalars(child, depth + 1)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Call
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.calls.call import Call
+from mockdrift._core.values.json import Json, JsonObject
 
 
 class Expected(NamedTuple):

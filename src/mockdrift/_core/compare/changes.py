@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS
 from mockdrift._core.compare.rules import RULES, Severity
-from mockdrift._core.values.declared import Violation
+from mockdrift._core.values.json import Json
 from mockdrift._core.values.paths import Path
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.validation import Violation
 
 
 def _always(_: Json) -> bool:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mockdrift._core.calls.calls import Call, Effect
+from mockdrift._core.calls.call import Call, Effect
 from mockdrift._core.calls.outcomes import SUCCESS, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.changes import Change, about_recording
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.values.declared import Violation, schema_problem, violations
-from mockdrift._core.values.paths import covered, render
-from mockdrift._core.values.values import Json, opened
+from mockdrift._core.values.json import Json, parse_nested_json
+from mockdrift._core.values.paths import is_covered, render
+from mockdrift._core.values.validation import Violation, find_violations, schema_problem
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def declared_changes(
         yield Change("tool-gone", (), Severity.BREAKING, "", after, evidence, None, outcome=None)
     takes = None if schema_problem(declared.input_schema) else declared.input_schema
     for call in (call for call in recordings if outcome_of(call, policy) == SUCCESS):
-        if takes and (found := list(violations(takes, [call.args]))):
+        if takes and (found := list(find_violations(takes, [call.args]))):
             problems = "; ".join(
                 f"{render(path)[1:].lstrip('.')} {problem}".strip() for path, problem in found
             )
@@ -40,6 +40,8 @@ def declared_changes(
                 call, "arguments-rejected", Violation((), problems), "its inputSchema"
             )
         if declared.output_model:
-            for violation in violations(declared.output_model, [opened(call.result)]):
-                if not covered(policy.ignore, violation.path):
+            for violation in find_violations(
+                declared.output_model, [parse_nested_json(call.result)]
+            ):
+                if not is_covered(policy.ignore, violation.path):
                     yield about_recording(call, "model-mismatch", violation, "botocore's model")

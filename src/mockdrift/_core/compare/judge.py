@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Call, Lost
+from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.calls.outcomes import (
     ERROR_IN_RESULT,
     OUTAGE,
@@ -14,16 +14,16 @@ from mockdrift._core.calls.outcomes import (
 )
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.compare import compare
 from mockdrift._core.compare.detectors.detect_outcomes import Rerun, outcome_changes
-from mockdrift._core.compare.places import Place
+from mockdrift._core.compare.places import Comparison
 from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.walk import compare
+from mockdrift._core.evidence.collecting import Evidence, collect_evidence
 from mockdrift._core.evidence.counting import shape_of
-from mockdrift._core.evidence.evidence import Evidence, evidence_of
 from mockdrift._core.evidence.shapes import Shape
-from mockdrift._core.values.agreement import Pair, agreement
-from mockdrift._core.values.paths import covered
-from mockdrift._core.values.values import canonical
+from mockdrift._core.values.json import canonical
+from mockdrift._core.values.paths import is_covered
+from mockdrift._core.values.record_match import Pair, match_records
 
 _PROSE_RULES = ("layout-changed", "format-changed", "value-gone")
 """These do not apply to errors, whose wording is no contract."""
@@ -32,7 +32,7 @@ _OTHER_MISTAKE = 3.0
 
 class Judgement(NamedTuple):
     changes: list[Change]
-    blind: str | None = None
+    inconclusive: str | None = None
     """Why the evidence could not show whether the recordings are right, if it could not."""
     mixtures: Sequence[Change] = ()
     """What a part of the results shows, whether or not it is among the changes."""
@@ -50,8 +50,8 @@ def judge(
     """
     distinct = {canonical(call._replace(run=None, at=None).to_json()): call for call in recordings}
     recordings = [distinct[text] for text in sorted(distinct)]
-    before = evidence_of(recordings, replace(policy, schema=None))
-    reruns = list(_reruns(recordings, now, policy))
+    before = collect_evidence(recordings, replace(policy, schema=None))
+    reruns = list(_pair_reruns(recordings, now, policy))
     changes = list(outcome_changes(reruns, before, now))
     if policy.same_args_only:
         changes += [change for rerun in reruns for change in _pair_changes(rerun, policy)]
@@ -60,19 +60,19 @@ def judge(
             known = tuple(filter(None, [traced.get(outcome)]))
             changes += _shape_changes(outcome, before, now, reruns, known, policy)
     changes += _declared_changes(now)
-    changes = [change for change in changes if not covered(policy.ignore, change.path)]
+    changes = [change for change in changes if not is_covered(policy.ignore, change.path)]
     mixtures = [change for change in changes if 0 < change.remains < 1]
     changes = [c for c in changes if not (c.remains and c.severity is Severity.INFO)]
-    return Judgement(changes, _blindness(before, now, reruns, policy), mixtures)
+    return Judgement(changes, _inconclusive_reason(before, now, reruns, policy), mixtures)
 
 
-def _reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterator[Rerun]:
+def _pair_reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterator[Rerun]:
     """Each fresh call with the likest recording of its arguments: a tool may keep state."""
     options: dict[str, list[Rerun]] = {}
     for old in recordings:
         new, was = now.newest.get(old.key), outcome_of(old, policy)
         if new and was != OUTAGE:
-            fit = agreement(judged_value(old), judged_value(new))
+            fit = match_records(judged_value(old), judged_value(new))
             options.setdefault(old.key, []).append(
                 Rerun(old, new, was, outcome_of(new, policy), fit)
             )
@@ -82,8 +82,8 @@ def _reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterat
             key=lambda r: (
                 r.was != r.now,
                 not _is_same(r),
-                r.agreement.differing(),
-                -len(r.agreement.rows),
+                r.match.differing(),
+                -len(r.match.rows),
             ),
         )
 
@@ -93,7 +93,7 @@ def _is_same(rerun: Rerun) -> bool:
 
 
 def _pair(rerun: Rerun, trusted: bool) -> Pair:
-    within = () if trusted else (rerun.agreement,)
+    within = () if trusted else (rerun.match,)
     return Pair(judged_value(rerun.old), judged_value(rerun.new), rerun.old.key, within)
 
 
@@ -115,7 +115,9 @@ def _shape_changes(
     old, new = before.shapes[outcome], now.shapes[outcome]
     pairs = tuple(_pair(rerun, trusted=False) for rerun in reruns)
     unlike = 1.0 if outcome == SUCCESS else _OTHER_MISTAKE
-    for change in compare(Place((), old, new, (old.seen, new.seen), pairs, known, unlike), policy):
+    for change in compare(
+        Comparison((), old, new, (old.seen, new.seen), pairs, known, unlike), policy
+    ):
         if outcome == SUCCESS or (
             change.rule not in _PROSE_RULES and change.path[-1:] not in ((), ("body",))
         ):
@@ -125,16 +127,16 @@ def _shape_changes(
 def _pair_changes(rerun: Rerun, policy: Policy) -> Iterator[Change]:
     """Compare one recording with its own fresh result, and with nothing else."""
     lossy = rerun.new.error and (
-        Lost.ERROR_DETAIL in rerun.new.lost or rerun.new.error.body is None
+        NotCaptured.ERROR_DETAIL in rerun.new.not_captured or rerun.new.error.body is None
     )
     if rerun.was != rerun.now or lossy:
         return
     pair = _pair(rerun, trusted=rerun.was != ERROR_IN_RESULT)
-    root = Place((), shape_of([pair.old]), shape_of([pair.new]), (1, 1), (pair,))
+    root = Comparison((), shape_of([pair.old]), shape_of([pair.new]), (1, 1), (pair,))
     for change in compare(root, policy):
         if rerun.was != SUCCESS and change.rule in _PROSE_RULES:
             continue
-        other_rows = rerun.was == SUCCESS and rerun.agreement.differing() > 0.1
+        other_rows = rerun.was == SUCCESS and rerun.match.differing() > 0.1
         if other_rows and change.rule in ("became-null", "tag-changed"):
             continue
         yield replace(change, outcome=rerun.was, calls=frozenset([pair.call]))
@@ -149,7 +151,9 @@ def _declared_changes(now: Evidence) -> Iterator[Change]:
         yield Change("outage-in-result", (), Severity.WARNING, evidence=evidence, calls=frozenset())
 
 
-def _blindness(before: Evidence, now: Evidence, reruns: list[Rerun], policy: Policy) -> str | None:
+def _inconclusive_reason(
+    before: Evidence, now: Evidence, reruns: list[Rerun], policy: Policy
+) -> str | None:
     probe = "so nothing was inspected; add `probes` with arguments that find something"
     if not before.calls:
         return "every recording is of an outage, so there is nothing to compare"
@@ -169,7 +173,7 @@ def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
     """How many recorded places near the top were looked at, and how many lie in lists now empty."""
     if new and new.kinds and not new.kinds & old.kinds:
         return 1, 0
-    if not depth and old.formats and new and new.traits["string:empty"] == new.seen:
+    if not depth and old.formats and new and new.counts["string:empty"] == new.seen:
         return 0, 1
     if old.items and not (new and new.items):
         return 0, len(old.items.record.fields) or 1

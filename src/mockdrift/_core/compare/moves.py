@@ -2,13 +2,14 @@
 
 from collections import Counter
 
-from mockdrift._core.compare.fields import LostField, NewPlace
-from mockdrift._core.compare.likeness import ALIKE, likeness, similar_names
+from mockdrift._core.compare.field_sets import LostField, NewPlace
 from mockdrift._core.compare.places import is_close
+from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, shape_similarity
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.json import Json, canonical
+from mockdrift._core.values.key_names import normalize_key
 from mockdrift._core.values.paths import last_key
-from mockdrift._core.values.traits import FORMATS, folded, is_volatile
-from mockdrift._core.values.values import Json, canonical
+from mockdrift._core.values.string_formats import FORMATS, is_volatile
 
 # The signs of a move, the surest first.
 _SAME_VALUE_AND_NAME = 0.002
@@ -20,7 +21,7 @@ SHAPE_ONLY = 0.5
 _ONLY_KEY = 0.99
 
 
-def moves_of(
+def match_moves(
     lost: list[LostField], found: list[NewPlace]
 ) -> dict[LostField, tuple[NewPlace, float]]:
     """Match lost fields with new places, the surest first; a tie matches nothing."""
@@ -44,20 +45,20 @@ def moves_of(
 
 
 def _move_prior(field: LostField, place: NewPlace) -> float:
-    """The factor by which this new place lessens the doubt about the loss; 1 if it is unrelated."""
+    """The factor by which this new place lowers the loss's noise score; 1 if it is unrelated."""
     within, key = place.objects is field.objects, last_key(place.path)
     beside = within and len(place.steps) == 1
     if field.objects.place.pooled != place.objects.place.pooled or not (within or key == field.key):
         return 1.0
     if field.partial and not (beside and _fills_the_gaps(field, place.shape)):
         return 1.0
-    named = key == field.key or similar_names(field.key, key)
+    named = key == field.key or are_similar_names(field.key, key)
     values = [(pair, now) for pair in field.witnesses if (now := place.values(pair.call))]
     if any(_carries(pair.old[field.key], now) for pair, now in values):
         return _SAME_VALUE_AND_NAME if named else _SAME_VALUE
     if field.objects.is_map or not (field.partial or _is_steady(field, place)):
         return 1.0
-    alike = likeness(field.shape, place.shape) >= ALIKE
+    alike = shape_similarity(field.shape, place.shape) >= ALIKE
     times = [
         {n for n in s.formats if FORMATS[n].family == "time"} for s in (field.shape, place.shape)
     ]
@@ -65,7 +66,9 @@ def _move_prior(field: LostField, place: NewPlace) -> float:
         return _LIKE_NAME if beside else _SAME_NAME_ELSEWHERE if key == field.key else _NAME_ONLY
     if named and (alike or beside):
         return _NAME_ONLY
-    contradicted = any(is_close(p.doubt()) and _differs(p.old[field.key], v) for p, v in values)
+    contradicted = any(
+        is_close(p.noise_score()) and _differs(p.old[field.key], v) for p, v in values
+    )
     if contradicted or not (beside and alike):
         return 1.0
     return SHAPE_ONLY if len(field.objects.old.fields) > 1 else _ONLY_KEY
@@ -78,8 +81,11 @@ def _fills_the_gaps(field: LostField, shape: Shape) -> bool:
     complement = shape.seen == new.seen - new.fields[field.key].always
     return (
         complement
-        and likeness(field.shape, shape) >= ALIKE
-        and (varying == 2 or folded(field.key) in map(folded, new.fields.keys() - {field.key}))
+        and shape_similarity(field.shape, shape) >= ALIKE
+        and (
+            varying == 2
+            or normalize_key(field.key) in map(normalize_key, new.fields.keys() - {field.key})
+        )
     )
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from mockdrift._core.compare.chance import Share, prior_of_absence, severity_of
+from mockdrift._core.compare.chance import Frequency, prior_of_absence, severity_of
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.rules import RULES, Severity
 from mockdrift._core.evidence.shapes import Shape
-from mockdrift._core.values.agreement import Pair
 from mockdrift._core.values.paths import Path, Step, last_key
+from mockdrift._core.values.record_match import Pair
 
 
-class Place(NamedTuple):
+class Comparison(NamedTuple):
     path: Path
     old: Shape
     new: Shape
@@ -27,40 +27,40 @@ class Place(NamedTuple):
     null_prior: float = prior_of_absence()
     """How likely this place is to be nullable, going by its siblings."""
 
-    def down(self, step: Step | None, old: Shape, new: Shape, **changes: Any) -> "Place":
+    def down(self, step: Step | None, old: Shape, new: Shape, **changes: Any) -> "Comparison":
         """A place inside this one."""
         most = changes.pop("results", self.results)
         results = min(most[0], old.seen), min(most[1], new.seen)
         path = self.path if step is None else (*self.path, step)
         return self._replace(path=path, old=old, new=new, results=results, **changes)
 
-    def before(self, hits: int, total: int) -> Share:
-        return Share(hits, total).capped(self.results[0])
+    def before(self, hits: int, total: int) -> Frequency:
+        return Frequency(hits, total).capped(self.results[0])
 
-    def now(self, hits: int, total: int) -> Share:
-        return Share(hits, total).capped(self.results[1])
+    def now(self, hits: int, total: int) -> Frequency:
+        return Frequency(hits, total).capped(self.results[1])
 
-    def vouched(self, witnesses: Iterable[Pair]) -> float:
-        """The factor by which the best of these pairs lessens a doubt about this place."""
-        return min((pair.doubt(last_key(self.path)) for pair in witnesses), default=1.0)
+    def pair_factor(self, witnesses: Iterable[Pair]) -> float:
+        """The factor by which the best of these pairs lessens a noise score about this place."""
+        return min((pair.noise_score(last_key(self.path)) for pair in witnesses), default=1.0)
 
     def change(
-        self, rule: str, doubt: float, worst: Severity = Severity.BREAKING, **details: Any
+        self, rule: str, noise_score: float, worst: Severity = Severity.BREAKING, **details: Any
     ) -> Iterator[Change]:
         """The change, unless chance explains it well enough."""
         # A mixture that chance explains is kept as a hint: the order of the calls may not.
         hint = Severity.INFO if details.get("remains") else None
-        if severity := severity_of(doubt * self.unlike) or hint:
+        if severity := severity_of(noise_score * self.unlike) or hint:
             severity = max(severity, worst, RULES[rule].severity, key=lambda s: s.rank)
             yield Change(rule, details.pop("path", self.path), severity, **details)
 
 
-def grounds(before: Share, now: Share, pairs: float = 1.0, what: str = "") -> str:
+def describe_evidence(before: Frequency, now: Frequency, pairs: float = 1.0, what: str = "") -> str:
     """Evidence in plain words."""
     counts = f"{what} in {before} recordings, in {now} now".lstrip()
     return f"{counts}; the same record shows it" if is_close(pairs) else counts
 
 
-def is_close(doubt: float) -> bool:
-    """Whether a pair's doubt is that of one record seen twice."""
-    return doubt < 0.1
+def is_close(noise_score: float) -> bool:
+    """Whether a pair's noise score is that of one record seen twice."""
+    return noise_score < 0.1

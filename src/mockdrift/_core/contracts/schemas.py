@@ -4,24 +4,24 @@ from collections.abc import Iterator
 
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.evidence.shapes import Counts, Record, Shape
-from mockdrift._core.values.paths import Each, Path, Step, Tag, named, render
-from mockdrift._core.values.traits import FORMATS
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.paths import Each, Path, Step, Tag, is_named, render
+from mockdrift._core.values.string_formats import FORMATS
 
 _MAP_FROM = 20
 """So many keys of one type, none of which is always there, are data."""
 
 
-def tidied(shape: Shape, policy: Policy, path: Path = ()) -> Shape:
+def tidy(shape: Shape, policy: Policy, path: Path = ()) -> Shape:
     """A copy for keeping: no ignored field, no key of a map, and no word of any value."""
 
     def child(inner: Shape | None, *step: Step) -> Shape | None:
-        if inner is None or (policy.ignore and named(policy.ignore, (*path, *step))):
+        if inner is None or (policy.ignore and is_named(policy.ignore, (*path, *step))):
             return None
-        return tidied(inner, policy, (*path, *step))
+        return tidy(inner, policy, (*path, *step))
 
     def record(old: Record) -> Record:
-        if named(policy.maps, path) or named(policy.redact, path) or _has_data_keys(old):
+        if is_named(policy.maps, path) or is_named(policy.redact, path) or _has_data_keys(old):
             return Record(old.seen, {}, child(old.as_map(), Each.VALUE), keys_are_data=True)
         fields = {key: kept for key in sorted(old.fields) if (kept := child(old.fields[key], key))}
         return Record(old.seen, fields, child(old.values, Each.VALUE), old.keys_are_data)
@@ -29,7 +29,7 @@ def tidied(shape: Shape, policy: Policy, path: Path = ()) -> Shape:
     return Shape(
         shape.seen,
         shape.always,
-        Counts(shape.traits),
+        Counts(shape.counts),
         child(shape.items, Each.ITEM),
         child(shape.inner),
         {tag: record(variant) for tag, variant in shape.variants.items()},
@@ -41,9 +41,9 @@ def schema_of(shape: Shape) -> JsonObject:
     """A schema that every counted value satisfies, and that allows any new field."""
     if not shape.kinds:
         return {}  # Null alone says nothing of what else may come.
-    types = sorted(shape.kinds) + ["null"] * bool(shape.traits["null"])
+    types = sorted(shape.kinds) + ["null"] * bool(shape.counts["null"])
     schema: JsonObject = {"type": types[0] if len(types) == 1 else types}
-    names = (trait.partition("string:")[2] for trait in shape.traits)
+    names = (feature.partition("string:")[2] for feature in shape.counts)
     formats = [FORMATS[name] for name in names if name in FORMATS]
     if len(formats) == 1 and formats[0].family in ("time", "uuid"):
         schema |= {"description": formats[0].described, "pattern": f"^{formats[0].pattern}$"}
@@ -75,7 +75,7 @@ def shape_to_json(shape: Shape) -> JsonObject:
     document = {
         "seen": shape.seen,
         "always": shape.always,
-        "traits": " ".join(f"{trait}={count}" for trait, count in sorted(shape.traits.items())),
+        "traits": " ".join(f"{feature}={count}" for feature, count in sorted(shape.counts.items())),
         "items": shape.items and shape_to_json(shape.items),
         "inner": shape.inner and shape_to_json(shape.inner),
         "objects": [
@@ -103,7 +103,7 @@ def shape_from_json(document: JsonObject) -> Shape:
     return Shape(
         int(document["seen"]),
         int(document.get("always", 0)),
-        Counts({trait: int(count) for trait, count in counts}),
+        Counts({feature: int(count) for feature, count in counts}),
         optional(document, "items"),
         optional(document, "inner"),
         variants,

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject
 
 _Group = TypeVar("_Group", bound=Hashable)
 
@@ -37,7 +37,7 @@ class Column(Struct, gc=False):
         """The column of each group, given the group of each value."""
         return {group: self.take(rows) for group, rows in _rows_by(groups).items()}
 
-    def tally(self, groups: Mapping[Any, _Group]) -> Mapping[_Group, int]:
+    def count_by(self, groups: Mapping[Any, _Group]) -> Mapping[_Group, int]:
         """How many results have a value of each group, given the group of each distinct value."""
         if len(names := set(groups.values())) == 1:
             return {names.pop(): self.results}
@@ -76,7 +76,7 @@ class Table:
 
     def __init__(self, objects: Column) -> None:
         self.objects = objects
-        self._by_key = _transposed(objects.values)
+        self._by_key = _transpose(objects.values)
         self.keys = set(self._by_key) or set[str]().union(*objects.values)
 
     def fields(self, keys: Collection[str]) -> dict[str, Column]:
@@ -100,7 +100,7 @@ class Table:
         return Column.of(values, owners or None)
 
 
-def _transposed(objects: Sequence[JsonObject]) -> dict[str, Sequence[Json]]:
+def _transpose(objects: Sequence[JsonObject]) -> dict[str, Sequence[Json]]:
     """The values under each key, if all the objects have the same keys. Else nothing."""
     keys = objects[0].keys()
     if keys and sum(map(len, objects)) == len(keys) * len(objects):

@@ -15,22 +15,20 @@ from mockdrift._core.evidence.shapes import (
     Record,
     Shape,
     TooManyPlaces,
-    vocabulary,
+    add_vocabularies,
 )
+from mockdrift._core.values.json import KINDS, MAX_DEPTH, Json, parse_nested_json
+from mockdrift._core.values.key_names import is_data_key, is_tag_word, tag_keys
 from mockdrift._core.values.layouts import labels_of
 from mockdrift._core.values.paths import Tag
-from mockdrift._core.values.traits import (
+from mockdrift._core.values.string_formats import (
     EPOCH_START,
     FORMATS,
     date_order,
     epoch_unit,
     formats_of,
-    is_data_key,
-    is_tag_word,
     quoted_epoch_unit,
-    tag_keys,
 )
-from mockdrift._core.values.values import KINDS, MAX_DEPTH, Json, opened
 
 _WORDS = frozenset(name for name, row in FORMATS.items() if row.family == "word")
 _REFINEMENTS = {"year_last": ("first", date_order), "numeric": ("quoted", quoted_epoch_unit)}
@@ -56,7 +54,7 @@ def _shape(column: Column, walk: _Walk) -> Shape:
     else:
         parts = column.split(map(KINDS.__getitem__, map(type, column.values)))
     for kind, part in parts.items():
-        shape.traits[kind] = part.results
+        shape.counts[kind] = part.results
         if walk.depth <= MAX_DEPTH and kind in _COUNTERS:
             _COUNTERS[kind](shape, part, _Walk(walk.depth + 1, walk.places))
     return shape
@@ -70,24 +68,28 @@ def _count_numbers(shape: Shape, column: Column, _: _Walk) -> None:
     largest = max(sizes)
     shape.magnitudes = {math.floor(math.log10(min(sizes))), math.floor(math.log10(largest))}
     if float in map(type, sizes):
-        _add(shape, "number", column.tally({n: "fraction" if n % 1 > 0 else None for n in numbers}))
+        _add(
+            shape,
+            "number",
+            column.count_by({n: "fraction" if n % 1 > 0 else None for n in numbers}),
+        )
     if largest >= EPOCH_START:
-        _add(shape, "number", column.tally({n: epoch_unit(n) for n in numbers}))
+        _add(shape, "number", column.count_by({n: epoch_unit(n) for n in numbers}))
 
 
 def _count_strings(shape: Shape, column: Column, walk: _Walk) -> None:
     formats = formats_of(set(column.values))
-    for name, results in column.tally(formats).items():
-        shape.traits[f"string:{name}"] = results
+    for name, results in column.count_by(formats).items():
+        shape.counts[f"string:{name}"] = results
         if name == "json":
             texts = column.split(map(formats.__getitem__, column.values))[name]
-            shape.inner = _shape(texts.holding(list(map(opened, texts.values))), walk)
+            shape.inner = _shape(texts.holding(list(map(parse_nested_json, texts.values))), walk)
         elif name == "text":
             _count_labels(shape, column, [text for text in formats if formats[text] == name])
         elif name in _REFINEMENTS:
             prefix, refine = _REFINEMENTS[name]
             refined = {text: refine(text) if formats[text] == name else None for text in formats}
-            _add(shape, prefix, column.tally(refined))
+            _add(shape, prefix, column.count_by(refined))
     words = [text for text, name in formats.items() if name in _WORDS]
     if len(words) > MAX_WORDS:
         shape.words = None
@@ -100,7 +102,7 @@ def _count_labels(shape: Shape, column: Column, texts: list[str]) -> None:
     if labels := {text: found for text in texts if (found := labels_of(text))}:
         rows = zip(column.values, column.owners or range(column.results), strict=True)
         used = {(label, owner) for text, owner in rows for label in labels.get(text, ())}
-        shape.labels = vocabulary(shape.labels, Counter(label for label, _ in used))
+        shape.labels = add_vocabularies(shape.labels, Counter(label for label, _ in used))
 
 
 def _count_lists(shape: Shape, column: Column, walk: _Walk) -> None:
@@ -143,7 +145,7 @@ def _record(table: Table, walk: _Walk) -> Record:
 
 
 def _add(shape: Shape, prefix: str, counts: Mapping[str | None, int]) -> None:
-    shape.traits.add({f"{prefix}:{name}": n for name, n in counts.items() if name})
+    shape.counts.add({f"{prefix}:{name}": n for name, n in counts.items() if name})
 
 
 _COUNTERS = {

@@ -9,9 +9,9 @@ from typing import Self, TypeAlias
 
 from msgspec import Struct, field
 
+from mockdrift._core.values.json import KINDS
 from mockdrift._core.values.paths import Tag
-from mockdrift._core.values.traits import FORMATS
-from mockdrift._core.values.values import KINDS
+from mockdrift._core.values.string_formats import FORMATS
 from mockdrift.errors import InputError
 
 MAX_FIELDS = 500
@@ -58,7 +58,7 @@ class Shape(Struct):
     """Results with a value here."""
     always: int = 0
     """For a field: results in which every object that could hold it does."""
-    traits: Counts = field(default_factory=Counts)
+    counts: Counts = field(default_factory=Counts)
     items: "Shape | None" = None
     inner: "Shape | None" = None
     """What the strings here hold as JSON."""
@@ -72,12 +72,12 @@ class Shape(Struct):
     @property
     def kinds(self) -> set[str]:
         """The JSON types seen, null aside."""
-        return self.traits.keys() & _VALUED
+        return self.counts.keys() & _VALUED
 
     @property
     def formats(self) -> dict[str, int]:
         """The count of each format of string that says something."""
-        return {_TELLING[trait]: n for trait, n in self.traits.items() if trait in _TELLING}
+        return {_TELLING[feature]: n for feature, n in self.counts.items() if feature in _TELLING}
 
     @property
     def record(self) -> "Record":
@@ -93,18 +93,18 @@ class Shape(Struct):
         """Add another shape's counts. Nothing of the other is shared or changed."""
         self.seen += other.seen
         self.always += other.always
-        self.traits.add(other.traits)
+        self.counts.add(other.counts)
         if other.words != {}:
-            self.words = vocabulary(self.words, other.words)
+            self.words = add_vocabularies(self.words, other.words)
         if other.labels != {}:
-            self.labels = vocabulary(self.labels, other.labels)
+            self.labels = add_vocabularies(self.labels, other.labels)
         if other.magnitudes:
             both = self.magnitudes | other.magnitudes
             self.magnitudes = {min(both), max(both)}
         if other.items:
-            self.items = _merged(self.items, other.items)
+            self.items = _merge(self.items, other.items)
         if other.inner:
-            self.inner = _merged(self.inner, other.inner)
+            self.inner = _merge(self.inner, other.inner)
         if other.variants:
             self.tags_are_data |= other.tags_are_data
             for tag, variant in other.variants.items():
@@ -140,16 +140,16 @@ class Record(Struct):
 
     def as_map(self) -> Shape | None:
         """The values under all keys."""
-        pooled = _merged(None, self.values)
+        pooled = _merge(None, self.values)
         for shape in self.fields.values():
-            pooled = _merged(pooled, shape)
+            pooled = _merge(pooled, shape)
         if pooled:
             pooled.always = 0
         return pooled
 
     def merge(self, other: "Record") -> None:
         self.seen += other.seen
-        self.values = _merged(self.values, other.values)
+        self.values = _merge(self.values, other.values)
         self.keys_are_data |= other.keys_are_data
         for key, shape in other.fields.items():
             self.fields[key] = (self.fields.get(key) or Shape()).merge(shape)
@@ -157,11 +157,11 @@ class Record(Struct):
             self.values, self.fields, self.keys_are_data = self.as_map(), {}, True
 
 
-def _merged(ours: Shape | None, theirs: Shape | None) -> Shape | None:
+def _merge(ours: Shape | None, theirs: Shape | None) -> Shape | None:
     return (ours or Shape()).merge(theirs) if theirs else ours
 
 
-def vocabulary(ours: Vocabulary, theirs: Vocabulary) -> Vocabulary:
+def add_vocabularies(ours: Vocabulary, theirs: Vocabulary) -> Vocabulary:
     """The sum of two."""
     if ours is None or theirs is None:
         return None

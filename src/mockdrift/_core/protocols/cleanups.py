@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mockdrift._core.protocols.routes import PLACEHOLDER
 from mockdrift._core.values import paths
-from mockdrift._core.values.values import Json, JsonObject, spelt
+from mockdrift._core.values.json import Json, JsonObject, to_text
 
 
 class Finder(NamedTuple):
@@ -26,12 +26,12 @@ class Cleanup(NamedTuple):
         return [self.tool, self.find.tool] if self.find else [self.tool]
 
 
-def filled_in(template: Json, result: Json, names: JsonObject) -> Json:
+def fill_template(template: Json, result: Json, names: JsonObject) -> Json:
     """A cleanup's arguments for one write; raise LookupError with the part that has no value."""
     if isinstance(template, dict):
-        return {key: filled_in(child, result, names) for key, child in template.items()}
+        return {key: fill_template(child, result, names) for key, child in template.items()}
     if isinstance(template, list):
-        return [filled_in(item, result, names) for item in template]
+        return [fill_template(item, result, names) for item in template]
     if not isinstance(template, str):
         return template
     if template == "$" or template.startswith(("$.", "$[")):
@@ -41,7 +41,7 @@ def filled_in(template: Json, result: Json, names: JsonObject) -> Json:
         return found if found[1:] else found[0]
     if whole := PLACEHOLDER.fullmatch(template):
         return names[whole[1]]
-    return PLACEHOLDER.sub(lambda match: spelt(names[match[1]]), template)
+    return PLACEHOLDER.sub(lambda match: to_text(names[match[1]]), template)
 
 
 def paths_in(template: Json) -> list[str]:

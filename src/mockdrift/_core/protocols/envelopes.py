@@ -1,7 +1,14 @@
 """MCP tool results: reading the answer out of an envelope, and putting it into one."""
 
-from mockdrift._core.calls.calls import Failure
-from mockdrift._core.values.values import Json, JsonObject, as_text, kind_of, opened, parsed
+from mockdrift._core.calls.call import Failure
+from mockdrift._core.values.json import (
+    Json,
+    JsonObject,
+    dump_like,
+    kind_of,
+    parse_nested_json,
+    try_parse,
+)
 
 _STRUCTURED = ("structuredContent", "structured_content")
 _IS_ERROR = ("isError", "is_error")
@@ -35,7 +42,7 @@ def content_of(envelope: JsonObject, like: Json) -> Json:
     if len(texts) < len(envelope["content"]):
         readings.append(envelope["content"])
     else:
-        items, text = list(map(parsed, texts)), "\n".join(texts)
+        items, text = list(map(try_parse, texts)), "\n".join(texts)
         if len(items) == 1:
             readings.append(items[0])
         if len(items) != 1 or may_be_an_item(items[0], like):
@@ -59,10 +66,10 @@ def may_be_an_item(value: Json, like: Json) -> bool:
     return kind_of(value) == kind_of(model)
 
 
-def enveloped(value: Json, like: JsonObject) -> JsonObject:
+def make_envelope(value: Json, like: JsonObject) -> JsonObject:
     """An envelope for a bare result. What the result does not tell stays as recorded."""
-    value, texts, structured = opened(value), _texts(like), _structured(like)
-    text_is_json = any(opened(text) is not text for text in texts)
+    value, texts, structured = parse_nested_json(value), _texts(like), _structured(like)
+    text_is_json = any(parse_nested_json(text) is not text for text in texts)
     boxed = isinstance(structured, dict) and structured.keys() == {"result"}
     if boxed and isinstance(value, dict) and value.keys() == {"result"}:
         value = value["result"]
@@ -75,17 +82,19 @@ def enveloped(value: Json, like: JsonObject) -> JsonObject:
         )
     else:
         split = isinstance(value, list) and not (
-            len(texts) == 1 and isinstance(opened(texts[0]), list)
+            len(texts) == 1 and isinstance(parse_nested_json(texts[0]), list)
         )
         parts = value if split else [value]
-        fresh = [p if isinstance(p, str) else as_text(p, texts[0] if texts else "") for p in parts]
+        fresh = [
+            p if isinstance(p, str) else dump_like(p, texts[0] if texts else "") for p in parts
+        ]
         fresh = texts if structured is not None and not (text_is_json or boxed) else fresh
         structured = {"result": value} if boxed else value
     blocks = [{"type": "text", "text": text} for text in fresh]
     return {"content": blocks, "structuredContent": structured}
 
 
-def in_envelope(envelope: JsonObject, like: JsonObject) -> JsonObject:
+def conform_envelope(envelope: JsonObject, like: JsonObject) -> JsonObject:
     """The envelope with the recording's own keys, since SDKs differ in names and in nulls."""
     nulls = {key: None for block in like["content"] for key in block if block[key] is None}
     dressed = {**like, "content": [{**block, **nulls, **block} for block in envelope["content"]]}

@@ -2,8 +2,8 @@
 
 import re
 
-from mockdrift._core.calls.calls import Effect, Failure
-from mockdrift._core.values.values import Json
+from mockdrift._core.calls.call import Effect, Failure
+from mockdrift._core.values.json import Json
 
 _DOCUMENT = re.compile(r"\s*(?:#|\{|(?:query|mutation|fragment)\b)")
 _OUTAGE_CODE = re.compile(

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Failure
-from mockdrift._core.values.values import Json
+from mockdrift._core.calls.call import Failure
+from mockdrift._core.values.json import Json
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}")
 _ROUTE = re.compile(r"(GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE) +(/\S*)")

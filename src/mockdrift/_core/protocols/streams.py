@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mockdrift._core.values.values import Json, parsed
+from mockdrift._core.values.json import Json, try_parse
 
 _SERVER_SENT = "text/event-stream"
 _JSON_LINES = re.compile(r"nd-?json|jsonl|json-?lines|json-seq|stream\+json")
@@ -19,11 +19,11 @@ def decode_body(text: str, content_type: str) -> Json:
     """A body as a result: its events if it is a stream, else its JSON, else its text."""
     text = text.removeprefix("\ufeff")
     if not is_stream(content_type):
-        return parsed(text)
+        return try_parse(text)
     if _SERVER_SENT in content_type.lower():
         events = _server_sent(text)
     else:
-        events = (parsed(line) for raw in text.split("\n") if (line := raw.strip("\x1e \t\r")))
+        events = (try_parse(line) for raw in text.split("\n") if (line := raw.strip("\x1e \t\r")))
     return [event for event in events if not _KEEP_ALIVE.fullmatch(event_kind(event))]
 
 
@@ -48,6 +48,6 @@ def _server_sent(text: str) -> Iterator[Json]:
         names = [value.strip() for field, value in fields if field == "event"]
         data = "\n".join(value.removeprefix(" ") for field, value in fields if field == "data")
         if names:
-            yield {"event": names[-1], "data": parsed(data)}
+            yield {"event": names[-1], "data": try_parse(data)}
         elif data:
-            yield parsed(data)
+            yield try_parse(data)

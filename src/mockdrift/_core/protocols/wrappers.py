@@ -1,6 +1,6 @@
 """What a tool puts around its answer for its framework, and that framework's traces leave out."""
 
-from mockdrift._core.values.values import Json, JsonObject, as_text, opened
+from mockdrift._core.values.json import Json, JsonObject, dump_like, parse_nested_json
 
 
 def is_wrapped(value: Json) -> bool:
@@ -17,11 +17,11 @@ def answer_in(wrapper: JsonObject) -> Json:
     """Several blocks are the items of a list."""
     if "Command" in wrapper:
         return wrapper["content"]
-    items = [opened(item) for block in wrapper["content"] for item in block.values()]
+    items = [parse_nested_json(item) for block in wrapper["content"] for item in block.values()]
     return items if items[1:] else items[0]
 
 
-def wrapped(answer: Json, like: JsonObject) -> JsonObject:
+def wrap_like(answer: Json, like: JsonObject) -> JsonObject:
     """A bare answer in the recording's wrapper. What the answer does not tell stays as recorded."""
     if "Command" in like:
         return {**like, "content": answer}
@@ -34,4 +34,4 @@ def wrapped(answer: Json, like: JsonObject) -> JsonObject:
 def _block(item: Json, like: JsonObject) -> JsonObject:
     if "json" in like:
         return {"json": item}
-    return {"text": item if isinstance(item, str) else as_text(item, like["text"])}
+    return {"text": item if isinstance(item, str) else dump_like(item, like["text"])}

@@ -4,20 +4,20 @@ import json
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import judged_value
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.likeness import key_words
+from mockdrift._core.compare.shape_similarity import key_words
 from mockdrift._core.values.conversions import (
-    Underivable,
-    in_scale,
-    reformatted,
-    rescaled,
-    respelled,
-    retyped,
+    CannotRepair,
+    reformat,
+    require_same_scale,
+    rescale,
+    respell,
+    retype,
 )
-from mockdrift._core.values.paths import Each, Path, Tag, last_key, plain, select
-from mockdrift._core.values.values import Json, as_text, canonical, kind_of, opened
+from mockdrift._core.values.json import Json, canonical, dump_like, kind_of, parse_nested_json
+from mockdrift._core.values.paths import Each, Path, Tag, last_key, select, without_tags
 
 _QUALIFIERS = {
     *("cents", "minor", "micros", "percent", "pct", "bytes", "kb", "mb", "gb", "kg", "km"),
@@ -27,7 +27,9 @@ _QUALIFIERS = {
 """Words in a key that change what its value means."""
 
 
-def repaired(call: Call, change: Change, fresh: Sequence[Call], changes: Sequence[Change]) -> Call:
+def apply_change(
+    call: Call, change: Change, fresh: Sequence[Call], changes: Sequence[Change]
+) -> Call:
     """The recording with one change made. Raises `Underivable` if that would take an invention.
 
     `fresh` are calls in the new shape, and `changes` all that was found along with this one.
@@ -46,35 +48,35 @@ def _repair(value: Json, change: Change, fresh: Sequence[Json], changes: Sequenc
 
     if change.rule in ("field-renamed", "wrapped"):
         for old in filter(change.holds, select(value, path)):
-            _require_same_meaning(in_scale(old, samples(change.to)), change)
+            _require_same_meaning(require_same_scale(old, samples(change.to)), change)
     if change.rule == "field-renamed":
         shared = next(
             n for n, step in enumerate(path) if step != change.to[n] or n == len(path) - 1
         )
-        return _edited(value, path[:shared], partial(_moved, path[shared:], change.to[shared:]))
+        return _edit(value, path[:shared], partial(_move, path[shared:], change.to[shared:]))
     if change.rule == "field-removed":
         added = [c.path for c in changes if c.rule == "field-added" and c.path[:-1] == path[:-1]]
         heirs = {kind for place in added for new in samples(place) for kind in _kinds_within(new)}
         if any(heirs & _kinds_within(old) for old in select(value, path)):
-            raise Underivable  # A new field may hold what this one did.
-        return _edited(value, path[:-1], partial(_without, path[-1]))
+            raise CannotRepair  # A new field may hold what this one did.
+        return _edit(value, path[:-1], partial(_without, path[-1]))
 
     here, inner = samples(path), change.to[len(path) :]
     converters: dict[str, Callable[[Json], Json]] = {
         "became-null": lambda _: None,
-        "type-changed": lambda old: retyped(old, here),
-        "format-changed": lambda old: reformatted(old, here),
-        "unit-changed": lambda old: rescaled(old, change.factor, here),
-        "enum-respelled": lambda old: respelled(old, here),
-        "tag-changed": partial(_retagged, change),
-        "wrapped": lambda old: _wrapped(old, inner),
+        "type-changed": lambda old: retype(old, here),
+        "format-changed": lambda old: reformat(old, here),
+        "unit-changed": lambda old: rescale(old, change.factor, here),
+        "enum-respelled": lambda old: respell(old, here),
+        "tag-changed": partial(_retag, change),
+        "wrapped": lambda old: _wrap(old, inner),
         "unwrapped": lambda old: _only(list(select(old, inner))),
     }
     if change.rule not in converters or not change.holds:
-        raise Underivable
+        raise CannotRepair
     convert, holds = converters[change.rule], change.holds
     # The change is to the string where it holds of the string, and else to the JSON within.
-    return _edited(value, path, lambda old: convert(old) if holds(old) else old)
+    return _edit(value, path, lambda old: convert(old) if holds(old) else old)
 
 
 def _require_same_meaning(value: Json, change: Change) -> None:
@@ -82,36 +84,36 @@ def _require_same_meaning(value: Json, change: Change) -> None:
     old, new = (key_words(last_key(path)) for path in (change.path, change.to))
     differences = old ^ new if change.rule == "field-renamed" else new - old
     if differences & _QUALIFIERS:
-        raise Underivable
+        raise CannotRepair
     if change.rule == "wrapped":
         a_list_already = change.to[-1] is Each.ITEM and isinstance(value, str) and "," in value
         if a_list_already or (change.is_guess and not isinstance(value, dict | list)):
-            raise Underivable
+            raise CannotRepair
     elif change.is_guess:
         # Any flag fits any other, and any time that marks an event.
         marks_events = bool(old & {"at", "on"} and new & {"at", "on"})
         if isinstance(value, bool) or marks_events:
-            raise Underivable
+            raise CannotRepair
 
 
-def _edited(value: Json, path: Path, edit: Callable[[Json], Json]) -> Json:
+def _edit(value: Json, path: Path, edit: Callable[[Json], Json]) -> Json:
     """A copy with `edit` applied wherever the path leads. JSON text stays text."""
     if not path and (edited := edit(value)) is not value:
         return edited
-    if (inner := opened(value)) is not value:
-        edited = _edited(inner, path, edit)
-        return value if canonical(edited) == canonical(inner) else as_text(edited, value)
+    if (inner := parse_nested_json(value)) is not value:
+        edited = _edit(inner, path, edit)
+        return value if canonical(edited) == canonical(inner) else dump_like(edited, value)
     if not path:
         return value
     step, rest = path[0], path[1:]
     if isinstance(value, list) and step is Each.ITEM:
-        return [_edited(item, rest, edit) for item in value]
+        return [_edit(item, rest, edit) for item in value]
     if not isinstance(value, dict):
         return value
     if isinstance(step, Tag):
-        return _edited(value, rest, edit) if value.get(step.key) == step.word else value
+        return _edit(value, rest, edit) if value.get(step.key) == step.word else value
     return {
-        key: _edited(child, rest, edit) if step in (key, Each.VALUE) else child
+        key: _edit(child, rest, edit) if step in (key, Each.VALUE) else child
         for key, child in value.items()
     }
 
@@ -120,40 +122,40 @@ def _without(key: object, record: Json) -> Json:
     return {k: v for k, v in record.items() if k != key} if isinstance(record, dict) else record
 
 
-def _moved(source: Path, target: Path, holder: Json) -> Json:
+def _move(source: Path, target: Path, holder: Json) -> Json:
     """Take what is at `source` in an object, and put it at `target`."""
     if not isinstance(holder, dict) or not (found := list(select(holder, source))):
         return holder
     value = _only(list({canonical(value): value for value in found}.values()))
     if len(source) == 1 and (target[0] == source[0] or target[0] not in holder):
-        placed = _placed({}, plain(target), value)
+        placed = _place({}, without_tags(target), value)
         entries = (
             placed.items() if key == source[0] else [(key, old)] for key, old in holder.items()
         )
         return dict(entry for group in entries for entry in group)
-    emptied = _edited(holder, source[:-1], partial(_without, source[-1]))
-    return _placed(emptied, plain(target), value)
+    emptied = _edit(holder, source[:-1], partial(_without, source[-1]))
+    return _place(emptied, without_tags(target), value)
 
 
-def _placed(holder: Json, path: Path, value: Json) -> Json:
+def _place(holder: Json, path: Path, value: Json) -> Json:
     if not path:
         return value
     step, rest = path[0], path[1:]
     if step is Each.ITEM and isinstance(holder, list) and holder:
-        return [_placed(item, rest, value) for item in holder]
+        return [_place(item, rest, value) for item in holder]
     if not isinstance(step, str) or not isinstance(holder, dict):
-        raise Underivable
-    return {**holder, step: _placed(holder.get(step, {}), rest, value)}
+        raise CannotRepair
+    return {**holder, step: _place(holder.get(step, {}), rest, value)}
 
 
-def _retagged(change: Change, old: Json) -> Json:
+def _retag(change: Change, old: Json) -> Json:
     """A change may concern several tags, but names the successor of only one."""
     if old != json.loads(change.before):
-        raise Underivable
+        raise CannotRepair
     return json.loads(change.after)
 
 
-def _wrapped(value: Json, path: Path) -> Json:
+def _wrap(value: Json, path: Path) -> Json:
     for step in reversed(path):
         value = [value] if step is Each.ITEM else {step: value}
     return value
@@ -161,7 +163,7 @@ def _wrapped(value: Json, path: Path) -> Json:
 
 def _only(values: list[Json]) -> Json:
     if len(values) != 1:
-        raise Underivable
+        raise CannotRepair
     return values[0]
 
 

@@ -2,35 +2,35 @@
 
 from collections.abc import Sequence
 
-from mockdrift._core.calls.calls import Call, Lost
+from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.calls.outcomes import judged_value, outcome_of
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.values.agreement import agreement
+from mockdrift._core.values.json import canonical, parse_nested_json
 from mockdrift._core.values.paths import Each, select
-from mockdrift._core.values.traits import format_of
-from mockdrift._core.values.values import canonical, opened
+from mockdrift._core.values.record_match import match_records
+from mockdrift._core.values.string_formats import format_of
 
 
 def can_replace(fresh: Call, recorded: Call, repeats: Sequence[Call], policy: Policy) -> bool:
     """`repeats` are the scenario's calls with these arguments, the recorded one among them."""
-    if Lost.CONTEXT in fresh.lost:
+    if NotCaptured.CONTEXT in fresh.not_captured:
         return False
     if _is_page(fresh) and not _is_page(recorded):
         return False  # A proxy's or a web app's, and no answer of the tool's.
     if fresh.error and recorded.error:
-        return Lost.ERROR_DETAIL not in fresh.lost
+        return NotCaptured.ERROR_DETAIL not in fresh.not_captured
     if outcome_of(fresh, policy) != outcome_of(recorded, policy):
         return True
     if _has_emptied(recorded, fresh) or not all(is_same(recorded, other) for other in repeats):
         return False  # The scenario is about its rows, or about an answer that changes.
-    fit = agreement(judged_value(recorded), judged_value(fresh))
+    fit = match_records(judged_value(recorded), judged_value(fresh))
     return policy.same_args_only or not fit.is_of_another_record()
 
 
 def _has_emptied(old: Call, new: Call) -> bool:
     """Whether all the lists of records at the top of a result are empty now."""
     before, now = (
-        [*select(call.result, (Each.VALUE,)), opened(call.result)] for call in (old, new)
+        [*select(call.result, (Each.VALUE,)), parse_nested_json(call.result)] for call in (old, new)
     )
     had_rows = any(
         value and isinstance(value, list) and isinstance(value[0], dict) for value in before

@@ -12,8 +12,9 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from fractions import Fraction
 
-from mockdrift._core.values.traits import EPOCHS, FORMATS, epoch_unit, format_of, is_respelling
-from mockdrift._core.values.values import Json, as_text, kind_of, opened, parsed
+from mockdrift._core.values.json import Json, dump_like, kind_of, parse_nested_json, try_parse
+from mockdrift._core.values.key_names import is_respelling
+from mockdrift._core.values.string_formats import EPOCHS, FORMATS, epoch_unit, format_of
 
 _DATES = (
     *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
@@ -28,36 +29,36 @@ _LAYOUTS = (
 _ENOUGH_SAMPLES = 50
 
 
-class Underivable(Exception):
+class CannotRepair(Exception):
     """The recording does not hold what the new shape needs."""
 
 
-def retyped(value: Json, samples: Sequence[Json]) -> Json:
+def retype(value: Json, samples: Sequence[Json]) -> Json:
     samples = [sample for sample in samples if kind_of(sample) not in (kind_of(value), "null")]
     kinds = {kind_of(sample) for sample in samples}
     if kinds == {"string"}:
         return _as_string(value, samples)
-    if isinstance(value, str) and kinds == {kind_of(parsed(value))}:
-        return in_scale(parsed(value), samples)
+    if isinstance(value, str) and kinds == {kind_of(try_parse(value))}:
+        return require_same_scale(try_parse(value), samples)
     if isinstance(value, str) and len(units := _units(samples)) == 1:
-        return round(_moment(value, needs_clock=True).timestamp() * EPOCHS[units.pop()])
+        return round(_read_moment(value, needs_clock=True).timestamp() * EPOCHS[units.pop()])
     if isinstance(value, bool) and kinds == {"number"} and set(samples) <= {0, 1}:
         return int(value)
     if kinds == {"boolean"} and kind_of(value) == "number" and value in (0, 1):
         return bool(value)
-    raise Underivable
+    raise CannotRepair
 
 
-def reformatted(value: str, samples: Sequence[Json]) -> str:
+def reformat(value: str, samples: Sequence[Json]) -> str:
     texts = [sample for sample in samples if isinstance(sample, str) and sample]
     texts = [text for text in texts if format_of(text) != format_of(value)] or texts
-    layout = _layout(texts)
-    return _written(_moment(value, needs_clock="%H" in layout), layout, texts[0])
+    layout = _find_layout(texts)
+    return _write_moment(_read_moment(value, needs_clock="%H" in layout), layout, texts[0])
 
 
-def rescaled(value: float | str, factor: Fraction | None, samples: Sequence[Json]) -> Json:
+def rescale(value: float | str, factor: Fraction | None, samples: Sequence[Json]) -> Json:
     if not factor:
-        raise Underivable
+        raise CannotRepair
     exact = Fraction(str(value)) * factor
     if isinstance(value, str):
         return str(int(exact))
@@ -69,12 +70,12 @@ def rescaled(value: float | str, factor: Fraction | None, samples: Sequence[Json
         return min((abs(math.log(ratio)) for ratio in ratios if ratio > 0), default=math.inf)
 
     if isinstance(value, int) == whole and distance(value) < distance(float(exact)):
-        raise Underivable  # It may be in the new unit already.
+        raise CannotRepair  # It may be in the new unit already.
     # A time may lose its fraction of a second. An amount may not lose its cents.
     return int(exact) if whole and (exact.denominator == 1 or epoch_unit(value)) else float(exact)
 
 
-def respelled(word: str, samples: Sequence[Json]) -> str:
+def respell(word: str, samples: Sequence[Json]) -> str:
     words = sorted({s for s in samples if isinstance(s, str) and s != word})
     if match := next((other for other in words if is_respelling(word, other)), None):
         return match
@@ -82,7 +83,7 @@ def respelled(word: str, samples: Sequence[Json]) -> str:
     styles = {format_of(other) for other in words}
     joints = {joint for other in words for joint in re.findall(r"[_.-]", other)}
     if len(joints) > 1 or any(FORMATS[style].family != "word" for style in styles):
-        raise Underivable
+        raise CannotRepair
     joint: str | None = next(iter(joints or re.findall(r"[_.-]", word)), None)
     if styles == {"title"}:
         return "".join(part.title() for part in parts)
@@ -92,10 +93,10 @@ def respelled(word: str, samples: Sequence[Json]) -> str:
         for case in (str.upper, str.lower):
             if words and all(case(other) == other for other in words):
                 return case((joint or "").join(parts))
-    raise Underivable
+    raise CannotRepair
 
 
-def in_scale(value: Json, samples: Sequence[Json]) -> Json:
+def require_same_scale(value: Json, samples: Sequence[Json]) -> Json:
     """The value, unless it has a fraction where fresh ones are whole and far larger."""
     numbers = [sample for sample in samples if kind_of(sample) == "number" and sample]
     if (
@@ -103,7 +104,7 @@ def in_scale(value: Json, samples: Sequence[Json]) -> Json:
         and numbers
         and all(isinstance(n, int) and abs(n) > 20 * abs(value) > 0 for n in numbers)
     ):
-        raise Underivable
+        raise CannotRepair
     return value
 
 
@@ -116,13 +117,13 @@ def _as_string(value: Json, samples: Sequence[str]) -> str:
         return padded if not places and Decimal(padded) == Decimal(str(value)) else str(value)
     if (kind, *families) == ("boolean", "boolean"):
         return json.dumps(value)
-    if families == {"json"} and kind == kind_of(opened(samples[0])):
-        return as_text(value, samples[0])
+    if families == {"json"} and kind == kind_of(parse_nested_json(samples[0])):
+        return dump_like(value, samples[0])
     if (kind, *families) == ("number", "time") and (unit := epoch_unit(value)):
-        return _written(
-            datetime.fromtimestamp(value / EPOCHS[unit], UTC), _layout(samples), samples[0]
+        return _write_moment(
+            datetime.fromtimestamp(value / EPOCHS[unit], UTC), _find_layout(samples), samples[0]
         )
-    raise Underivable
+    raise CannotRepair
 
 
 def _units(samples: Sequence[Json]) -> set[str]:
@@ -137,14 +138,14 @@ def _read(text: str, layout: str) -> datetime | None:
         return None
 
 
-def _layout(samples: Sequence[str]) -> str:
+def _find_layout(samples: Sequence[str]) -> str:
     """The one layout that reads all samples. 01/02/2027 alone does not say which is the month."""
     # Compiling a layout is slow, and its punctuation rules most of them out.
     fitting = [layout for layout in _LAYOUTS if samples and _marks(layout) == _marks(samples[0])]
     for sample in list(dict.fromkeys(samples))[:_ENOUGH_SAMPLES]:
         fitting = [layout for layout in fitting if _read(sample, layout)]
     if len(fitting) != 1:
-        raise Underivable
+        raise CannotRepair
     return fitting[0]
 
 
@@ -152,24 +153,24 @@ def _marks(text: str) -> str:
     return re.sub(r"[^-/.:,+]", "", text)
 
 
-def _moment(text: str, *, needs_clock: bool) -> datetime:
+def _read_moment(text: str, *, needs_clock: bool) -> datetime:
     """A time with no zone is in UTC. A date is no time: midnight would be an invention."""
     try:
         moment, has_clock = datetime.fromisoformat(text), ":" in text
     except ValueError:
-        layout = _layout([text])
+        layout = _find_layout([text])
         moment, has_clock = datetime.strptime(text, layout), "%H" in layout
     if needs_clock and not has_clock:
-        raise Underivable
+        raise CannotRepair
     return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
-def _written(moment: datetime, layout: str, sample: str) -> str:
+def _write_moment(moment: datetime, layout: str, sample: str) -> str:
     if layout.endswith(_ZONES[1:]):
         try:
             moment = moment.astimezone(UTC)
         except OverflowError:
-            raise Underivable from None
+            raise CannotRepair from None
     digits = re.search(r":\d\d\.(\d+)", sample)
     fraction = f"{moment.microsecond:06}"[: len(digits[1])] if digits else ""
     # Some platforms do not pad the year 1, which is Go's and .NET's time for "never".

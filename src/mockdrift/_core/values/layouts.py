@@ -2,7 +2,7 @@
 
 import re
 
-from mockdrift._core.values.traits import is_data_key
+from mockdrift._core.values.key_names import is_data_key
 
 _START = 2000
 _TOP_LINES = 3

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from mockdrift._core.values.values import Json, opened
+from mockdrift._core.values.json import Json, parse_nested_json
 
 
 class Each(Enum):
@@ -41,7 +41,7 @@ _STEP = re.compile(
 )
 
 
-def plain(path: Path) -> Path:
+def without_tags(path: Path) -> Path:
     """The path without its tags."""
     return tuple(step for step in path if not isinstance(step, Tag))
 
@@ -53,7 +53,7 @@ def last_key(path: Path) -> str:
 def render(path: Path) -> str:
     """The path as JSONPath that `parse` reads back."""
     text = "$"
-    for step in plain(path):
+    for step in without_tags(path):
         if isinstance(step, Each):
             part = step.value
         elif isinstance(step, str) and _NAME.fullmatch(step):
@@ -78,12 +78,12 @@ def parse(text: str) -> Path:
             )
         if match["descend"]:
             steps.append(Each.DESCENDANT)
-        steps.append(_step(match))
+        steps.append(_read_step(match))
         position = match.end()
     return tuple(steps)
 
 
-def _step(match: re.Match[str]) -> Step:
+def _read_step(match: re.Match[str]) -> Step:
     if match["double"]:
         return str(json.loads(match["double"]))
     if match["single"] is not None:
@@ -93,7 +93,7 @@ def _step(match: re.Match[str]) -> Step:
 
 def matches(pattern: Path, path: Path) -> bool:
     """Whether a pattern names exactly this place. As in JSONPath, `[*]` and `.*` are alike."""
-    return _matches(pattern, plain(path))
+    return _matches(pattern, without_tags(path))
 
 
 def _matches(pattern: Path, path: Path) -> bool:
@@ -105,12 +105,12 @@ def _matches(pattern: Path, path: Path) -> bool:
     return fits and _matches(pattern[1:], path[1:])
 
 
-def named(patterns: Iterable[Path], path: Path) -> bool:
+def is_named(patterns: Iterable[Path], path: Path) -> bool:
     """Whether any pattern names exactly this place."""
     return any(matches(pattern, path) for pattern in patterns)
 
 
-def covered(patterns: Iterable[Path], path: Path) -> bool:
+def is_covered(patterns: Iterable[Path], path: Path) -> bool:
     """Whether any pattern names this place, or one that holds it."""
     return any(matches(p, path[:end]) for p in patterns for end in range(len(path) + 1))
 
@@ -120,7 +120,7 @@ def select(value: Json, path: Path) -> Iterator[Json]:
     if not path:
         yield value
         return
-    step, rest, value = path[0], path[1:], opened(value)
+    step, rest, value = path[0], path[1:], parse_nested_json(value)
     if isinstance(step, Tag):
         if isinstance(value, dict) and value.get(step.key) == step.word:
             yield from select(value, rest)

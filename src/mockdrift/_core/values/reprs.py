@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.json import Json
 
 STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 """A quoted string of JSON or Python, which may have lost its end."""

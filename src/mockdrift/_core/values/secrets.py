@@ -140,15 +140,15 @@ def stand_in(text: str) -> str:
     return _MARK + noise[: max(6, min(len(text) - len(_MARK), 32))]
 
 
-def scrubbed(text: str, replace: Callable[[str], str]) -> str:
+def scrub(text: str, replace: Callable[[str], str]) -> str:
     """The text with `replace` applied to each credential, address, phone and card number in it."""
     text = _CREDENTIAL.sub(lambda match: replace(match[0]), text)
     text = _ASSIGNED.sub(lambda m: m[0].removesuffix(m["found"]) + replace(m["found"]), text)
     text = _EMAIL.sub(lambda match: replace(match[0]), text)
-    text = _CARD.sub(lambda match: replace(match[0]) if _luhn(match[0]) else match[0], text)
+    text = _CARD.sub(lambda match: replace(match[0]) if _passes_luhn(match[0]) else match[0], text)
     return _PHONE.sub(lambda match: replace(match[0]), text)
 
 
-def _luhn(number: str) -> bool:
+def _passes_luhn(number: str) -> bool:
     digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import judged_value, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Recording
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.values.paths import Each, Path, Tag, covered, plain, render, select
-from mockdrift._core.values.values import Json, JsonObject, digest, preview, shortened
+from mockdrift._core.values.json import Json, JsonObject, digest, preview, shorten
+from mockdrift._core.values.paths import Each, Path, Tag, is_covered, render, select, without_tags
 
 _LONGEST_MESSAGE = 240
 _ABSENT = "(absent)"
@@ -29,7 +29,7 @@ class Waiver(NamedTuple):
     path: Path = ()
 
     def covers(self, tool: str, rule: str, path: Path) -> bool:
-        return self.tool == tool and self.rule in (None, rule) and covered([self.path], path)
+        return self.tool == tool and self.rule in (None, rule) and is_covered([self.path], path)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Reporter:
 
     def findings(self, changes: Sequence[Change]) -> list[Finding]:
         groups: dict[tuple[str, Severity, Path], list[Change]] = {}
-        for change, path in _with_trees_folded(changes):
+        for change, path in _fold_trees(changes):
             groups.setdefault((change.rule, change.severity, path), []).append(change)
         findings: dict[str, Finding] = {}
         for (_, _, path), group in sorted(groups.items(), key=lambda g: g[0][1].rank):
@@ -126,7 +126,7 @@ class Reporter:
         redactor = self.redactor
         for key in self.fresh.keys() & (change.calls or ()):
             redactor = redactor.following(judged_value(self.fresh[key]), self.policy)
-        return shortened(redactor.text(text), _LONGEST_MESSAGE)
+        return shorten(redactor.text(text), _LONGEST_MESSAGE)
 
     def _example(self, change: Change, holders: list[Call]) -> JsonObject:
         """One recorded value and, if its call was made again, what stands in its place."""
@@ -146,12 +146,12 @@ class Reporter:
         if call.error and path in ((), ("error", "type")):
             return [{"error": self.redactor.text(call.error.type)}]
         clean = self.redactor.value(judged_value(call), self.policy)
-        return list(select(clean, path)) or list(select(clean, plain(path)))
+        return list(select(clean, path)) or list(select(clean, without_tags(path)))
 
 
-def _with_trees_folded(changes: Sequence[Change]) -> Iterator[tuple[Change, Path]]:
+def _fold_trees(changes: Sequence[Change]) -> Iterator[tuple[Change, Path]]:
     """Each change with its path. One that repeats down the levels of a tree gets `..` for them."""
-    paths = [plain(change.path) for change in changes]
+    paths = [without_tags(change.path) for change in changes]
     trees = {
         (c.rule, *tree) for c, path in zip(changes, paths, strict=True) if (tree := _tree(path))
     }

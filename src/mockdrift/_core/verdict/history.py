@@ -10,7 +10,7 @@ from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import Report, Source, Status, ToolStatus
 
 
-class Sighting(NamedTuple):
+class ToolRun(NamedTuple):
     """One tool in one run."""
 
     report: Report
@@ -38,52 +38,52 @@ class Sighting(NamedTuple):
         return self.tool.status in (Status.CURRENT, Status.STALE)
 
 
-class Course(NamedTuple):
+class ToolHistory(NamedTuple):
     """One tool over the runs in one environment."""
 
     tool: str
     env: str | None
-    sightings: Sequence[Sighting]
+    runs: Sequence[ToolRun]
     """Oldest first, without the runs that skipped it."""
 
     @property
-    def last(self) -> Sighting:
+    def last(self) -> ToolRun:
         """The newest conclusive one, if there is any."""
-        return next((s for s in reversed(self.sightings) if s.is_conclusive), self.sightings[-1])
+        return next((r for r in reversed(self.runs) if r.is_conclusive), self.runs[-1])
 
     def since(self, finding: Finding | None = None) -> datetime:
         """Since when it has had its status without a break, or this finding."""
 
-        def is_alike(sighting: Sighting) -> bool:
+        def is_alike(run: ToolRun) -> bool:
             if finding:
-                return finding.fingerprint in {f.fingerprint for f in sighting.failing}
-            return sighting.tool.status is self.last.tool.status
+                return finding.fingerprint in {f.fingerprint for f in run.failing}
+            return run.tool.status is self.last.tool.status
 
-        earlier = (s for s in reversed(self.sightings) if s.is_conclusive)
+        earlier = (r for r in reversed(self.runs) if r.is_conclusive)
         return [self.last, *takewhile(is_alike, earlier)][-1].at
 
 
-def sightings(reports: Iterable[Report], tool: str) -> list[Sighting]:
+def runs_of(reports: Iterable[Report], tool: str) -> list[ToolRun]:
     """Oldest first. Of two at one time, the later report's is the later."""
-    found = (Sighting(report, own) for report in reports for own in report.tools)
-    return sorted((s for s in found if s.tool.name == tool), key=lambda sighting: sighting.at)
+    found = (ToolRun(report, own) for report in reports for own in report.tools)
+    return sorted((r for r in found if r.tool.name == tool), key=lambda run: run.at)
 
 
-def courses(reports: Sequence[Report]) -> list[Course]:
+def histories_of(reports: Sequence[Report]) -> list[ToolHistory]:
     found = []
     for tool in sorted({tool.name for report in reports for tool in report.tools}):
-        seen = [s for s in sightings(reports, tool) if s.tool.status is not Status.SKIPPED]
-        for env in sorted({sighting.report.env for sighting in seen}, key=lambda env: env or ""):
-            found.append(Course(tool, env, [s for s in seen if s.report.env == env]))
+        seen = [r for r in runs_of(reports, tool) if r.tool.status is not Status.SKIPPED]
+        for env in sorted({run.report.env for run in seen}, key=lambda env: env or ""):
+            found.append(ToolHistory(tool, env, [r for r in seen if r.report.env == env]))
     return found
 
 
-def with_known(report: Report, baseline: Sequence[Report]) -> Report:
+def mark_known(report: Report, baseline: Sequence[Report]) -> Report:
     """Mark the findings that each tool's last conclusive run in this environment failed on too."""
-    own = courses(
+    own = histories_of(
         [earlier for earlier in baseline if earlier.env == report.env and not earlier.undelivered]
     )
-    known = {f.fingerprint: f.severity.rank for course in own for f in course.last.failing}
+    known = {f.fingerprint: f.severity.rank for history in own for f in history.last.failing}
     findings = [
         replace(f, known=f.fingerprint in known and known[f.fingerprint] <= f.severity.rank)
         for f in report.findings

@@ -75,7 +75,7 @@ class PassRate(NamedTuple):
         return self.passed * self.release_total < self.release_passed * self.total
 
 
-class Passed(NamedTuple):
+class SkippedRecords(NamedTuple):
     """Records of a trace that were passed over for one cause."""
 
     cause: str
@@ -92,7 +92,7 @@ class Report:
     findings: Sequence[Finding]
     tools: Sequence[ToolStatus]
     scenarios: dict[str, Status]
-    skipped_records: Sequence[Passed] = ()
+    skipped_records: Sequence[SkippedRecords] = ()
     notes: Sequence[str] = ()
     repair: str | None = None
     """The command that refreshes from the same source."""

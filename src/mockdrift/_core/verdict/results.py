@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import Gap
 

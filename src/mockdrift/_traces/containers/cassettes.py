@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
-from mockdrift._core.values.values import MAX_BYTES, MAX_DEPTH, MAX_VALUES, Json
+from mockdrift._core.values.json import MAX_BYTES, MAX_DEPTH, MAX_VALUES, Json
 from mockdrift._traces.skipped import DAMAGED, TOO_DEEP, TOO_LARGE, TOO_MANY, Unusable
 
 _CASSETTE = re.compile(rb"^(\xef\xbb\xbf)?(http_)?interactions:", re.MULTILINE)

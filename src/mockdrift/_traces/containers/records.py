@@ -10,7 +10,7 @@ from functools import partial
 from itertools import count
 from typing import Any, BinaryIO
 
-from mockdrift._core.values.values import MAX_BYTES, MAX_VALUES, Json, has_too_many_values, loads
+from mockdrift._core.values.json import MAX_BYTES, MAX_VALUES, Json, has_too_many_values, loads
 from mockdrift._traces.containers.cassettes import is_cassette, read_cassette
 from mockdrift._traces.formats.lines import decode_line
 from mockdrift._traces.formats.spans import otlp
@@ -40,12 +40,12 @@ def read_records(
     Each line takes one of `numbers`. Unless `every_span` is set, OTLP spans that cannot concern a
     tool are left out undecoded.
     """
-    stream = _buffered(read)
+    stream = _buffer(read)
     try:
         if stream.peek().startswith(_GZIP):
-            stream = _buffered(gzip.GzipFile(fileobj=stream).read1)
+            stream = _buffer(gzip.GzipFile(fileobj=stream).read1)
         if stream.peek().startswith(_UTF16):
-            stream = _buffered(partial(_as_utf8, io.TextIOWrapper(stream, "utf-16", "replace", "")))
+            stream = _buffer(partial(_as_utf8, io.TextIOWrapper(stream, "utf-16", "replace", "")))
         head = stream.peek()[:_HEAD]
         if otlp.is_binary(head):
             yield from zip(
@@ -54,7 +54,7 @@ def read_records(
         elif is_cassette(head):
             yield 1, read_cassette(stream)
         else:
-            yield from _json_records(stream, numbers, loads if every_span else _decoded)
+            yield from _json_records(stream, numbers, loads if every_span else _decode)
     except Unusable as problem:
         yield 1, problem
     except (EOFError, gzip.BadGzipFile, zlib.error):
@@ -84,7 +84,7 @@ class _Raw(io.RawIOBase):
         return len(piece)
 
 
-def _buffered(read: Callable[[int], bytes]) -> io.BufferedReader:
+def _buffer(read: Callable[[int], bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Raw(read), _CHUNK)
 
 
@@ -92,7 +92,7 @@ def _as_utf8(text: io.TextIOBase, size: int) -> bytes:
     return text.read(size // 4).encode()
 
 
-def _decoded(text: bytes) -> Json:
+def _decode(text: bytes) -> Json:
     """A record, with as little of it decoded as its format allows."""
     try:
         if otlp.is_request(text):

@@ -13,7 +13,7 @@ from mockdrift._traces.containers import s3
 from mockdrift.errors import InputError
 
 
-class Source(NamedTuple):
+class TraceFile(NamedTuple):
     """One file, wherever it is kept, or a range of its bytes."""
 
     name: str
@@ -30,7 +30,7 @@ class Source(NamedTuple):
     end: int | None = None
 
 
-def find_sources(paths: Sequence[str]) -> list[Source]:
+def find_files(paths: Sequence[str]) -> list[TraceFile]:
     """The files that file names, folders, globs, `-` and `s3://` URLs stand for."""
     found = ((path, source) for path in paths for source in _sources_at(path))
     return [source._replace(path=path, number=n) for n, (path, source) in enumerate(found)]
@@ -38,7 +38,7 @@ def find_sources(paths: Sequence[str]) -> list[Source]:
 
 @contextmanager
 def reader(
-    source: Source, progress: Callable[[int], None] | None
+    source: TraceFile, progress: Callable[[int], None] | None
 ) -> Iterator[Callable[[int], bytes]]:
     """A function that reads the next bytes of a source, and tells `progress` how many."""
     left = sys.maxsize if source.end is None else source.end - source.start
@@ -63,12 +63,12 @@ def reader(
         raise InputError(f"cannot be read: {error.strerror}", file=source.name) from error
 
 
-def _sources_at(path: str) -> list[Source]:
+def _sources_at(path: str) -> list[TraceFile]:
     if path == "-":
-        return [Source("<stdin>", lambda: nullcontext(sys.stdin.buffer), None)]
+        return [TraceFile("<stdin>", lambda: nullcontext(sys.stdin.buffer), None)]
     if path.startswith(s3.SCHEME):
         found = [
-            Source(url, partial(s3.open_object, url), size, hidden)
+            TraceFile(url, partial(s3.open_object, url), size, hidden)
             for url, size, hidden in s3.find(path)
         ]
     else:
@@ -82,7 +82,7 @@ def _sources_at(path: str) -> list[Source]:
     return sorted(found, key=_numbers_in_order)
 
 
-def _local(pattern: str) -> Iterator[Source]:
+def _local(pattern: str) -> Iterator[TraceFile]:
     # Path.glob takes no absolute pattern, and would enter hidden folders.
     matches = glob.glob(glob.escape(pattern)) or glob.glob(pattern, recursive=True)  # noqa: PTH207
     files: dict[Path, bool] = {}
@@ -95,13 +95,13 @@ def _local(pattern: str) -> Iterator[Source]:
         # A worker has another current folder, and other files behind /dev/fd.
         size = file.stat().st_size if file.resolve().is_file() else None
         opener = partial(_open, file if size is None else file.resolve())
-        yield Source(str(file), opener, size, hidden, seekable=size is not None)
+        yield TraceFile(str(file), opener, size, hidden, seekable=size is not None)
 
 
 def _open(file: Path) -> BinaryIO:
     return file.open("rb")
 
 
-def _numbers_in_order(source: Source) -> str:
+def _numbers_in_order(source: TraceFile) -> str:
     """Sorts `trace_2` before `trace_10`: where calls have no time, the later one is the newer."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), source.name)

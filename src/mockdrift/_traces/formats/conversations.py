@@ -5,13 +5,20 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Call, Lost
-from mockdrift._core.values.values import Json, canonical
+from mockdrift._core.calls.call import Call, NotCaptured
+from mockdrift._core.values.json import Json, canonical
 from mockdrift._traces.formats.fields import first, seconds
-from mockdrift._traces.formats.messages import Answered, Asked, Part, Said, exchanges, find_parts
-from mockdrift._traces.formats.outcomes import arguments
+from mockdrift._traces.formats.messages import (
+    Part,
+    Said,
+    ToolReply,
+    ToolUse,
+    find_parts,
+    pair_replies,
+)
+from mockdrift._traces.formats.outcomes import read_arguments
 from mockdrift._traces.runs import Words
-from mockdrift._traces.skipped import UNREADABLE, Place, Skipped
+from mockdrift._traces.skipped import UNREADABLE, Position, Skipped
 from mockdrift._traces.window import Window
 
 # Some models number their calls afresh in each conversation: `call_0`, `functions.search:1`.
@@ -39,26 +46,26 @@ def read_conversation(record: Json) -> Conversation:
     return Conversation(parts, seconds(time or first(record, *_TIMES)), not is_message)
 
 
-def call_between(asked: Asked, reply: Answered, run: str | None, at: float | None) -> Call:
+def call_between(asked: ToolUse, reply: ToolReply, run: str | None, at: float | None) -> Call:
     """The call that a request and its reply stand for."""
-    result, lost, error = reply.read(reply.fields)
-    if not isinstance(args := arguments(asked.args), dict):
-        args, lost = {}, lost | Lost.ARGS
-    return Call(asked.tool, args, result, error, run, at, lost)
+    result, not_captured, error = reply.read(reply.fields)
+    if not isinstance(args := read_arguments(asked.args), dict):
+        args, not_captured = {}, not_captured | NotCaptured.ARGS
+    return Call(asked.tool, args, result, error, run, at, not_captured)
 
 
-def identity(asked: Asked, reply: Answered, position: int) -> int:
+def identity(asked: ToolUse, reply: ToolReply, position: int) -> int:
     """Equal wherever a history repeats this call."""
     if _has_own_id(asked):
         return hash((asked.id, asked.tool))
     return hash(canonical([position, asked, reply.fields]))
 
 
-def _has_own_id(asked: Asked) -> bool:
+def _has_own_id(asked: ToolUse) -> bool:
     return bool(asked.id and _RANDOM_ID.search(asked.id))
 
 
-class _Sighting(NamedTuple):
+class _LastSeen(NamedTuple):
     run: str | None
     length: int
     """The number of parts in the conversation that last held the call."""
@@ -70,14 +77,14 @@ class MessageLog:
     def __init__(self, skipped: Skipped) -> None:
         self._skipped = skipped
         self._numbers = count(1)
-        self._seen: Window[int, _Sighting] = Window()
-        self._open: Window[str, tuple[Asked, str | None]] = Window()
+        self._seen: Window[int, _LastSeen] = Window()
+        self._open: Window[str, tuple[ToolUse, str | None]] = Window()
 
-    def add(self, conversation: Conversation, place: Place) -> Iterator[Call | Words]:
+    def add(self, conversation: Conversation, place: Position) -> Iterator[Call | Words]:
         parts = conversation.parts
         run = f"{place}#{next(self._numbers)}" if conversation.is_whole else None
         fresh = []
-        for position, (asked, reply) in enumerate(exchanges(parts)):
+        for position, (asked, reply) in enumerate(pair_replies(parts)):
             if reply.id and reply.id in self._open:
                 # An API that keeps the history itself is sent the reply alone.
                 earlier, its_run = self._open.pop(reply.id)
@@ -92,7 +99,7 @@ class MessageLog:
                 run = seen.run
             else:
                 fresh.append((asked, reply))
-            self._seen.put(key, _Sighting(run, len(parts)))
+            self._seen.put(key, _LastSeen(run, len(parts)))
         self._remember_open(parts, run)
         for asked, reply in fresh:
             try:
@@ -102,9 +109,9 @@ class MessageLog:
         yield words_in(parts, run)
 
     def _remember_open(self, parts: list[Part], run: str | None) -> None:
-        answered = {part.id for part in parts if isinstance(part, Answered)}
+        answered = {part.id for part in parts if isinstance(part, ToolReply)}
         for part in parts:
-            if isinstance(part, Asked) and part.id and part.id not in answered:
+            if isinstance(part, ToolUse) and part.id and part.id not in answered:
                 self._open.put(part.id, (part, run))
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject
 
 _YEAR_5000 = 10**11
 

@@ -8,18 +8,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qs, parse_qsl, unquote, urlencode, urlsplit
 
-from mockdrift._core.calls.calls import Call, Lost
+from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.protocols.routes import PLACEHOLDER, Route, http_failure
 from mockdrift._core.protocols.streams import decode_body, is_stream
-from mockdrift._core.values.values import MAX_BYTES, Json, JsonObject
+from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
 from mockdrift._traces.formats.fields import first, seconds
-from mockdrift._traces.formats.outcomes import is_cut_off, unwrapped
+from mockdrift._traces.formats.outcomes import is_cut_off, unwrap
 from mockdrift._traces.skipped import NO_CONTENT, TOO_LARGE, TRUNCATED, Unusable
 
 _FORM = re.compile(r"[^\s=&{]+=[^\s&]*(&[^\s=&]+=[^\s&]*)*")
 
 
-class Exchange(NamedTuple):
+class RecordedExchange(NamedTuple):
     """A request and its response."""
 
     method: str
@@ -32,7 +32,7 @@ class Exchange(NamedTuple):
     at: float | None
 
     def request(self) -> Json:
-        return unwrapped(_text(self.sent or ""))
+        return unwrap(_text(self.sent or ""))
 
     def response(self) -> Json:
         if self.received is None:
@@ -43,12 +43,12 @@ class Exchange(NamedTuple):
         return body
 
 
-def har_entry(entry: JsonObject) -> Exchange:
+def har_entry(entry: JsonObject) -> RecordedExchange:
     request, response = entry["request"], entry["response"]
     posted, content = request.get("postData") or {}, response.get("content") or {}
     form = [(field["name"], field.get("value", "")) for field in posted.get("params") or ()]
     body = content.get("text") or (None if content.get("size") else "")
-    return Exchange(
+    return RecordedExchange(
         request["method"].upper(),
         request["url"],
         posted.get("text") or urlencode(form),
@@ -59,14 +59,14 @@ def har_entry(entry: JsonObject) -> Exchange:
     )
 
 
-def cassette_interaction(interaction: JsonObject) -> Exchange:
+def cassette_interaction(interaction: JsonObject) -> RecordedExchange:
     request, response = interaction["request"], interaction["response"]
     headers = {
         name.lower(): value[0] if isinstance(value, list) else value
         for name, value in (response.get("headers") or {}).items()
     }
     status = first(response, "status", "status_code")
-    return Exchange(
+    return RecordedExchange(
         request["method"].upper(),
         first(request, "uri", "url"),
         _stored(request.get("body")),
@@ -120,7 +120,7 @@ class Router:
     def __init__(self, routes: Mapping[str, Route]) -> None:
         self._patterns = [_pattern(tool, route) for tool, route in routes.items()]
 
-    def call(self, exchange: Exchange) -> Call | None:
+    def call(self, exchange: RecordedExchange) -> Call | None:
         """The call of the most specific route that ends the request's path, if any does."""
         url = urlsplit(exchange.url)
         query = _fields(url.query)
@@ -168,22 +168,31 @@ def _query_args(pattern: _Pattern, query: JsonObject) -> JsonObject | None:
     return args | query
 
 
-def _call(tool: str, args: JsonObject, exchange: Exchange) -> Call:
+def _call(tool: str, args: JsonObject, exchange: RecordedExchange) -> Call:
     if exchange.status < 200 or 300 <= exchange.status < 400:
         raise Unusable("HTTP requests that were redirected, cached or never answered")
     sent, body = exchange.request(), exchange.response()
     if isinstance(sent, str) and _FORM.fullmatch(sent):
         args, sent = args | _fields(sent), ""
-    lost = Lost.ARG_TYPES if args else Lost.NOTHING
+    not_captured = NotCaptured.ARG_TYPES if args else NotCaptured.NOTHING
     if isinstance(sent, dict):
         args = args | sent
     elif sent:
-        lost |= Lost.ARGS
+        not_captured |= NotCaptured.ARGS
     if exchange.status >= 400:
-        return Call(tool, args, None, http_failure(exchange.status, body), None, exchange.at, lost)
+        return Call(
+            tool, args, None, http_failure(exchange.status, body), None, exchange.at, not_captured
+        )
     streamed = is_stream(exchange.content_type)
     if not streamed and "json" not in exchange.content_type:
-        lost |= Lost.RESULT_TYPE
+        not_captured |= NotCaptured.RESULT_TYPE
     return Call(
-        tool, args, body if exchange.received else None, None, None, exchange.at, lost, streamed
+        tool,
+        args,
+        body if exchange.received else None,
+        None,
+        None,
+        exchange.at,
+        not_captured,
+        streamed,
     )

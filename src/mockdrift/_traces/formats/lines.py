@@ -10,10 +10,10 @@ from typing import Annotated, TypeAlias
 
 import msgspec
 
-from mockdrift._core.calls.calls import Call, failure_from_json
-from mockdrift._core.values.values import Json, JsonObject, loads, opened, too_deep
+from mockdrift._core.calls.call import Call, failure_from_json
+from mockdrift._core.values.json import Json, JsonObject, is_too_deep, loads, parse_nested_json
 from mockdrift._traces.formats.fields import seconds
-from mockdrift._traces.skipped import NO_CONTENT, TOO_DEEP, UNREADABLE, Place, Skipped, Unusable
+from mockdrift._traces.skipped import NO_CONTENT, TOO_DEEP, UNREADABLE, Position, Skipped, Unusable
 
 
 class Line(msgspec.Struct, gc=False):
@@ -28,7 +28,7 @@ class Line(msgspec.Struct, gc=False):
     context: Json = None
 
 
-Found: TypeAlias = tuple[Place, Call | Line]
+Found: TypeAlias = tuple[Position, Call | Line]
 """A call as a reader found it. Only its tool's name is sure to be sound."""
 
 _SIZED = (str, msgspec.Raw)
@@ -60,11 +60,11 @@ def _call(line: Line, result: Json) -> Call:
     )
 
 
-def admitted(
+def admit(
     found: Sequence[Found],
     since: float | None,
     skipped: Skipped,
-    conform: Callable[[Call], Call] = lambda call: call,
+    normalize: Callable[[Call], Call] = lambda call: call,
 ) -> dict[int, Call]:
     """The calls that are sound and recent enough, decoded, by their position in `found`."""
     calls = {}
@@ -78,21 +78,25 @@ def admitted(
             continue
         try:
             if since is None or call.at is None or call.at >= since:
-                calls[position] = conform(call)
+                calls[position] = normalize(call)
         except RecursionError:
             skipped.add(TOO_DEEP, place)
-    if too_deep(list(map(_nested, calls.values())), 2):
-        for position in [n for n, call in calls.items() if too_deep(_nested(call), 1)]:
+    if is_too_deep(list(map(_nested, calls.values())), 2):
+        for position in [n for n, call in calls.items() if is_too_deep(_nested(call), 1)]:
             skipped.add(TOO_DEEP, found[position][0])
             del calls[position]
     return calls
 
 
 def _nested(call: Call) -> tuple[Json, ...]:
-    return call.args, call.error.body if call.error else opened(call.result), call.context
+    return (
+        call.args,
+        call.error.body if call.error else parse_nested_json(call.result),
+        call.context,
+    )
 
 
-def weight(item: Call | Line) -> int:
+def weigh(item: Call | Line) -> int:
     """About how many bytes a call's answer takes."""
     answer = item.error or item.result
     if isinstance(answer, _SIZED):

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Call, Failure, Lost
-from mockdrift._core.values.values import Json, JsonObject
-from mockdrift._traces.formats.outcomes import Outcome, as_blocks, text_of, unwrapped
-from mockdrift._traces.skipped import Place, Skipped
+from mockdrift._core.calls.call import Call, Failure, NotCaptured
+from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._traces.formats.outcomes import Outcome, read_blocks, text_of, unwrap
+from mockdrift._traces.skipped import Position, Skipped
 from mockdrift._traces.window import Window
 
 _OPENINGS = ("initialize", "server/discover")
@@ -33,13 +33,13 @@ class McpLog:
         self._skipped = skipped
         self._numbers = count(1)
         self._run: str | None = None
-        self._open: Window[Json, tuple[Call, Place]] = Window()
+        self._open: Window[Json, tuple[Call, Position]] = Window()
         # A list is sent as one block per item, so a list of one looks like its item. Calls wait
         # here in case another reply shows that their tool returns lists.
         self._recent: deque[tuple[Call, bool]] = deque()
         self._list_tools: Window[str, None] = Window()
 
-    def add(self, rpc: Rpc, place: Place) -> Iterator[Call]:
+    def add(self, rpc: Rpc, place: Position) -> Iterator[Call]:
         match rpc.message:
             case {"method": method} if method in _OPENINGS:
                 self._close_connection()
@@ -61,17 +61,23 @@ class McpLog:
             yield self._settled(call, is_one_block)
 
     def _answer(self, call: Call, reply: JsonObject) -> None:
-        result, lost, error = _outcome(reply)
-        blocks = len(reply["result"]["content"]) if Lost.RESULT_TYPE in lost else 0
+        result, not_captured, error = _outcome(reply)
+        blocks = len(reply["result"]["content"]) if NotCaptured.RESULT_TYPE in not_captured else 0
         if blocks > 1 and all(isinstance(item, dict) for item in result):
             self._list_tools.put(call.tool, None)
-        self._recent.append((call._replace(result=result, error=error, lost=lost), blocks == 1))
+        self._recent.append(
+            (call._replace(result=result, error=error, not_captured=not_captured), blocks == 1)
+        )
 
     def _settled(self, call: Call, is_one_block: bool) -> Call:
         if is_one_block and call.tool in self._list_tools:
-            item = unwrapped(call.result)
+            item = unwrap(call.result)
             return call._replace(result=[item]) if isinstance(item, dict) else call
-        return call._replace(lost=call.lost | Lost.NESTING) if is_one_block else call
+        return (
+            call._replace(not_captured=call.not_captured | NotCaptured.NESTING)
+            if is_one_block
+            else call
+        )
 
     def _close_connection(self) -> None:
         for _, place in self._open.values():
@@ -97,8 +103,8 @@ def _outcome(reply: JsonObject) -> Outcome:
         return Outcome(error=Failure("tool_error", text_of(content), structured))
     match structured:
         case None:
-            return as_blocks(content)
+            return read_blocks(content)
         # Python servers wrap what is no object, but leave the text unwrapped.
-        case {"result": result, **rest} if not rest and unwrapped(text_of(content)) != structured:
-            return Outcome(result, Lost.NESTING)
+        case {"result": result, **rest} if not rest and unwrap(text_of(content)) != structured:
+            return Outcome(result, NotCaptured.NESTING)
     return Outcome(structured)

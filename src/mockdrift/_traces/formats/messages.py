@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Lost
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.calls.call import NotCaptured
+from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.outcomes import (
     Outcome,
-    as_blocks,
     failure,
     langchain_message,
+    read_blocks,
     text_of,
     tool_message,
-    unwrapped,
+    unwrap,
 )
 
 
@@ -24,7 +24,7 @@ class Said(NamedTuple):
     text: str
 
 
-class Asked(NamedTuple):
+class ToolUse(NamedTuple):
     """The model's request for a tool."""
 
     id: str | None
@@ -32,7 +32,7 @@ class Asked(NamedTuple):
     args: Json
 
 
-class Answered(NamedTuple):
+class ToolReply(NamedTuple):
     """A tool's reply. It is decoded only when needed, as most replies are repeats."""
 
     id: str | None
@@ -41,12 +41,12 @@ class Answered(NamedTuple):
     read: Callable[[JsonObject], Outcome]
 
 
-Part = Said | Asked | Answered
+Part = Said | ToolUse | ToolReply
 
 
 def _unmarked(content: Json) -> Outcome:
-    result, lost, _ = as_blocks(content)
-    return Outcome(result, lost | Lost.ERROR_MARK)
+    result, not_captured, _ = read_blocks(content)
+    return Outcome(result, not_captured | NotCaptured.ERROR_MARK)
 
 
 def _openai(reply: JsonObject) -> Outcome:
@@ -59,7 +59,7 @@ def _anthropic(reply: JsonObject) -> Outcome:
     content = reply.get("content", "")
     if reply.get("is_error") or reply.get("status") == "error":
         return failure(text_of(content))
-    return as_blocks(content)
+    return read_blocks(content)
 
 
 def _gemini(reply: JsonObject) -> Outcome:
@@ -76,7 +76,7 @@ def _vercel(reply: JsonObject) -> Outcome:
         case {"type": "json" | "text", "value": value}:
             return Outcome(value)
         case {"type": "content", "value": blocks}:
-            return as_blocks(blocks)
+            return read_blocks(blocks)
         case {"type": _} as refusal:
             return failure(text_of(refusal))
     return failure(text_of(reply["result"])) if reply.get("isError") else Outcome(reply["result"])
@@ -110,7 +110,7 @@ _HOLDERS = (
 
 def find_messages(value: Json) -> Iterator[JsonObject]:
     """The messages in a conversation, a request or a response, oldest first."""
-    value = unwrapped(value)
+    value = unwrap(value)
     if isinstance(value, list):
         for item in value:
             yield from find_messages(item)
@@ -144,7 +144,7 @@ def _parts(message: JsonObject) -> list[Part]:
     parts += map(_request, message.get("tool_calls") or ())
     if not parts and role in ("tool", "function"):
         tool = first(message, "name", "tool_name")
-        return [Answered(message.get("tool_call_id"), tool, message, _openai)]
+        return [ToolReply(message.get("tool_call_id"), tool, message, _openai)]
     if parts or role not in (*_USER, *_AGENT):
         return parts
     text = content if isinstance(content, str) else "".join(map(_words, blocks))
@@ -158,29 +158,29 @@ def _words(block: JsonObject) -> str:
     )
 
 
-def _tool_part(block: JsonObject) -> Asked | Answered | None:
+def _tool_part(block: JsonObject) -> ToolUse | ToolReply | None:
     if (kind := block.get("type")) not in _KINDS:
         if not (kind := next((key for key in _KINDS if block.get(key)), None)):
             return None
         block = block[kind]
     if kind in _REQUESTS:
         return _request(block)
-    return Answered(first(block, *_IDS), first(block, "name", "toolName"), block, _REPLIES[kind])
+    return ToolReply(first(block, *_IDS), first(block, "name", "toolName"), block, _REPLIES[kind])
 
 
-def _request(request: JsonObject) -> Asked:
+def _request(request: JsonObject) -> ToolUse:
     fields = first(request, "function", "custom") or request
     args = first(fields, "arguments", "args", "input")
-    return Asked(first(request, *_IDS), first(fields, "name", "toolName"), args or {})
+    return ToolUse(first(request, *_IDS), first(fields, "name", "toolName"), args or {})
 
 
-def exchanges(parts: list[Part]) -> Iterator[tuple[Asked | None, Answered]]:
+def pair_replies(parts: list[Part]) -> Iterator[tuple[ToolUse | None, ToolReply]]:
     """Each reply with its request: the one with its id, else the oldest open one of its tool."""
-    waiting: list[Asked] = []
+    waiting: list[ToolUse] = []
     for part in parts:
-        if isinstance(part, Asked):
+        if isinstance(part, ToolUse):
             waiting.append(part)
-        elif isinstance(part, Answered):
+        elif isinstance(part, ToolReply):
             asked = next((asked for asked in waiting if _answers(part, asked)), None)
             if asked:
                 waiting.remove(asked)
@@ -189,5 +189,5 @@ def exchanges(parts: list[Part]) -> Iterator[tuple[Asked | None, Answered]]:
             waiting = [asked for asked in waiting if asked.id]
 
 
-def _answers(reply: Answered, asked: Asked) -> bool:
+def _answers(reply: ToolReply, asked: ToolUse) -> bool:
     return reply.id == asked.id if reply.id and asked.id else reply.tool in (None, asked.tool)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from mockdrift._core.calls.calls import UNKNOWN_ERROR, Failure, Lost
+from mockdrift._core.calls.call import UNKNOWN_ERROR, Failure, NotCaptured
+from mockdrift._core.values.json import Json, JsonObject, loads, try_parse
 from mockdrift._core.values.reprs import STRING, from_repr
-from mockdrift._core.values.values import Json, JsonObject, loads, parsed
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.skipped import TRUNCATED, Unusable
 
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
     """The part of a call that came back."""
 
     result: Json = None
-    lost: Lost = Lost.NOTHING
+    not_captured: NotCaptured = NotCaptured.NOTHING
     error: Failure | None = None
 
 
@@ -56,7 +56,7 @@ def failure(message: str, kind: str | None = None) -> Outcome:
         kind = kind or told["type"]
         message = told["plain"] or (told["quoted"] or "")[1:-1]
     name = kind.rpartition(".")[2] if kind and kind != "_OTHER" else UNKNOWN_ERROR
-    return Outcome(None, Lost.ERROR_DETAIL, Failure(name, message))
+    return Outcome(None, NotCaptured.ERROR_DETAIL, Failure(name, message))
 
 
 def is_cut_off(text: str) -> bool:
@@ -67,7 +67,7 @@ def is_cut_off(text: str) -> bool:
     return bare.count("{") + bare.count("[") > bare.count("}") + bare.count("]")
 
 
-def as_text(value: Json) -> Outcome:
+def read_text_result(value: Json) -> Outcome:
     """A result kept as JSON text, unless it was a string, which is left bare."""
     if not isinstance(value, str):
         return Outcome(value)
@@ -75,14 +75,14 @@ def as_text(value: Json) -> Outcome:
         raise Unusable(HIDDEN)
     if value.lstrip()[:1] in ("{", "["):
         if _is_json(value):
-            return Outcome(value, Lost.RESULT_TYPE)
+            return Outcome(value, NotCaptured.RESULT_TYPE)
         if is_cut_off(value):
             raise Unusable(TRUNCATED)
         if _REPR_OF_DATA.fullmatch(value):
-            return as_repr(value)
+            return read_repr_result(value)
     if _REPR_OF_OBJECTS.match(value):
         raise Unusable(_NO_JSON_FORM)
-    return Outcome(value, Lost.RESULT_TYPE)
+    return Outcome(value, NotCaptured.RESULT_TYPE)
 
 
 def _is_json(text: str) -> bool:
@@ -94,7 +94,7 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def as_json(value: Json) -> Outcome:
+def read_json_result(value: Json) -> Outcome:
     """A result kept as JSON text, even if it was a string."""
     if not isinstance(value, str):
         return Outcome(value)
@@ -103,22 +103,22 @@ def as_json(value: Json) -> Outcome:
     except ValueError:
         if value.startswith('"'):
             raise Unusable(TRUNCATED) from None
-        return as_text(value)
+        return read_text_result(value)
 
 
-def as_repr(value: Json) -> Outcome:
+def read_repr_result(value: Json) -> Outcome:
     """A result kept as Python's `str` of it."""
-    if not isinstance(value, str) or parsed(value) is not value:
-        return as_text(value)
+    if not isinstance(value, str) or try_parse(value) is not value:
+        return read_text_result(value)
     with suppress(ValueError):
         if not isinstance(result := from_repr(value), str) and not value[:1].isdigit():
-            return Outcome(result, Lost.RESULT_TYPE)
+            return Outcome(result, NotCaptured.RESULT_TYPE)
     if _REPR.match(value) and not is_cut_off(value):
         raise Unusable(_NO_JSON_FORM)
-    return as_text(value)
+    return read_text_result(value)
 
 
-def unwrapped(value: Json) -> Json:
+def unwrap(value: Json) -> Json:
     """The wrapper that JSON text holds, or the value itself if it is no object or list."""
     if isinstance(value, str) and value[:1] in ("{", "["):
         try:
@@ -133,19 +133,19 @@ def are_blocks(value: Json) -> bool:
     return isinstance(value, list) and any(_block_key(block) for block in value)
 
 
-def as_blocks(content: Json) -> Outcome:
+def read_blocks(content: Json) -> Outcome:
     """A result kept as text or as content blocks. Several blocks are the items of a list."""
     if not are_blocks(content):
-        return as_text(content)
+        return read_text_result(content)
     items = [
-        as_text(block[key]) if key == "text" else Outcome(block[key] if key else block)
+        read_text_result(block[key]) if key == "text" else Outcome(block[key] if key else block)
         for block in content
         for key in [_block_key(block)]
     ]
     if len(items) == 1:
         return items[0]
-    results = [unwrapped(item.result) if item.lost else item.result for item in items]
-    return Outcome(results, Lost.RESULT_TYPE)
+    results = [unwrap(item.result) if item.not_captured else item.result for item in items]
+    return Outcome(results, NotCaptured.RESULT_TYPE)
 
 
 def _block_key(block: Json) -> str | None:
@@ -186,10 +186,10 @@ def tool_message(value: Json) -> Outcome | None:
         return None
     if message.get("status") == "error":
         return failure(text_of(message["content"]))
-    return as_blocks(message["content"])
+    return read_blocks(message["content"])
 
 
-def arguments(value: Json) -> Json:
+def read_arguments(value: Json) -> Json:
     """Arguments out of their JSON text or repr. Only an object has kept their names."""
     if not isinstance(value, str):
         return value
@@ -197,7 +197,7 @@ def arguments(value: Json) -> Json:
         return {}
     if value in PLACEHOLDERS:
         raise Unusable(HIDDEN)
-    if (decoded := unwrapped(value)) is not value:
+    if (decoded := unwrap(value)) is not value:
         return decoded
     if is_cut_off(value):
         raise Unusable("truncated arguments")

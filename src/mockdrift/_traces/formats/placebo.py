@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import UNKNOWN_ERROR, Call, Failure, Lost
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
+from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._traces.formats.fields import seconds
 from mockdrift._traces.skipped import Unusable
 
@@ -26,13 +26,13 @@ class SavedResponse(NamedTuple):
         if len(tools) > 1:
             raise Unusable("placebo responses to an operation that several tools share")
         tool = tools[0] if tools else named[1]
-        data = _restored(self.record["data"])
+        data = _restore(self.record["data"])
         at = seconds(data.pop("ResponseMetadata", {}).get("HTTPHeaders", {}).get("date"))
         if self.record["status_code"] < 300:
-            return Call(tool, {}, data, at=at, lost=Lost.ARGS)
+            return Call(tool, {}, data, at=at, not_captured=NotCaptured.ARGS)
         error = data.get("Error", {})
         failure = Failure(str(error.get("Code") or UNKNOWN_ERROR), str(error.get("Message") or ""))
-        return Call(tool, {}, error=failure, at=at, lost=Lost.ARGS)
+        return Call(tool, {}, error=failure, at=at, not_captured=NotCaptured.ARGS)
 
 
 def _key(operation: str) -> str:
@@ -40,7 +40,7 @@ def _key(operation: str) -> str:
     return re.sub("[_-]", "", operation).lower()
 
 
-def _restored(value: Json) -> Json:
+def _restore(value: Json) -> Json:
     match value:
         case {"__class__": "datetime"}:
             fields = {field: value[field] for field in _DATE_FIELDS}
@@ -48,7 +48,7 @@ def _restored(value: Json) -> Json:
         case {"__class__": "StreamingBody", "body": body}:
             return b64decode(body).decode(errors="replace")
         case dict():
-            return {key: _restored(item) for key, item in value.items()}
+            return {key: _restore(item) for key, item in value.items()}
         case list():
-            return [_restored(item) for item in value]
+            return [_restore(item) for item in value]
     return value

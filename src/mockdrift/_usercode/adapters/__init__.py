@@ -30,7 +30,7 @@ def tools_in(thing: Any) -> Iterator[PythonTool]:
             yield from _tools_among(found)
         if found is not None:
             return
-    raise TypeError(f"{_described(thing)} is not a tool, a toolset or a list of them")
+    raise TypeError(f"{_describe(thing)} is not a tool, a toolset or a list of them")
 
 
 def _adapters(thing: Any) -> Iterator[Any]:
@@ -53,7 +53,7 @@ def _tools_among(parts: Iterable[Any]) -> Iterator[PythonTool]:
         yield from tools if tools[1:] else (replace(tool, name=name) for tool in tools)
 
 
-def _described(thing: Any) -> str:
+def _describe(thing: Any) -> str:
     if isinstance(thing, type):
         return f"the class {thing.__name__}"
     return f"an object of type {type(thing).__name__}"

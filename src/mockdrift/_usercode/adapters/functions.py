@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Set
 from typing import Any
 
-from mockdrift._core.values.values import JsonObject
-from mockdrift._usercode.annotations import REQUIRED, built_if_possible, parameters_of
+from mockdrift._core.values.json import JsonObject
+from mockdrift._usercode.annotations import REQUIRED, parameters_of, try_build
 from mockdrift._usercode.interception import code_behind
 from mockdrift._usercode.tool import Context, PythonTool
 
@@ -31,7 +31,7 @@ def _tool(name: str, function: Callable[..., Any]) -> PythonTool:
         known = context.value if isinstance(context.value, Mapping) else {}
         keywords = {key: known[key] for key in parameters if key in known} | args
         for key in keywords.keys() & parameters.keys():
-            keywords[key] = built_if_possible(parameters[key].annotation, keywords[key])
+            keywords[key] = try_build(parameters[key].annotation, keywords[key])
         if slot and context.value is not None:
             keywords[slot] = context.value
         return function(**keywords)

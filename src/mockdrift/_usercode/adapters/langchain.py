@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool, BaseToolkit, Tool
 from langchain_core.tools import tool as as_tool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
-from mockdrift._core.calls.calls import EFFECT_OF_HINT
+from mockdrift._core.calls.call import EFFECT_OF_HINT
 from mockdrift._usercode.adapters import langchain_calls as calls
 from mockdrift._usercode.adapters import langchain_results as results
 from mockdrift._usercode.annotations import Parameter, fields_of, parameters_of
@@ -24,7 +24,7 @@ def adapt(thing: Any) -> Any:
         return _tool(thing)
     if isinstance(thing, BaseToolkit):
         return thing.get_tools()
-    if inspect.isroutine(thing) and calls.injected_among(parameters_of(thing)):
+    if inspect.isroutine(thing) and calls.find_injected(parameters_of(thing)):
         return _tool(as_tool(thing, description=thing.__name__))
     if hasattr(thing, "tools_by_name"):  # A ToolNode.
         return list(thing.tools_by_name.values())
@@ -38,7 +38,7 @@ def adapt(thing: Any) -> Any:
 def _tool(tool: Any) -> PythonTool:
     bodies = _bodies(tool)
     own = parameters_of(bodies[0])
-    injected = calls.injected_among(own) | calls.injected_among(fields_of(tool.args_schema))
+    injected = calls.find_injected(own) | calls.find_injected(fields_of(tool.args_schema))
     schema = convert_to_openai_function(tool)["parameters"]
     visible = {name: own.get(name, Parameter()) for name in schema.get("properties", own)}
     has_artifact = tool.response_format == "content_and_artifact"

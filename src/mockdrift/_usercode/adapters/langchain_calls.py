@@ -9,12 +9,12 @@ from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langchain_core.tools import InjectedToolArg
 from pydantic import ValidationError
 
-from mockdrift._core.values.values import JsonObject
-from mockdrift._usercode.annotations import REQUIRED, Parameter, argument_of, built, generic_of
+from mockdrift._core.values.json import JsonObject
+from mockdrift._usercode.annotations import REQUIRED, Parameter, argument_of, build, generic_of
 from mockdrift._usercode.tool import CALL_ID, Context, Fields, MissingContext
 
 
-class Source(Enum):
+class Supplier(Enum):
     CALL_ID = auto()
     CONFIG = auto()
     RUNTIME = auto()
@@ -23,14 +23,14 @@ class Source(Enum):
 
 class Injection(NamedTuple):
     parameter: Parameter
-    source: Source | str
+    source: Supplier | str
     """Text is the name of a field of the context."""
 
 
 Injected: TypeAlias = Mapping[str, Injection]
 
 
-def injected_among(parameters: Mapping[str, Parameter]) -> dict[str, Injection]:
+def find_injected(parameters: Mapping[str, Parameter]) -> dict[str, Injection]:
     """The parameters that are hidden from the model."""
     return {
         name: Injection(parameter, source)
@@ -40,13 +40,14 @@ def injected_among(parameters: Mapping[str, Parameter]) -> dict[str, Injection]:
 
 
 def context_type(injected: Injected) -> Any:
-    runtimes = (own for own, source in injected.values() if source is Source.RUNTIME)
+    runtimes = (own for own, source in injected.values() if source is Supplier.RUNTIME)
     return next((argument_of(runtime.annotation) for runtime in runtimes), None)
 
 
 def takes_context(injected: Injected) -> bool:
     return any(
-        source in (Source.CONFIG, Source.RUNTIME, Source.STATE) for _, source in injected.values()
+        source in (Supplier.CONFIG, Supplier.RUNTIME, Supplier.STATE)
+        for _, source in injected.values()
     )
 
 
@@ -55,7 +56,7 @@ def id_in(injected: Injected, given: dict[str, Any]) -> str:
     ids = (
         getattr(given[name], "tool_call_id", given[name])
         for name, (_, source) in injected.items()
-        if source in (Source.CALL_ID, Source.RUNTIME) and name in given
+        if source in (Supplier.CALL_ID, Supplier.RUNTIME) and name in given
     )
     return next(ids, CALL_ID)
 
@@ -78,8 +79,8 @@ def invoke(
     given = {
         name: _value_of(parameter, source, run)
         for name, (parameter, source) in injected.items()
-        if source not in (Source.CALL_ID, Source.CONFIG)  # The tool fills these in itself.
-        if parameter.default is REQUIRED or source in (Source.RUNTIME, Source.STATE, *state)
+        if source not in (Supplier.CALL_ID, Supplier.CONFIG)  # The tool fills these in itself.
+        if parameter.default is REQUIRED or source in (Supplier.RUNTIME, Supplier.STATE, *state)
     }
     call = {"type": "tool_call", "id": CALL_ID, "name": tool.name, "args": args | given}
     runnable, options = RunnableLambda(lambda _: call) | tool, {}
@@ -97,13 +98,13 @@ class _NoStore:
         raise MissingContext("'store' in its context")
 
 
-def _value_of(parameter: Parameter, source: Source | str, run: dict[str, Any]) -> Any:
-    if source is Source.RUNTIME:
+def _value_of(parameter: Parameter, source: Supplier | str, run: dict[str, Any]) -> Any:
+    if source is Supplier.RUNTIME:
         runtime = generic_of(parameter.annotation)
         return runtime(**run, stream_writer=lambda _: None, tool_call_id=CALL_ID)
-    value = run["state"] if source is Source.STATE else run["state"][source]
+    value = run["state"] if source is Supplier.STATE else run["state"][source]
     try:
-        return built(parameter.annotation, value)
+        return build(parameter.annotation, value)
     except ValidationError as error:  # The tool would refuse it, as it does a wrong argument.
         names = ", ".join(repr(next(iter(each["loc"]), source)) for each in error.errors())
         raise MissingContext(f"a valid {names} in its context") from None
@@ -111,17 +112,17 @@ def _value_of(parameter: Parameter, source: Source | str, run: dict[str, Any]) -
         return value
 
 
-def _source_of(name: str, annotation: Any) -> Source | str | None:
+def _source_of(name: str, annotation: Any) -> Supplier | str | None:
     if annotation in (RunnableConfig, RunnableConfig | None):
-        return Source.CONFIG
+        return Supplier.CONFIG
     if getattr(generic_of(annotation), "__name__", "") == "ToolRuntime":
-        return Source.RUNTIME
+        return Supplier.RUNTIME
     for mark in getattr(annotation, "__metadata__", ()):
         kind = mark if isinstance(mark, type) else type(mark)
         if issubclass(kind, InjectedToolArg):
             return {
-                "InjectedToolCallId": Source.CALL_ID,
-                "InjectedState": getattr(mark, "field", None) or Source.STATE,
+                "InjectedToolCallId": Supplier.CALL_ID,
+                "InjectedState": getattr(mark, "field", None) or Supplier.STATE,
                 "InjectedStore": "store",
             }.get(kind.__name__, name)
     return None

@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.messages import ToolMessage
 
 from mockdrift._core.protocols.envelopes import is_envelope
-from mockdrift._core.values.values import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject
 
 _STRUCTURED = "structured_content"
 

@@ -9,7 +9,7 @@ from typing import Any
 from agents import Agent, FunctionTool, RunContextWrapper
 from agents.tool_context import ToolContext
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._usercode.annotations import argument_of, generic_of, parameters_of
 from mockdrift._usercode.tool import CALL_ID, Context, OutOfReach, PythonTool
 

@@ -10,7 +10,7 @@ from pydantic_ai.messages import ToolReturn
 from pydantic_ai.models.test import TestModel
 from pydantic_ai.usage import RunUsage
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._usercode.adapters import tools_in
 from mockdrift._usercode.annotations import argument_of, fields_of, generic_of, parameters_of
 from mockdrift._usercode.tool import CALL_ID, Context, OutOfReach, PythonTool

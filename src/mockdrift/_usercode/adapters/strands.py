@@ -14,7 +14,7 @@ from strands.tools.loader import load_tools_from_module
 from strands.tools.tools import PythonAgentTool
 from strands.types.tools import AgentTool
 
-from mockdrift._core.values.values import KINDS, Json, JsonObject, spelt
+from mockdrift._core.values.json import KINDS, Json, JsonObject, to_text
 from mockdrift._usercode.annotations import parameters_of
 from mockdrift._usercode.tool import CALL_ID, Context, Fields, OutOfReach, PythonTool
 
@@ -89,5 +89,5 @@ def _without_id(value: Any) -> Any:
 
 def _as_tool_result(result: Json) -> Json:
     """A recording that was made from a trace holds the content alone."""
-    bare = {"status": "success", "content": [{"text": spelt(result)}]}
+    bare = {"status": "success", "content": [{"text": to_text(result)}]}
     return result if _is_tool_result(result) else bare

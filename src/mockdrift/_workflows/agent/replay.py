@@ -5,16 +5,16 @@ from typing import Any
 
 from mockdrift._config.effects import unknown_effect
 from mockdrift._config.model import Config
-from mockdrift._core.calls.calls import Call, Effect
+from mockdrift._core.calls.call import Call, Effect
 from mockdrift._core.calls.outcomes import OUTAGE, outcome_of
-from mockdrift._core.calls.replay import Asked, Playback, unmet
+from mockdrift._core.calls.playback import PendingCall, Playback, find_unmet
 from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._core.values.json import canonical
 from mockdrift._core.values.secrets import is_stand_in
-from mockdrift._core.values.values import canonical
-from mockdrift._workflows.agent.stage import Stage
+from mockdrift._workflows.agent.agent_run import AgentRun
 
 
-class Replay(Stage):
+class ReplayRun(AgentRun):
     def __init__(
         self, config: Config, scenario: Scenario, live: Mapping[str, Effect | None] | None = None
     ) -> None:
@@ -26,28 +26,28 @@ class Replay(Stage):
         match = {name: tool.match for name, tool in config.tools.items() if tool.match is not None}
         self._playback = Playback(scenario, match)
 
-    def answer(self, asked: Asked) -> Call | None:
+    def answer(self, pending: PendingCall) -> Call | None:
         __tracebackhide__ = True
-        return None if self._goes_live(asked) else self._playback.answer(asked)
+        return None if self._goes_live(pending) else self._playback.answer(pending)
 
     def failures(self, result: Any) -> list[str]:
         """All that is wrong with a run that ended in this result."""
         try:
-            ending = self.ending(result)
+            said = self.final_answer(result)
         except TypeError as error:
             return [*self.faults, str(error)]
-        return [*self.faults, *unmet(self.scenario.expected, self.made, ending)]
+        return [*self.faults, *find_unmet(self.scenario.expected, self.made, said)]
 
-    def _goes_live(self, asked: Asked) -> bool:
-        tool = self.config.tool(asked.tool)
+    def _goes_live(self, pending: PendingCall) -> bool:
+        tool = self.config.tool(pending.tool)
         if self._live is None or tool.unchecked:
             return False
-        effect = self.effect_of(asked, self._live)
+        effect = self.effect_of(pending, self._live)
         if effect is None:
-            raise LookupError(f"{asked.tool} was {unknown_effect(tool, self.config.file)}")
-        own_calls = (call for call in self.scenario.calls if call.tool == asked.tool)
+            raise LookupError(f"{pending.tool} was {unknown_effect(tool, self.config.file)}")
+        own_calls = (call for call in self.scenario.calls if call.tool == pending.tool)
         is_staged = any(outcome_of(call, tool.policy) == OUTAGE for call in own_calls)
-        if effect == "read" and is_stand_in(canonical([asked.args, self.scenario.context])):
-            self.unreached.append(asked.tool)
+        if effect == "read" and is_stand_in(canonical([pending.args, self.scenario.context])):
+            self.unreached.append(pending.tool)
             return False
         return effect == "read" and not is_staged

@@ -8,8 +8,8 @@ from typing import Any
 
 from mockdrift._config.effects import writes_of
 from mockdrift._config.model import Config
-from mockdrift._usercode.finding import DISPATCH, aliases, seams_named, tools_named, using
-from mockdrift._usercode.interception import Hook, Interceptor, Passage, code_behind
+from mockdrift._usercode.discovery import DISPATCH, aliases_of, load_seams, load_tools, using
+from mockdrift._usercode.interception import Hook, InterceptedCall, Interceptor, code_behind
 from mockdrift._usercode.tool import PythonTool
 from mockdrift.errors import ConfigError
 
@@ -24,8 +24,8 @@ class Seams(Interceptor):
     def __init__(
         self,
         config: Config,
-        at_seam: Callable[[Callable[..., Any], Passage], AbstractContextManager[None]],
-        at_tool: Callable[[str, PythonTool, Passage], AbstractContextManager[None]],
+        at_seam: Callable[[Callable[..., Any], InterceptedCall], AbstractContextManager[None]],
+        at_tool: Callable[[str, PythonTool, InterceptedCall], AbstractContextManager[None]],
     ) -> None:
         super().__init__()
         self._config, self._at_seam, self._at_tool = config, at_seam, at_tool
@@ -36,7 +36,7 @@ class Seams(Interceptor):
 
     def patch_seam(self, spec: str, place: str) -> None:
         with using(spec, DISPATCH, place):
-            for found in seams_named(spec):
+            for found in load_seams(spec):
                 if found not in self._seams:
                     is_method = next(iter(inspect.signature(found).parameters), "") == "self"
                     seam = partial(found, None) if is_method else found  # Of whichever instance.
@@ -54,9 +54,9 @@ class Seams(Interceptor):
             specs, place = service.settings.get("tools", ()), f"services.{service.name}.tools"
             names = {t.target: t.name for t in self._config.tools.values() if t.service is service}
             if specs and not self._patched.issuperset(specs):
-                tools_named(specs, place)  # Refuses two of one name.
-            for alias in (name for spec in specs for name in aliases(spec)):
-                for target, tool in tools_named({alias} - self._patched, place).items():
+                load_tools(specs, place)  # Refuses two of one name.
+            for alias in (name for spec in specs for name in aliases_of(spec)):
+                for target, tool in load_tools({alias} - self._patched, place).items():
                     self._patch_tool(names.get(target, target), tool)
                 self._patched.add(alias)
         advice = 'Add `seam = "module:call_tool"` under [agent], or list it in `tools`.'

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mockdrift._config.loading import load_config
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 from mockdrift._store.scenarios import load_runnable, scenario_of
-from mockdrift._traffic.tape import Tape
+from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.taps import Taps
 from mockdrift._transports.workers import problem_of, serve
-from mockdrift._usercode.finding import described
-from mockdrift._workflows.agent.replay import Replay
+from mockdrift._usercode.discovery import describe_exception
+from mockdrift._workflows.agent.replay import ReplayRun
 from mockdrift.errors import ConfigError, MockdriftError
 
 
 def _answers(trials: Iterator[JsonObject]) -> Iterator[JsonObject]:
-    taps = Taps(Tape())
+    taps = Taps(Cassette())
     for trial in trials:
-        taps.begin(Tape())
+        taps.begin(Cassette())
         try:
             failures = _failures(trial)
         except MockdriftError as error:
@@ -31,13 +31,13 @@ def _answers(trials: Iterator[JsonObject]) -> Iterator[JsonObject]:
 def _failures(trial: JsonObject) -> list[str]:
     config = load_config(Path(trial["config"]), trial["env"])
     scenario = load_runnable(config.root / trial["scenario"], config.root)
-    with Replay(config, scenario._replace(calls=scenario_of(trial, "").calls)) as replay:
+    with ReplayRun(config, scenario._replace(calls=scenario_of(trial, "").calls)) as replay:
         try:
             return replay.failures(replay.run())
         except ConfigError:  # The scripted model's errors are MockdriftErrors too, and the agent's.
             raise
         except (Exception, SystemExit) as error:
-            return [*replay.faults, f"it raised {described(error)}"]
+            return [*replay.faults, f"it raised {describe_exception(error)}"]
 
 
 if __name__ == "__main__":

@@ -8,19 +8,19 @@ from mockdrift._config.binding import connect, require_operation
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Config, Tool
 from mockdrift._config.variables import secret_values
-from mockdrift._core.calls.calls import Call
-from mockdrift._core.calls.outcomes import SUCCESS, Meaning, complaint, meaning_of, outcome_of
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.outcomes import SUCCESS, Meaning, answer_text, meaning_of, outcome_of
 from mockdrift._core.calls.redaction import Redactor
-from mockdrift._core.protocols.cleanups import filled_in
-from mockdrift._core.protocols.forms import Forms
+from mockdrift._core.protocols.cleanups import fill_template
+from mockdrift._core.protocols.normalizing import Normalizer
+from mockdrift._core.values.json import Json, JsonObject, canonical, preview, shorten
 from mockdrift._core.values.paths import select
-from mockdrift._core.values.values import Json, JsonObject, canonical, preview, shortened
 from mockdrift._store.ledgers import LedgerFile, Running, unfinished_runs
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._transports.base import Request, Transport
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._transports.base import ToolRequest, Transport
 from mockdrift._workflows.live.ledger import RUN_ID, Entry, Ledger
-from mockdrift._workflows.shared.calling import opened, retried, run_to_the_end, within
+from mockdrift._workflows.shared.calling import open_transport, retry, run_to_the_end, within
 from mockdrift.errors import ConfigError, InputError, MockdriftError
 
 _NO_SUCH_CALL = re.compile(r"(?i)cannot \w+ /|cannot query|validation")
@@ -98,7 +98,7 @@ class _Sweep:
                 doubt += f"; once you have looked, delete .drift/writes/{self._ledger.run_id}"
                 left.append(f"{entry.tool}: {troubles.get(number, doubt)}")
         redactor = Redactor(frozenset(self._secrets))
-        self._ledger.left = [shortened(redactor.text(words), 400) for words in left]
+        self._ledger.left = [shorten(redactor.text(words), 400) for words in left]
 
     def _save(self) -> None:
         with suppress(InputError):  # A full disk is no reason to leave the rest on the server.
@@ -137,9 +137,11 @@ class _Sweep:
         assert tool.cleanup
         assert tool.cleanup.find
         find, run_id = tool.cleanup.find, self._ledger.run_id
-        call = await self._call(find.tool, filled_in(find.args, None, {"run_id": run_id}), context)
+        call = await self._call(
+            find.tool, fill_template(find.args, None, {"run_id": run_id}), context
+        )
         if outcome_of(call, self._config.tool(find.tool).policy) != SUCCESS:
-            raise Unreachable(complaint(call))
+            raise Unreachable(answer_text(call))
         items = [item for item in select(call.result, find.items) if run_id in canonical(item)]
         if not items and call.result and run_id in canonical(call.result) and not find.args:
             raise Unreachable(f"{find.tool} shows the run's id, but not among its `items`")
@@ -151,7 +153,7 @@ class _Sweep:
             call = await self._call(undo["tool"], undo["args"], context)
             if outcome_of(call, self._config.tool(call.tool).policy) == SUCCESS or _is_gone(call):
                 return None
-            cause = complaint(call)
+            cause = answer_text(call)
         except Unreachable as outage:
             cause = outage.reason
         return f"{undo['tool']} {preview(undo['args'])} failed: {cause}"
@@ -160,7 +162,9 @@ class _Sweep:
         tool = self._config.tool(name)
         if not (service := tool.service):
             raise Unreachable(f"no service serves {name}")
-        request = Request(name, tool.target, args, None, context, canonical(context), tool.graphql)
+        request = ToolRequest(
+            name, tool.target, args, None, context, canonical(context), tool.graphql
+        )
 
         async def attempt() -> Call:
             if service.name not in self._transports:
@@ -168,13 +172,13 @@ class _Sweep:
                 self._open.push_async_callback(transport.close)
                 self._transports[service.name] = transport
             transport = self._transports[service.name]
-            await opened(self._config, service, transport, Tape())
-            await transport.describe(tool.target, Tape())
-            return await within(service.timeout, transport.call(request, Tape()))
+            await open_transport(self._config, service, transport, Cassette())
+            await transport.describe(tool.target, Cassette())
+            return await within(service.timeout, transport.call(request, Cassette()))
 
         try:
             require_operation(self._config, tool)
-            return Forms([], tool.policy).conform(await retried(attempt))
+            return Normalizer([], tool.policy).normalize(await retry(attempt))
         except ConfigError as error:  # The other cleanups are still worth trying.
             raise Unreachable(str(error)) from None
 
@@ -182,4 +186,4 @@ class _Sweep:
 def _is_gone(call: Call) -> bool:
     is_410 = call.error is not None and call.error.type == "http_410"
     is_missing = meaning_of(call) is Meaning.RECORD_MISSING
-    return is_410 or (is_missing and not _NO_SUCH_CALL.search(complaint(call)))
+    return is_410 or (is_missing and not _NO_SUCH_CALL.search(answer_text(call)))

@@ -9,13 +9,13 @@ from itertools import count
 
 from mockdrift._config.model import Config, Tool
 from mockdrift._config.variables import secret_values
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.calls.redaction import Redactor
-from mockdrift._core.protocols.cleanups import filled_in
-from mockdrift._core.values.values import Json, JsonObject, canonical, preview
+from mockdrift._core.protocols.cleanups import fill_template
+from mockdrift._core.values.json import Json, JsonObject, canonical, preview
 from mockdrift._store.ledgers import LedgerFile
-from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._traffic.outages import Unreachable
 
 RUN_ID = re.compile(r"drift-\d{8}-[0-9a-f]{8}")
 
@@ -84,7 +84,7 @@ class Ledger:
     def undo(self, tool: Tool, args: JsonObject, result: Json) -> JsonObject:
         """The call that removes what a write made; raise LookupError if it cannot be told."""
         assert tool.cleanup
-        own = filled_in(tool.cleanup.args, result, {**args, "run_id": self.run_id})
+        own = fill_template(tool.cleanup.args, result, {**args, "run_id": self.run_id})
         return {"tool": tool.cleanup.tool, "args": own}
 
     def save(self) -> None:

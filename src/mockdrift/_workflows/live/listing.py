@@ -6,20 +6,20 @@ from functools import partial
 from mockdrift._config.binding import connect
 from mockdrift._config.model import Config, Service
 from mockdrift._config.variables import secret_values
-from mockdrift._core.calls.calls import Effect
+from mockdrift._core.calls.call import Effect
 from mockdrift._core.calls.redaction import Redactor
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._workflows.shared.calling import opened, retried
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._workflows.shared.calling import open_transport, retry
 
 
-def listed(config: Config, service: Service) -> dict[str, Effect | None]:
+def list_tools(config: Config, service: Service) -> dict[str, Effect | None]:
     """Its tools with the effects that it declares; raise Unreachable if it does not say."""
 
     async def ask() -> dict[str, Effect | None]:
         transport = connect(config, service, [])
         try:
-            await retried(partial(opened, config, service, transport, Tape()))
+            await retry(partial(open_transport, config, service, transport, Cassette()))
             return transport.listing()
         finally:
             await transport.close()
@@ -37,7 +37,7 @@ def declared_effects(config: Config) -> dict[str, Effect | None]:
         own = [tool for tool in config.tools.values() if tool.service is service]
         if service.kind == "mcp" and (service.default or not all(tool.effect for tool in own)):
             try:
-                hints = listed(config, service)
+                hints = list_tools(config, service)
             except Unreachable as outage:
                 raise Unreachable(f"services.{service.name}: {outage.reason}") from None
             effects |= {name: hints[name] for name in hints if config.tool(name).service is service}

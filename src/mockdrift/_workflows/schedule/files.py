@@ -11,7 +11,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.filters import do_indent
 
-from mockdrift._store.files import read_text, shown, write
+from mockdrift._store.files import display_path, read_text, write
 from mockdrift._workflows.schedule.plan import Plan
 from mockdrift.errors import InputError
 
@@ -20,12 +20,12 @@ _NOT_IN_A_FILTER = re.compile(r"[~^: \[\]\\]")
 """Azure's schema refuses these in a trigger's paths, so a wildcard stands in for each."""
 
 
-def files(system: str, plan: Plan) -> dict[Path, str]:
+def render_files(system: str, plan: Plan) -> dict[Path, str]:
     """The text of each file, by its path in the repository."""
     return {path: _render(template, plan) for path, template in _templates(system, plan).items()}
 
 
-def setup(system: str, plan: Plan) -> list[str]:
+def render_setup(system: str, plan: Plan) -> list[str]:
     """What is left for the user to do, as lines."""
     steps = _render(f"{system}/setup.txt", plan, paths=list(_templates(system, plan)))
     return [*steps.splitlines(), *plan.advice]
@@ -38,7 +38,7 @@ def save(top: Path, texts: dict[Path, str], *, force: bool) -> dict[Path, bool]:
         if not force and path.exists() and read_text(path)[0].splitlines() != text.splitlines():
             raise InputError(
                 "differs from what would be written",
-                file=shown(path),
+                file=display_path(path),
                 next_step="Compare it with the output without --write, or replace it with --force.",
             )
     return {path: write(path, text) for path, text in placed.items()}

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from mockdrift._core.values.values import JsonObject
-from mockdrift._store.files import read_text, shown
+from mockdrift._core.values.json import JsonObject
+from mockdrift._store.files import display_path, read_text
 from mockdrift.errors import InputError
 
 _LOCKED = {
@@ -30,7 +30,7 @@ class Install(NamedTuple):
     has_mockdrift: bool = True
 
 
-def detected(folders: list[Path], *, with_pytest: bool) -> Install:
+def detect_install(folders: list[Path], *, with_pytest: bool) -> Install:
     """What the nearest manifests ask for, and what they leave out. Runs in the first folder."""
     found = (list(_installers(folder, folders[0])) for folder in folders)
     installers = next(filter(None, found), [])
@@ -105,4 +105,4 @@ def _pyproject(folder: Path) -> JsonObject:
     try:
         return tomllib.loads(_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}", file=shown(path)) from None
+        raise InputError(f"not valid TOML: {error}", file=display_path(path)) from None

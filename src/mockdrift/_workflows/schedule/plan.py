@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from mockdrift._config.finding import find_config
+from mockdrift._config.discovery import find_config
 from mockdrift._config.model import Config
 from mockdrift._store.results import Releases
 from mockdrift._workflows.schedule import installing, secrets
@@ -79,7 +79,7 @@ def plan(config: Config, choices: Choices) -> Plan:
     install = (
         installing.Install([choices.install])
         if choices.install
-        else installing.detected(upward, with_pytest=config.agent is not None)
+        else installing.detect_install(upward, with_pytest=config.agent is not None)
     )
     needed = secrets.of_traces(choices.traces) if choices.traces else secrets.of_services(config)
     renews_fixtures = _has_fixtures(config) and not choices.traces

@@ -9,13 +9,13 @@ from typing import TypeVar
 from tenacity import AsyncRetrying, RetryCallState
 
 from mockdrift._config.model import Config, Service
-from mockdrift._core.calls.calls import Call
-from mockdrift._core.calls.outcomes import complaint
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.outcomes import answer_text
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
-from mockdrift._core.values.values import shortened
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._core.values.json import shorten
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import Transport
 from mockdrift.errors import ConfigError
 
@@ -50,9 +50,11 @@ def run_to_the_end(work: Coroutine[None, None, None]) -> None:
         raise KeyboardInterrupt from None
 
 
-async def opened(config: Config, service: Service, transport: Transport, tape: Tape) -> None:
+async def open_transport(
+    config: Config, service: Service, transport: Transport, cassette: Cassette
+) -> None:
     with blaming(config, service):
-        await within(max(service.timeout, START_UP), transport.open(tape), "it did not start")
+        await within(max(service.timeout, START_UP), transport.open(cassette), "it did not start")
 
 
 @contextmanager
@@ -65,7 +67,7 @@ def blaming(config: Config, service: Service) -> Iterator[None]:
         raise
 
 
-async def uninterrupted(work: Coroutine[None, None, None]) -> None:
+async def run_uninterrupted(work: Coroutine[None, None, None]) -> None:
     """Let the work end before a cancellation takes effect."""
     task = asyncio.ensure_future(work)
     try:
@@ -83,7 +85,7 @@ async def within(seconds: float, work: Awaitable[_T], what: str = "no answer") -
         raise _TimedOut(f"{what} within {seconds:g} s", retry=True) from None
 
 
-async def retried(
+async def retry(
     attempt: Callable[[], Awaitable[_T]], sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
 ) -> _T:
     """Try again where that can help, after the wait that the service asks for."""
@@ -96,11 +98,11 @@ async def retried(
 
 def outage_reason(answer: Call, policy: Policy, redactor: Redactor) -> str:
     """What an outage says. It is redacted first, since half a secret would not be recognised."""
-    words = complaint(redactor.call(answer, policy)).split()
-    return shortened(" ".join(words), _LONGEST_REASON)
+    words = answer_text(redactor.call(answer, policy)).split()
+    return shorten(" ".join(words), _LONGEST_REASON)
 
 
-async def together(work: Iterable[Coroutine[None, None, None]]) -> None:
+async def run_together(work: Iterable[Coroutine[None, None, None]]) -> None:
     """Run all at once. The first failure cancels the rest, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:

@@ -10,13 +10,13 @@ from typing import TypeAlias
 
 from mockdrift._config.model import Config
 from mockdrift._config.variables import SHORTEST_SECRET, secret_values
-from mockdrift._core.calls.calls import Call
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.redaction import Redactor, values_held
 from mockdrift._core.calls.scenarios import recordings_by_tool
-from mockdrift._core.values.values import digest
+from mockdrift._core.values.json import digest
 from mockdrift._store import journal
 from mockdrift._store.contracts import Contracts
-from mockdrift._store.formats import suggestion
+from mockdrift._store.formats import suggest
 from mockdrift._store.scenarios import load_scenarios
 from mockdrift.errors import MockdriftError
 
@@ -34,8 +34,8 @@ class Project:
         self.scenarios = load_scenarios(config.scenarios, config.root)
         self.recordings = recordings_by_tool(self.scenarios)
         paths = [scenario.path for scenario in self.scenarios]
-        self.chosen_scenarios = _filtered("scenario", paths, scenarios, self._names_scenario)
-        names = _filtered("tool", list(self.recordings), tools, _names_tool)
+        self.chosen_scenarios = _filter("scenario", paths, scenarios, self._names_scenario)
+        names = _filter("tool", list(self.recordings), tools, _names_tool)
         self.chosen = {
             tool: own
             for tool, recordings in self.recordings.items()
@@ -90,13 +90,13 @@ def _names_tool(pattern: str, name: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-def _filtered(
+def _filter(
     what: str, names: list[str], patterns: Sequence[str], fits: Callable[[str, str], bool]
 ) -> set[str]:
     chosen = set() if patterns else set(names)
     for pattern in patterns:
         if not (found := {name for name in names if fits(pattern, name)}):
-            hint = suggestion(pattern, names) if len(names) < 30 else None
+            hint = suggest(pattern, names) if len(names) < 30 else None
             raise MockdriftError(f"--{what} {pattern} matches no recorded {what}", next_step=hint)
         chosen |= found
     return chosen

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mockdrift._core.verdict.gate import Unreadable
 from mockdrift._core.verdict.report import Report, Source
 from mockdrift._reports import json_report
-from mockdrift._store.files import read_json, shown, state_folder, write
+from mockdrift._store.files import display_path, read_json, state_folder, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._workflows.shared.project import Project
 from mockdrift.errors import InputError
@@ -21,7 +21,7 @@ _KEPT_AT = re.compile(r"\d{8}T\d{6}(?=\.\d{6}-)")
 """What the name of a report that we kept starts with."""
 
 
-class Runs(NamedTuple):
+class PastReports(NamedTuple):
     reports: list[Report]
     """Oldest first."""
     refused: list[str]
@@ -40,7 +40,7 @@ def keep(project: Project, report: Report) -> None:
     write(state_folder(project.config.root, "runs") / name, json_report.render(report))
 
 
-def read_runs(project: Project, places: Sequence[Path] = (), last: int = 0) -> Runs:
+def read_reports(project: Project, places: Sequence[Path] = (), last: int = 0) -> PastReports:
     """The reports in these files and folders, or else the project's own: all, or the `last` few.
 
     A file that was named must be sound. One in a folder is passed over, and named.
@@ -60,7 +60,7 @@ def read_runs(project: Project, places: Sequence[Path] = (), last: int = 0) -> R
                     lost.append(path)
     found.sort(key=lambda item: (item[1].started_at, item[0]))
     unreadable = [_unreadable(path, found) for path in lost]
-    return Runs([report for _, report in found], refused, unreadable)
+    return PastReports([report for _, report in found], refused, unreadable)
 
 
 def _unreadable(path: Path, found: list[tuple[str, Report]]) -> Unreadable:
@@ -70,7 +70,7 @@ def _unreadable(path: Path, found: list[tuple[str, Report]]) -> Unreadable:
         with suppress(ValueError):
             at = datetime.fromisoformat(f"{stamp[0]}Z")
     earlier = [report for name, report in found if (report.started_at, name) < (at, path.name)]
-    return Unreadable(shown(path), at, earlier)
+    return Unreadable(display_path(path), at, earlier)
 
 
 def _read(project: Project, path: Path) -> Report:
@@ -78,19 +78,21 @@ def _read(project: Project, path: Path) -> Report:
     keys = document.keys() if isinstance(document, dict) else set()
     fault = InputError if "verdict" in keys or _KEPT_AT.match(path.name) else _Unrelated
     if not keys & {"verdict", "version"}:
-        raise fault("is not a JSON report of `drift check`", file=shown(path))
+        raise fault("is not a JSON report of `drift check`", file=display_path(path))
     require_version(document.get("version"), json_report.VERSION, path, fault)
     validate(document, json_report.schema(), path, fault)
     try:
         report = json_report.parse(document)
     except ValueError as error:
-        raise InputError(f"is damaged: {error}", file=shown(path)) from None
+        raise InputError(f"is damaged: {error}", file=display_path(path)) from None
     if report.source is Source.GATE:
-        raise _Unrelated("is the gate's own report, not that of a check", file=shown(path))
+        raise _Unrelated("is the gate's own report, not that of a check", file=display_path(path))
     if report.started_at > datetime.now(UTC) + _CLOCK_SKEW:
-        raise InputError("lies in the future", file=shown(path), place="started_at")
+        raise InputError("lies in the future", file=display_path(path), place="started_at")
     if _is_foreign(project, report):
-        raise _Unrelated("is from another project, with other tools or scenarios", file=shown(path))
+        raise _Unrelated(
+            "is from another project, with other tools or scenarios", file=display_path(path)
+        )
     return report
 
 

@@ -1,4 +1,4 @@
-"""Workers on a Dask cluster. If one is lost, Dask has another read its share."""
+"""Workers on a Dask cluster. If one is lost, Dask has another read its shard."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from typing import Any
 
 from mockdrift._traces import size_of
 from mockdrift._workflows.traces.summaries import Summariser
-from mockdrift._workflows.traces.workers import Advance, T, WorkerFailed, discreetly
+from mockdrift._workflows.traces.workers import Advance, T, WorkerFailed, ask_discreetly
 from mockdrift.errors import MockdriftError
 
 _POLL = 5
@@ -63,14 +63,14 @@ class Cluster:
             if each not in kept
         }
         self._homes = kept | fresh
-        sizes = {future: size_of(each.share) for each, future in fresh.items()}
+        sizes = {future: size_of(each.shard) for each, future in fresh.items()}
         for future in self._completed(sizes):
             if advance:
                 advance(sizes[future])
 
     def ask(self, questions: Mapping[Summariser, Callable[[Summariser], T]]) -> list[T]:
         futures = [
-            self._client.submit(discreetly, question, self._homes[each], pure=False)
+            self._client.submit(ask_discreetly, question, self._homes[each], pure=False)
             for each, question in questions.items()
         ]
         answers = {future: future.result() for future in self._completed(futures)}
@@ -102,5 +102,5 @@ class Cluster:
 
 
 def _read(summariser: Summariser) -> Summariser:
-    discreetly(Summariser.read, summariser)
+    ask_discreetly(Summariser.read, summariser)
     return summariser

@@ -1,4 +1,4 @@
-"""The reduce of a trace check: shares go out, and their summaries come back as one."""
+"""The reduce of a trace check: shards go out, and their summaries come back as one."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,17 +6,17 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
-from mockdrift._core.evidence.veils import uncover
-from mockdrift._traces import Share, Source, covered, divided, joined, size_of, ties
+from mockdrift._core.evidence.masking import unmask_words
+from mockdrift._traces import Shard, TraceFile, divide, find_covered, find_ties, join_tied, size_of
+from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
 from mockdrift._workflows.traces.summaries import Summariser, Summary
-from mockdrift._workflows.traces.tallies import Job, Tally
 from mockdrift._workflows.traces.workers import Advance, T, ThisProcess, Workers
 
 _WORTH_A_PROCESS = 2**24
 _MOST_UNASKED = 16
 
 
-class Where(NamedTuple):
+class Parallelism(NamedTuple):
     """Where the user wants traces read. With neither, their size decides."""
 
     jobs: int | None = None
@@ -27,10 +27,10 @@ class Gathered:
     """The summary of all sources, and the way back to the calls that stayed with the workers."""
 
     def __init__(
-        self, job: Job, sources: Sequence[Source], workers: Workers, advance: Advance
+        self, plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Advance
     ) -> None:
         self._workers = workers
-        self._covered = _read_apart(job, sources, workers, advance)
+        self._covered = _read_apart(plan, sources, workers, advance)
         questions = {
             summariser: partial(Summariser.summary, covered=traces)
             for summariser, traces in self._covered.items()
@@ -38,34 +38,38 @@ class Gathered:
         self.summary = reduce(Summary.merge, workers.ask(questions))
         self.summary.account.close(sources)
         for evidence in self.summary.evidence.values():
-            uncover(evidence)
+            unmask_words(evidence)
 
     def ask(
-        self, question: Callable[[Tally, Any], T], asked: Mapping[str, Any]
+        self, question: Callable[[Accumulator, Any], T], asked: Mapping[str, Any]
     ) -> dict[str, list[T]]:
-        """For each tool, what its tally in each share answers, given what is `asked` of it."""
+        """For each tool, what its accumulator in each shard answers to what is `asked` of it."""
         about = partial(Summariser.about_latest, question=question, asked=asked)
         questions = {each: partial(about, covered=traces) for each, traces in self._covered.items()}
-        shares: list[Any] = self._workers.ask(questions) if asked else []
-        return {tool: [share[tool] for share in shares if tool in share] for tool in asked}
+        shards: list[Any] = self._workers.ask(questions) if asked else []
+        return {tool: [shard[tool] for shard in shards if tool in shard] for tool in asked}
 
 
 @contextmanager
-def gathered(
-    job: Job, sources: Sequence[Source], where: Where, advance: Advance
+def gather(
+    plan: ReadingPlan, sources: Sequence[TraceFile], parallelism: Parallelism, advance: Advance
 ) -> Iterator[Gathered]:
-    with _workers(sources, where) as workers:
-        yield Gathered(job, sources, workers, advance)
+    with _workers(sources, parallelism) as workers:
+        yield Gathered(plan, sources, workers, advance)
 
 
-def _workers(sources: Sequence[Source], where: Where) -> AbstractContextManager[Workers]:
+def _workers(
+    sources: Sequence[TraceFile], parallelism: Parallelism
+) -> AbstractContextManager[Workers]:
     if any(source.size is None for source in sources):
         return nullcontext(ThisProcess())
-    if where.scheduler:
+    if parallelism.scheduler:
         from mockdrift._workflows.traces.cluster import cluster
 
-        return cluster(where.scheduler)
-    jobs = where.jobs or min(_processors(), _MOST_UNASKED, size_of(sources) // _WORTH_A_PROCESS)
+        return cluster(parallelism.scheduler)
+    jobs = parallelism.jobs or min(
+        _processors(), _MOST_UNASKED, size_of(sources) // _WORTH_A_PROCESS
+    )
     if jobs < 2:
         return nullcontext(ThisProcess())
     from mockdrift._workflows.traces.pool import pool
@@ -78,17 +82,17 @@ def _processors() -> int:
 
 
 def _read_apart(
-    job: Job, sources: Sequence[Source], workers: Workers, advance: Advance
+    plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Advance
 ) -> dict[Summariser, frozenset[int]]:
     """Summarisers that have read all between them, each with the traces that others cover."""
-    shares = divided(sources, workers.count)
-    done: dict[Share, Summariser] = {}
+    shards = divide(sources, workers.count)
+    done: dict[Shard, Summariser] = {}
     while True:
-        done = {share: done.get(share) or Summariser(job, share) for share in shares}
+        done = {shard: done.get(shard) or Summariser(plan, shard) for shard in shards}
         workers.read(list(done.values()), advance)
-        if len(shares) == 1:
+        if len(shards) == 1:
             return dict.fromkeys(done.values(), frozenset())
-        seams = workers.ask(dict.fromkeys(done.values(), Summariser.seam))
-        if not (tied := list(ties(seams))):
-            return dict(zip(done.values(), covered(seams), strict=True))
-        shares = joined(shares, tied)
+        boundaries = workers.ask(dict.fromkeys(done.values(), Summariser.boundary))
+        if not (tied := list(find_ties(boundaries))):
+            return dict(zip(done.values(), find_covered(boundaries), strict=True))
+        shards = join_tied(shards, tied)

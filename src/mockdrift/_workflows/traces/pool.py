@@ -1,6 +1,6 @@
-"""Workers as child processes, one to a share.
+"""Workers as child processes, one to a shard.
 
-A share's last calls stay in the process that read it, and later questions must find them there.
+A shard's last calls stay in the process that read it, and later questions must find them there.
 The standard pools give a task to any process, so these are plain processes, each with a pipe.
 """
 
@@ -17,7 +17,7 @@ from operator import methodcaller
 from typing import Any
 
 from mockdrift._workflows.traces.summaries import Summariser
-from mockdrift._workflows.traces.workers import Advance, T, WorkerFailed, discreetly
+from mockdrift._workflows.traces.workers import Advance, T, WorkerFailed, ask_discreetly
 
 # Forking spares each worker the imports, but the system libraries of macOS do not survive it.
 _PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -94,7 +94,7 @@ def _serve(pipe: Connection) -> None:
                 summariser, is_watched = message
                 message = methodcaller("read", partial(_report, pipe) if is_watched else None)
             try:
-                reply = "answer", discreetly(message, summariser)
+                reply = "answer", ask_discreetly(message, summariser)
             except Exception as failure:
                 reply = "failure", failure
             pipe.send(reply)

@@ -1,6 +1,6 @@
-"""The map of a trace check: one share of the traces, folded into a summary of each tool.
+"""The map of a trace check: one shard of the traces, folded into a summary of each tool.
 
-A `Summariser` lives where its share is read. It keeps each tool's last calls there and answers
+A `Summariser` lives where its shard is read. It keeps each tool's last calls there and answers
 questions about them, so that of the traces' values only the paired results ever travel.
 """
 
@@ -10,10 +10,16 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, TypeVar
 
-from mockdrift._core.evidence.evidence import Evidence
+from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.evidence.shapes import MAX_PLACES, TooManyPlaces
-from mockdrift._traces import Account, Found, Reading, Seam, Share, weight
-from mockdrift._workflows.traces.tallies import Batch, Job, Mark, Tally, newest
+from mockdrift._traces import Account, Boundary, Found, Reading, Shard, weigh
+from mockdrift._workflows.traces.accumulators import (
+    Accumulator,
+    Batch,
+    ReadingPlan,
+    SortKey,
+    newest,
+)
 from mockdrift.errors import InputError
 
 MAX_TOOLS = 10_000
@@ -29,11 +35,11 @@ _T = TypeVar("_T")
 class Summary:
     account: Account = field(default_factory=Account)
     evidence: dict[str, Evidence] = field(default_factory=dict)
-    latest: dict[str, list[Mark]] = field(default_factory=dict)
+    latest: dict[str, list[SortKey]] = field(default_factory=dict)
     """Each tool's last calls, the newest first."""
 
     def merge(self, later: "Summary") -> "Summary":
-        """Add the next share's summary, which is used up."""
+        """Add the next shard's summary, which is used up."""
         self.account.merge(later.account)
         for tool, evidence in later.evidence.items():
             own = self.evidence.get(tool)
@@ -43,63 +49,63 @@ class Summary:
 
 
 class Summariser:
-    """Reads its share once, whatever it is asked and in whichever order."""
+    """Reads its shard once, whatever it is asked and in whichever order."""
 
-    def __init__(self, job: Job, share: Share) -> None:
-        self.share = share
-        self._job = job
+    def __init__(self, plan: ReadingPlan, shard: Shard) -> None:
+        self.shard = shard
+        self._plan = plan
         self._account = Account()
-        self._reading = Reading(job.options, self._account)
-        self._tallies: dict[str, Tally] = {}
+        self._reading = Reading(plan.options, self._account)
+        self._accumulators: dict[str, Accumulator] = {}
         self._places: dict[str, int] = {}
         self._is_read = False
         self._summary: Summary | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """What was read stays behind. Moved elsewhere, or to disk, it has to read again."""
-        return Summariser, (self._job, self.share)
+        return Summariser, (self._plan, self.shard)
 
     def read(self, progress: Callable[[int], None] | None = None) -> None:
         if not self._is_read:
-            files = (self._reading.read(source, progress) for source in self.share)
+            files = (self._reading.read(source, progress) for source in self.shard)
             self._take(chain.from_iterable(files))
             self._is_read = True
 
-    def seam(self) -> Seam:
+    def boundary(self) -> Boundary:
         self.read()
-        return self._reading.seam()
+        return self._reading.boundary()
 
     def summary(self, covered: frozenset[int]) -> Summary:
         if self._summary is None:
             self.read()
             self._take(self._reading.finish(covered))
             self._summary = Summary(self._account)
-            for tool, tally in self._tallies.items():
-                if tally.latest:
-                    tally.veil.cover(tally.evidence)
-                    self._summary.evidence[tool] = tally.evidence
-                    self._summary.latest[tool] = list(tally.latest)
+            for tool, accumulator in self._accumulators.items():
+                if accumulator.latest:
+                    accumulator.masker.mask_words(accumulator.evidence)
+                    self._summary.evidence[tool] = accumulator.evidence
+                    self._summary.latest[tool] = list(accumulator.latest)
         return self._summary
 
     def about_latest(
         self,
         covered: frozenset[int],
-        question: Callable[[Tally, Any], _T],
+        question: Callable[[Accumulator, Any], _T],
         asked: Mapping[str, Any],
     ) -> dict[str, _T]:
-        """The answer of each tool's tally to a question, with what is `asked` of that tool."""
+        """What each tool's accumulator answers, given what is `asked` of that tool."""
         self.summary(covered)
-        tools = self._tallies.keys() & asked.keys()
-        return {tool: question(self._tallies[tool], asked[tool]) for tool in tools}
+        tools = self._accumulators.keys() & asked.keys()
+        return {tool: question(self._accumulators[tool], asked[tool]) for tool in tools}
 
     def _take(self, items: Iterable[Found]) -> None:
         """Gather the calls by tool, since a batch of like results is counted much faster."""
         batches: defaultdict[str, Batch] = defaultdict(Batch)
-        tools, pending = self._job.tools, 0
+        tools, pending = self._plan.tools, 0
         for found in items:
             tool = found[1].tool
             if tools is None or tool in tools:
-                batch, size = batches[tool], weight(found[1]) + _CALL_BYTES
+                batch, size = batches[tool], weigh(found[1]) + _CALL_BYTES
                 batch.found.append(found)
                 batch.weights.append(size)
                 batch.size += size
@@ -112,18 +118,18 @@ class Summariser:
             self._fold(*batches.popitem())
 
     def _fold(self, tool: str, batch: Batch) -> None:
-        if tool not in self._tallies:
-            if len(self._tallies) == MAX_TOOLS:
+        if tool not in self._accumulators:
+            if len(self._accumulators) == MAX_TOOLS:
                 raise InputError(
                     f"the traces name more than the limit of {MAX_TOOLS:,} tools",
                     file=batch.found[0][0].name,
                     next_step="Keep ids out of the names of tools and of their spans.",
                 )
-            self._tallies[tool] = Tally(tool, self._job)
-        tally = self._tallies[tool]
+            self._accumulators[tool] = Accumulator(tool, self._plan)
+        accumulator = self._accumulators[tool]
         try:
-            tally.fold(batch, self._account.skipped)
-            self._places[tool] = sum(1 for _ in tally.evidence.places())
+            accumulator.fold(batch, self._account.skipped)
+            self._places[tool] = sum(1 for _ in accumulator.evidence.places())
             if sum(self._places.values()) > MAX_PLACES:
                 raise TooManyPlaces
         except TooManyPlaces as error:

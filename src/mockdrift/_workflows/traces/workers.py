@@ -1,4 +1,4 @@
-"""Where shares are read: in this process, in a pool of others, or on a Dask cluster."""
+"""Where shards are read: in this process, in a pool of others, or on a Dask cluster."""
 
 import copy
 import traceback
@@ -17,10 +17,10 @@ Advance: TypeAlias = Callable[[int], None] | None
 class Workers(Protocol):
     @property
     def count(self) -> int:
-        """How many shares can be read at once."""
+        """How many shards can be read at once."""
 
     def read(self, summarisers: Sequence[Summariser], advance: Advance) -> None:
-        """Have each one read its share, and stay where it did. Any others are dropped."""
+        """Have each one read its shard, and stay where it did. Any others are dropped."""
 
     def ask(self, questions: Mapping[Summariser, Callable[[Summariser], T]]) -> list[T]:
         """Put each question to its summariser, where that is."""
@@ -41,7 +41,7 @@ class ThisProcess:
         return [question(summariser) for summariser, question in questions.items()]
 
 
-def discreetly(question: Callable[[Summariser], T], summariser: Summariser) -> T:
+def ask_discreetly(question: Callable[[Summariser], T], summariser: Summariser) -> T:
     """Ask in a worker. An exception's text or cause may quote a value, so neither goes along."""
     try:
         return question(summariser)

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 
 from mockdrift._core.compare.chance import SURE
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.fields import LostField, NewPlace, Objects, found_places, lost_fields
-from mockdrift._core.compare.moves import SHAPE_ONLY, moves_of
-from mockdrift._core.compare.places import grounds, is_close
+from mockdrift._core.compare.field_sets import (
+    LostField,
+    NewPlace,
+    Objects,
+    find_lost_fields,
+    find_new_places,
+)
+from mockdrift._core.compare.moves import SHAPE_ONLY, match_moves
+from mockdrift._core.compare.places import describe_evidence, is_close
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.shapes import Record
-from mockdrift._core.values.paths import last_key, plain, render
+from mockdrift._core.values.paths import last_key, render, without_tags
 
 _PARTIAL_RENAME_PRIOR = 0.1
 _REPLACED_TURNOVER = 0.2
@@ -19,11 +25,15 @@ _REPLACED_TURNOVER = 0.2
 
 def field_changes(compared: list[Objects]) -> Iterator[Change]:
     """Judge the fields of all objects together, since a field may move from one to another."""
-    lost = [field for objects in compared for field in lost_fields(objects)]
-    found = [place for objects in compared for place in found_places(objects)]
-    moves = moves_of(lost, found) if lost else {}
-    taken = {plain(place.path[: len(place.objects.place.path) + 1]) for place, _ in moves.values()}
-    added = [place for place in found if place.is_new_field and plain(place.path) not in taken]
+    lost = [field for objects in compared for field in find_lost_fields(objects)]
+    found = [place for objects in compared for place in find_new_places(objects)]
+    moves = match_moves(lost, found) if lost else {}
+    taken = {
+        without_tags(place.path[: len(place.objects.place.path) + 1]) for place, _ in moves.values()
+    }
+    added = [
+        place for place in found if place.is_new_field and without_tags(place.path) not in taken
+    ]
     gone = [field for field in lost if field not in moves and not field.partial]
     unexplained = Counter([field.objects for field in gone] + [place.objects for place in added])
     replaced = {o for o, n in Counter(f.objects for f in gone).items() if _is_replaced(o, n)}
@@ -41,15 +51,15 @@ def field_changes(compared: list[Objects]) -> Iterator[Change]:
 
 
 def _renamed(field: LostField, place: NewPlace, prior: float) -> Iterator[Change]:
-    doubt = field.doubt() * prior
+    noise_score = field.noise_score() * prior
     if field.partial:
-        doubt *= field.vouched * _PARTIAL_RENAME_PRIOR
+        noise_score *= field.pair_factor * _PARTIAL_RENAME_PRIOR
     yield from field.objects.place.change(
         "field-renamed",
-        doubt,
+        noise_score,
         path=field.path,
         after=render(place.path),
-        evidence=grounds(field.before, field.now, field.vouched),
+        evidence=describe_evidence(field.before, field.now, field.pair_factor),
         to=place.path,
         is_guess=prior >= SHAPE_ONLY,
         remains=field.now.ratio,
@@ -57,22 +67,22 @@ def _renamed(field: LostField, place: NewPlace, prior: float) -> Iterator[Change
 
 
 def _removed(field: LostField, turnover: float) -> Iterator[Change]:
-    evidence = grounds(field.before, field.now, field.vouched)
+    evidence = describe_evidence(field.before, field.now, field.pair_factor)
     place = field.objects.place
     yield from place.change(
-        "field-removed", field.doubt(turnover), path=field.path, evidence=evidence
+        "field-removed", field.noise_score(turnover), path=field.path, evidence=evidence
     )
 
 
 def _sometimes_missing(field: LostField) -> Iterator[Change]:
-    close = [pair for pair in field.witnesses if is_close(pair.doubt())]
+    close = [pair for pair in field.witnesses if is_close(pair.noise_score())]
     respelt = field.respelt
     yield from field.objects.place.change(
         "field-optional",
-        SURE if respelt else field.doubt() * field.vouched,
+        SURE if respelt else field.noise_score() * field.pair_factor,
         Severity.BREAKING if respelt else Severity.WARNING,
         path=field.path,
-        evidence=grounds(field.before, field.now, field.vouched),
+        evidence=describe_evidence(field.before, field.now, field.pair_factor),
         calls=frozenset(pair.call for pair in respelt or close) or None,
         remains=field.now.ratio,
     )
@@ -83,13 +93,13 @@ def _is_replaced(objects: Objects, gone: int) -> bool:
 
 
 def _replaced(objects: Objects, gone: list[LostField]) -> Iterator[Change]:
-    surest = min(gone, key=lambda field: field.doubt(_REPLACED_TURNOVER))
+    surest = min(gone, key=lambda field: field.noise_score(_REPLACED_TURNOVER))
     yield from objects.place.change(
         "shape-replaced",
-        surest.doubt(_REPLACED_TURNOVER),
+        surest.noise_score(_REPLACED_TURNOVER),
         before=_some(objects.old),
         after=_some(objects.new),
-        evidence=grounds(surest.before, surest.now, what="those fields"),
+        evidence=describe_evidence(surest.before, surest.now, what="those fields"),
         holds=bool,
     )
 
@@ -99,7 +109,9 @@ def _added(place: NewPlace) -> Iterator[Change]:
     if objects.new.requires(key) and not objects.is_map and not objects.place.pooled:
         before = objects.place.before(0, objects.old.seen)
         now = objects.place.now(objects.new.seen, objects.new.seen)
-        yield Change("field-added", place.path, Severity.INFO, evidence=grounds(before, now))
+        yield Change(
+            "field-added", place.path, Severity.INFO, evidence=describe_evidence(before, now)
+        )
 
 
 def _some(record: Record) -> str:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 
-from mockdrift._core.compare.chance import SURE, vanished
+from mockdrift._core.compare.chance import SURE, chance_of_vanishing
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.places import Place, grounds
+from mockdrift._core.compare.places import Comparison, describe_evidence
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.json import Json, kind_of
+from mockdrift._core.values.key_names import is_time_key
 from mockdrift._core.values.paths import last_key
-from mockdrift._core.values.traits import EPOCHS, epoch_unit, is_time_key, quoted_epoch_unit
-from mockdrift._core.values.values import Json, kind_of
+from mockdrift._core.values.string_formats import EPOCHS, epoch_unit, quoted_epoch_unit
 
 _DECIMAL = [Fraction(10) ** power for power in (-6, -3, -2, 2, 3, 6)]
 _OTHER = [Fraction(-1), *(Fraction(n) ** power for n in (60, 1024, 3600) for power in (1, -1))]
@@ -19,9 +20,9 @@ _NEAR = 0.12
 """A value may have moved by so much while its unit changed."""
 
 
-def unit_changes(place: Place) -> Iterator[Change]:
+def unit_changes(place: Comparison) -> Iterator[Change]:
     """At most one change: the first of these that the evidence bears."""
-    if not (place.old.traits["number"] or place.old.traits["string:numeric"]):
+    if not (place.old.counts["number"] or place.old.counts["string:numeric"]):
         return
     for detector in (_epoch, _same_record_scaled, _minor_units):
         if changes := list(detector(place)):
@@ -29,14 +30,14 @@ def unit_changes(place: Place) -> Iterator[Change]:
             return
 
 
-def _epoch(place: Place) -> Iterator[Change]:
-    prefix, kind = ("number", "number") if place.old.traits["number"] else ("quoted", "string")
+def _epoch(place: Comparison) -> Iterator[Change]:
+    prefix, kind = ("number", "number") if place.old.counts["number"] else ("quoted", "string")
     old, new = (_units(shape, prefix) for shape in (place.old, place.new))
     foreign = new.keys() - old.keys()
     if len(old) != 1 or len(foreign) != 1:
         return
     (was,), (unit,) = old, foreign
-    totals = place.old.traits[kind], place.new.traits[kind]
+    totals = place.old.counts[kind], place.new.counts[kind]
     before, now = place.before(old[was], totals[0]), place.now(new.get(was, 0), totals[1])
     # An id or a size may pass for a time, but hardly all of them on both sides.
     if (old[was], new[unit]) != totals and not is_time_key(last_key(place.path)):
@@ -46,7 +47,7 @@ def _epoch(place: Place) -> Iterator[Change]:
         SURE,
         before=f"a time in {was}",
         after=f"a time in {unit}",
-        evidence=grounds(before, now, what=was),
+        evidence=describe_evidence(before, now, what=was),
         holds=partial(_is_time_in, was),
         factor=Fraction(EPOCHS[unit], EPOCHS[was]),
         remains=now.ratio,
@@ -57,7 +58,7 @@ def _is_time_in(unit: str, value: Json) -> bool:
     return _epoch_of(value) == unit
 
 
-def _same_record_scaled(place: Place) -> Iterator[Change]:
+def _same_record_scaled(place: Comparison) -> Iterator[Change]:
     pairs = [pair for pair in place.pairs if _is_amount(pair.old) and _is_amount(pair.new)]
     ratios = [pair.new / pair.old for pair in pairs]
     if not ratios or ratios[0] == 1:
@@ -70,7 +71,7 @@ def _same_record_scaled(place: Place) -> Iterator[Change]:
         return
     yield from place.change(
         "unit-changed",
-        SURE if exact else 0.02 ** len(pairs) * place.vouched(pairs),
+        SURE if exact else 0.02 ** len(pairs) * place.pair_factor(pairs),
         Severity.BREAKING if exact else Severity.WARNING,
         before="in one unit",
         after=("" if exact else "about ") + _times(factor),
@@ -80,11 +81,11 @@ def _same_record_scaled(place: Place) -> Iterator[Change]:
     )
 
 
-def _minor_units(place: Place) -> Iterator[Change]:
+def _minor_units(place: Comparison) -> Iterator[Change]:
     """Amounts with fractions became whole and a hundred times as large, or the reverse."""
     old, new = place.old, place.new
-    major, minor = (old, new) if old.traits["number:fraction"] else (new, old)
-    if minor.traits["number:fraction"] or major.traits["number:fraction"] * 2 < major.seen:
+    major, minor = (old, new) if old.counts["number:fraction"] else (new, old)
+    if minor.counts["number:fraction"] or major.counts["number:fraction"] * 2 < major.seen:
         return
     if (
         not minor.magnitudes
@@ -99,17 +100,17 @@ def _minor_units(place: Place) -> Iterator[Change]:
     was, became = (small, large) if major is old else (large, small)
     yield from place.change(
         "unit-changed",
-        0.1 * vanished(before, now.total),
+        0.1 * chance_of_vanishing(before, now.total),
         Severity.WARNING,
         before=was,
         after=f"{became}, as between dollars and cents",
-        evidence=grounds(before, now, what=was),
+        evidence=describe_evidence(before, now, what=was),
         holds=_is_amount,
     )
 
 
 def _units(shape: Shape, prefix: str) -> dict[str, int]:
-    return {unit: n for unit in EPOCHS if (n := shape.traits[f"{prefix}:{unit}"])}
+    return {unit: n for unit in EPOCHS if (n := shape.counts[f"{prefix}:{unit}"])}
 
 
 def _epoch_of(value: Json) -> str | None:

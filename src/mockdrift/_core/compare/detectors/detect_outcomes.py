@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import UNKNOWN_ERROR, Call, Failure, Lost
+from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, meaning_of
-from mockdrift._core.compare.chance import Share, severity_of, vanished
+from mockdrift._core.compare.chance import Frequency, chance_of_vanishing, severity_of
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.places import grounds
+from mockdrift._core.compare.places import describe_evidence
 from mockdrift._core.compare.rules import Severity
-from mockdrift._core.evidence.evidence import Evidence
+from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.protocols.streams import event_kind, is_named_event
-from mockdrift._core.values.agreement import Agreement
+from mockdrift._core.values.json import Json, kind_of, parse_nested_json
 from mockdrift._core.values.paths import Path
-from mockdrift._core.values.values import Json, kind_of, opened
+from mockdrift._core.values.record_match import RecordMatch
 
 _RULES = {
     Meaning.TOOL_GONE: "tool-gone",
@@ -37,7 +37,7 @@ class Rerun(NamedTuple):
     was: str
     now: str
     """The outcomes of the two."""
-    agreement: Agreement
+    match: RecordMatch
 
 
 def outcome_changes(reruns: list[Rerun], before: Evidence, now: Evidence) -> Iterator[Change]:
@@ -62,7 +62,7 @@ def _same_data(flipped: Rerun, reruns: list[Rerun]) -> bool:
 
     On one with other data, any call may fail, or stop failing, for its data's sake.
     """
-    kept = [r.agreement.differing() for r in reruns if r.was == r.now == SUCCESS]
+    kept = [r.match.differing() for r in reruns if r.was == r.now == SUCCESS]
     if kept:
         return sum(kept) / len(kept) < (0.3 if flipped.old.error or flipped.new.error else 0.05)
     if flipped.old.error or flipped.new.error:
@@ -90,9 +90,9 @@ def _failed(rerun: Rerun, reruns: list[Rerun], now: Evidence, same_data: bool) -
 
 def _succeeded(rerun: Rerun, same_data: bool) -> Change:
     created = meaning_of(rerun.old) is Meaning.RECORD_MISSING and not _is_hollow(
-        opened(rerun.new.result)
+        parse_nested_json(rerun.new.result)
     )
-    sure = same_data and not created and Lost.ERROR_MARK not in rerun.new.lost
+    sure = same_data and not created and NotCaptured.ERROR_MARK not in rerun.new.not_captured
     return _about(rerun, "now-succeeds", Severity.BREAKING if sure else Severity.WARNING, "")
 
 
@@ -101,11 +101,11 @@ def _only_errors(before: Evidence, now: Evidence) -> Iterator[Change]:
     if not before.count(SUCCESS) or now.count(SUCCESS) or not now.calls:
         return
     meaning = max(Meaning, key=now.meanings.__getitem__)
-    successes = Share(before.count(SUCCESS), before.calls)
+    successes = Frequency(before.count(SUCCESS), before.calls)
     prior = {Meaning.TOOL_GONE: 0.001, Meaning.REJECTED: 0.2}.get(meaning, 0.5)
-    severity = severity_of(prior * vanished(successes, now.calls))
+    severity = severity_of(prior * chance_of_vanishing(successes, now.calls))
     if severity and meaning is not Meaning.RECORD_MISSING:
-        evidence = grounds(successes, Share(0, now.calls), what="a success")
+        evidence = describe_evidence(successes, Frequency(0, now.calls), what="a success")
         yield Change(
             _RULES[meaning], (), severity, after=", ".join(sorted(now.shapes)), evidence=evidence
         )
@@ -147,7 +147,7 @@ def _name(call: Call, with_message: bool = False) -> str:
 
 
 def _keeps_its_type(call: Call) -> bool:
-    lossy = call.lost & (Lost.ERROR_MARK | Lost.ERROR_DETAIL)
+    lossy = call.not_captured & (NotCaptured.ERROR_MARK | NotCaptured.ERROR_DETAIL)
     return not lossy and not (call.error and call.error.type == UNKNOWN_ERROR)
 
 

@@ -4,21 +4,22 @@ from collections.abc import Iterator
 
 from mockdrift._core.compare.chance import SURE
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.places import Place, is_close
+from mockdrift._core.compare.places import Comparison, is_close
 from mockdrift._core.compare.rules import Severity
+from mockdrift._core.values.json import Json, kind_of
+from mockdrift._core.values.key_names import is_id_key, is_state_key, normalize_key
 from mockdrift._core.values.paths import Each, last_key
-from mockdrift._core.values.traits import folded, format_of, is_id_key, is_state_key, is_volatile
-from mockdrift._core.values.values import Json, kind_of
+from mockdrift._core.values.string_formats import format_of, is_volatile
 
 _LONGEST_WORD = 20
 
 
-def pattern_changes(place: Place) -> Iterator[Change]:
+def pattern_changes(place: Comparison) -> Iterator[Change]:
     pairs = [pair for pair in place.pairs if pair.old and kind_of(pair.old) == kind_of(pair.new)]
     calls = len({pair.call for pair in pairs})
     if calls < 2 or all(pair.old == pair.new for pair in pairs):
         return
-    if not all(is_close(place.vouched([pair])) for pair in pairs):
+    if not all(is_close(place.pair_factor([pair])) for pair in pairs):
         return
     evidence = f"in {calls} of {calls} records that came back"
     old, new = [pair.old for pair in pairs], [pair.new for pair in pairs]
@@ -26,7 +27,7 @@ def pattern_changes(place: Place) -> Iterator[Change]:
     if not any(new) and not isinstance(old[0], bool):
         yield from place.change("became-empty", SURE, evidence=evidence, holds=bool)
     elif all(map(_is_word, old + new)) and not is_state_key(key) and not is_id_key(key):
-        replaced = not {*map(folded, old)} & {*map(folded, new)}
+        replaced = not {*map(normalize_key, old)} & {*map(normalize_key, new)}
         if replaced and 1 < len(set(old)) == len(set(new)) == len(set(zip(old, new, strict=True))):
             words = " or ".join(f'"{word}"' for word in sorted(set(old))[:3])
             yield from place.change(
@@ -39,7 +40,7 @@ def pattern_changes(place: Place) -> Iterator[Change]:
             )
 
 
-def column_changes(place: Place) -> Iterator[Change]:
+def column_changes(place: Comparison) -> Iterator[Change]:
     """Rows that are lists have columns, told by their types. More may come at the end."""
     old, new = (_columns([getattr(pair, side) for pair in place.pairs]) for side in ("old", "new"))
     shifted = any(

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from mockdrift._core.compare.chance import SURE, appeared, vanished
+from mockdrift._core.compare.chance import SURE, chance_of_appearing, chance_of_vanishing
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.places import Place, grounds
+from mockdrift._core.compare.places import Comparison, describe_evidence
+from mockdrift._core.values.json import Json
+from mockdrift._core.values.key_names import is_id_key, is_time_key
 from mockdrift._core.values.layouts import labels_of, words_of
 from mockdrift._core.values.paths import last_key
-from mockdrift._core.values.traits import FORMATS, date_order, format_of, is_id_key, is_time_key
-from mockdrift._core.values.values import Json
+from mockdrift._core.values.string_formats import FORMATS, date_order, format_of
 
 # How often an unchanged field that was seen in one of these families turns out to hold others.
 _FAMILY_PRIORS = {
@@ -29,13 +30,13 @@ _NAMED_FOR_IT = 0.1
 """A field that is named as a time or an id was not in that format by accident."""
 
 
-def format_changes(place: Place) -> Iterator[Change]:
+def format_changes(place: Comparison) -> Iterator[Change]:
     old, new = place.old.formats, place.new.formats
     if not old or not new:
         return
-    recorded = min(sum(old.values()), place.old.traits["string"])
+    recorded = min(sum(old.values()), place.old.counts["string"])
     before = place.before(recorded, recorded)
-    total = min(sum(new.values()), place.new.traits["string"])
+    total = min(sum(new.values()), place.new.counts["string"])
     now = place.now(min(total, sum(new.get(name, 0) for name in old)), total)
     foreign = new.keys() - old.keys() - _known_beside(place, old)
     families = {FORMATS[name].family for name in old}
@@ -47,31 +48,33 @@ def format_changes(place: Place) -> Iterator[Change]:
         for pair in place.pairs
         if is_written(pair.old, old.keys()) and is_written(pair.new, foreign)
     ]
-    pairs = place.vouched(witnesses)
+    pairs = place.pair_factor(witnesses)
     if not now.hits:
-        doubt = _format_prior(family, arrivals, len(old)) * vanished(before, now.total)
+        noise_score = _format_prior(family, arrivals, len(old)) * chance_of_vanishing(
+            before, now.total
+        )
         if (is_time_key if family == "time" else is_id_key)(last_key(place.path)):
-            doubt *= _NAMED_FOR_IT
+            noise_score *= _NAMED_FOR_IT
         elif {family, *arrivals} == {"numeric", "id"}:
             return  # A version or a hash is all digits now and then.
     elif family == "time" and arrivals == {"time"} and len(old) == 1:
         strays = place.now(min(total, sum(new[name] for name in foreign)), total)
-        doubt = 0.005 * appeared(before.total, strays)
+        noise_score = 0.005 * chance_of_appearing(before.total, strays)
     else:
         return
     yield from place.change(
         "format-changed",
-        doubt * pairs,
-        before=described(old),
-        after=described(foreign),
-        evidence=grounds(before, now, pairs, described(old)),
+        noise_score * pairs,
+        before=describe_formats(old),
+        after=describe_formats(foreign),
+        evidence=describe_evidence(before, now, pairs, describe_formats(old)),
         holds=partial(is_written, formats=tuple(old)),
         remains=now.ratio,
     )
 
 
-def date_order_changes(place: Place) -> Iterator[Change]:
-    old, new = place.old.traits, place.new.traits
+def date_order_changes(place: Comparison) -> Iterator[Change]:
+    old, new = place.old.counts, place.new.counts
     for was, now in (("day", "month"), ("month", "day")):
         if old[f"first:{was}"] and new[f"first:{now}"] and not old[f"first:{now}"]:
             before = place.before(old[f"first:{was}"], old["string:year_last"])
@@ -81,7 +84,7 @@ def date_order_changes(place: Place) -> Iterator[Change]:
                 SURE,
                 before=f"a date with the {was} first",
                 after=f"a date with the {now} first",
-                evidence=grounds(before, after, what=f"plainly the {was} first"),
+                evidence=describe_evidence(before, after, what=f"plainly the {was} first"),
                 holds=partial(_is_not_led_by, now),
                 remains=after.ratio,
             )
@@ -91,24 +94,24 @@ def _is_not_led_by(part: str, value: Json) -> bool:
     return is_written(value, ["year_last"]) and date_order(value) != part
 
 
-def layout_changes(place: Place) -> Iterator[Change]:
+def layout_changes(place: Comparison) -> Iterator[Change]:
     old, new = place.old.labels, place.new.labels
-    texts = place.old.traits["string:text"]
-    if not old or new is None or not place.new.traits["string:text"]:
+    texts = place.old.counts["string:text"]
+    if not old or new is None or not place.new.counts["string:text"]:
         return
     lost = sorted(label for label in old if old[label] == texts and label not in new)
     if not lost:
         return
-    before, now = place.before(texts, texts), place.now(0, place.new.traits["string:text"])
-    pairs = place.vouched(pair for pair in place.pairs if _says_the_same(pair.old, pair.new))
+    before, now = place.before(texts, texts), place.now(0, place.new.counts["string:text"])
+    pairs = place.pair_factor(pair for pair in place.pairs if _says_the_same(pair.old, pair.new))
     # Text that keeps a layout on both sides is a program's; other text may be anyone's.
-    steady = bool(new) and all(count == place.new.traits["string:text"] for count in new.values())
+    steady = bool(new) and all(count == place.new.counts["string:text"] for count in new.values())
     yield from place.change(
         "layout-changed",
-        (0.02 if steady else 1.0) * vanished(before, now.total) * pairs,
+        (0.02 if steady else 1.0) * chance_of_vanishing(before, now.total) * pairs,
         before=", ".join(lost),
         after=", ".join(sorted(new.keys() - old.keys())) or "none in their place",
-        evidence=grounds(before, now, pairs),
+        evidence=describe_evidence(before, now, pairs),
         holds=lambda value: isinstance(value, str) and not labels_of(value).isdisjoint(lost),
     )
 
@@ -133,7 +136,7 @@ def _format_prior(family: str, arrivals: set[str], old_formats: int) -> float:
     return min(priors)
 
 
-def _known_beside(place: Place, formats: Iterable[str]) -> set[str]:
+def _known_beside(place: Comparison, formats: Iterable[str]) -> set[str]:
     """The formats that other evidence shows side by side with these."""
     known = (shape.formats for shape in place.known)
     return {name for seen in known if not seen.keys().isdisjoint(formats) for name in seen}
@@ -143,5 +146,5 @@ def is_written(value: Json, formats: Iterable[str]) -> bool:
     return isinstance(value, str) and format_of(value) in formats
 
 
-def described(formats: Iterable[str]) -> str:
+def describe_formats(formats: Iterable[str]) -> str:
     return " or ".join(FORMATS[name].described for name in sorted(formats))

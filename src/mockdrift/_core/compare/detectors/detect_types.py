@@ -5,13 +5,18 @@ from functools import partial
 from operator import is_not
 from typing import Any
 
-from mockdrift._core.compare.chance import KNOWN_TO_VARY, SURE, appeared, vanished
+from mockdrift._core.compare.chance import (
+    KNOWN_TO_VARY,
+    SURE,
+    chance_of_appearing,
+    chance_of_vanishing,
+)
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.places import Place, grounds, is_close
+from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.shapes import Shape
-from mockdrift._core.values.agreement import Pair
-from mockdrift._core.values.values import Json, canonical, kind_of, opened
+from mockdrift._core.values.json import Json, canonical, kind_of, parse_nested_json
+from mockdrift._core.values.record_match import Pair
 
 _DESCRIBED = {
     "boolean": "a boolean",
@@ -36,38 +41,42 @@ _STRAY_SHARE = 0.01
 """A type that fewer results show than this, or just one, is an odd record and no rollout."""
 
 
-def type_changes(place: Place) -> Iterator[Change]:
+def type_changes(place: Comparison) -> Iterator[Change]:
     old, new = place.old.kinds, place.new.kinds
     if not new:
         return
     for kind in sorted(old):
-        witnesses = [p for p in place.pairs if kind_of(p.old) == kind and _retyped(p)]
-        before = place.before(place.old.traits[kind], _valued(place.old))
-        now = place.now(place.new.traits[kind], _valued(place.new))
+        witnesses = [p for p in place.pairs if kind_of(p.old) == kind and _is_retyped(p)]
+        before = place.before(place.old.counts[kind], _count_values(place.old))
+        now = place.now(place.new.counts[kind], _count_values(place.new))
         worst = Severity.BREAKING
         if not old & new:
-            doubt = SURE if len(old) == 1 else _UNION_PRIOR * vanished(before, now.total)
-            doubt *= SURE if _is_restatement(place, kind) else 1
+            noise_score = (
+                SURE if len(old) == 1 else _UNION_PRIOR * chance_of_vanishing(before, now.total)
+            )
+            noise_score *= SURE if _is_restatement(place, kind) else 1
         elif kind not in new and not place.pooled:
-            doubt = SURE if any(map(_restated, witnesses)) else KNOWN_TO_VARY
-            doubt *= vanished(before, now.total)
+            noise_score = SURE if any(map(_is_restated, witnesses)) else KNOWN_TO_VARY
+            noise_score *= chance_of_vanishing(before, now.total)
         elif len(old) == 1 < len(new) and not any(new <= known.kinds for known in place.known):
-            strays = place.now(sum(place.new.traits[k] for k in new - old), _valued(place.new))
+            strays = place.now(
+                sum(place.new.counts[k] for k in new - old), _count_values(place.new)
+            )
             strays = strays._replace(hits=min(strays.hits, strays.total))
             prior = _RESTATEMENT_PRIOR if _is_restatement(place, kind) else _UNION_PRIOR
-            doubt = prior * appeared(before.total, strays)
+            noise_score = prior * chance_of_appearing(before.total, strays)
             few = strays.ratio < _STRAY_SHARE or strays.hits == 1 < strays.total - 1
-            worst = Severity.WARNING if few and not any(map(_restated, witnesses)) else worst
+            worst = Severity.WARNING if few and not any(map(_is_restated, witnesses)) else worst
         else:
             continue
-        pairs = place.vouched(witnesses)
+        pairs = place.pair_factor(witnesses)
         yield from place.change(
             "type-changed",
-            doubt * pairs,
+            noise_score * pairs,
             worst,
-            before=describe(place.old, {kind}),
-            after=describe(place.new, new - {kind}),
-            evidence=grounds(before, now, pairs, _DESCRIBED[kind]),
+            before=describe_kinds(place.old, {kind}),
+            after=describe_kinds(place.new, new - {kind}),
+            evidence=describe_evidence(before, now, pairs, _DESCRIBED[kind]),
             holds=partial(_is_of, kind),
             remains=now.ratio,
         )
@@ -81,59 +90,64 @@ def _is_empty(value: Json) -> bool:
     return value is not None and not value
 
 
-def null_changes(place: Place) -> Iterator[Change]:
+def null_changes(place: Comparison) -> Iterator[Change]:
     old, new = place.old, place.new
-    if not old.kinds or not new.traits["null"]:
+    if not old.kinds or not new.counts["null"]:
         return
-    nullable = any(shape.traits["null"] and shape.kinds for shape in (old, *place.known))
+    nullable = any(shape.counts["null"] and shape.kinds for shape in (old, *place.known))
     witnesses = [pair for pair in place.pairs if pair.old is not None and pair.new is None]
-    before, now = place.before(_valued(old), old.seen), place.now(_valued(new), new.seen)
-    pairs = place.vouched(witnesses)
+    before, now = (
+        place.before(_count_values(old), old.seen),
+        place.now(_count_values(new), new.seen),
+    )
+    pairs = place.pair_factor(witnesses)
     details: dict[str, Any] = {
-        "before": describe(old, old.kinds),
-        "evidence": grounds(before, now, pairs, "a value"),
+        "before": describe_kinds(old, old.kinds),
+        "evidence": describe_evidence(before, now, pairs, "a value"),
         "holds": partial(is_not, None),
         "remains": now.ratio,
     }
     prior = KNOWN_TO_VARY if nullable else place.null_prior
     if not new.kinds:
-        doubt = prior * vanished(before, now.total) * pairs
-        yield from place.change("became-null", doubt, **details)
-    elif respelt := [p for p in witnesses if not p.old and is_close(place.vouched([p]))]:
+        noise_score = prior * chance_of_vanishing(before, now.total) * pairs
+        yield from place.change("became-null", noise_score, **details)
+    elif respelt := [p for p in witnesses if not p.old and is_close(place.pair_factor([p]))]:
         # Nothing was there before either: the data is the same, and its spelling is not.
         calls = frozenset(pair.call for pair in respelt)
         details |= {"holds": _is_empty}
         yield from place.change("became-null", prior * pairs / 10, calls=calls, **details)
     elif not nullable and not place.pooled:
-        doubt = appeared(before.total, place.now(new.traits["null"], new.seen)) * pairs
-        yield from place.change("became-null", doubt, Severity.WARNING, **details)
+        noise_score = (
+            chance_of_appearing(before.total, place.now(new.counts["null"], new.seen)) * pairs
+        )
+        yield from place.change("became-null", noise_score, Severity.WARNING, **details)
 
 
-def describe(shape: Shape, kinds: set[str]) -> str:
+def describe_kinds(shape: Shape, kinds: set[str]) -> str:
     """Some of a shape's types, in words."""
     names = dict(_DESCRIBED)
-    for trait, name in (("string:html", "an HTML page"), ("string:json", "JSON text")):
-        if shape.traits[trait] and shape.traits[trait] == shape.traits["string"]:
+    for feature, name in (("string:html", "an HTML page"), ("string:json", "JSON text")):
+        if shape.counts[feature] and shape.counts[feature] == shape.counts["string"]:
             names["string"] = name
     return " or ".join(names[kind] for kind in sorted(kinds))
 
 
-def _valued(shape: Shape) -> int:
-    return min(shape.seen, sum(shape.traits[kind] for kind in shape.kinds))
+def _count_values(shape: Shape) -> int:
+    return min(shape.seen, sum(shape.counts[kind] for kind in shape.kinds))
 
 
-def _retyped(pair: Pair) -> bool:
+def _is_retyped(pair: Pair) -> bool:
     return kind_of(pair.new) not in (kind_of(pair.old), "null")
 
 
-def _restated(pair: Pair) -> bool:
+def _is_restated(pair: Pair) -> bool:
     text, other = (pair.old, pair.new) if isinstance(pair.old, str) else (pair.new, pair.old)
-    return text == canonical(other) or opened(text) == other
+    return text == canonical(other) or parse_nested_json(text) == other
 
 
-def _is_restatement(place: Place, kind: str) -> bool:
+def _is_restatement(place: Comparison, kind: str) -> bool:
     def throughout(shape: Shape, kinds: set[str]) -> set[str]:
-        counts = shape.traits
+        counts = shape.counts
         return {t for t in counts if (k := t.split(":")[0]) in kinds and counts[t] >= counts[k]}
 
     old, new = throughout(place.old, {kind}), throughout(place.new, place.new.kinds - {kind})

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 
-from mockdrift._core.compare.chance import SURE, vanished
+from mockdrift._core.compare.chance import SURE, chance_of_vanishing
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.detectors.detect_strings import described, is_written
-from mockdrift._core.compare.places import Place, grounds, is_close
+from mockdrift._core.compare.detectors.detect_strings import describe_formats, is_written
+from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.key_names import is_respelling, is_tag_key, normalize_key
 from mockdrift._core.values.paths import last_key
-from mockdrift._core.values.traits import FORMATS, folded, format_of, is_respelling, is_tag_key
+from mockdrift._core.values.string_formats import FORMATS, format_of
 
 _CASE_PRIOR = 0.03
 _MANY_PER_WORD = 10
 
 
-def word_changes(place: Place) -> Iterator[Change]:
+def word_changes(place: Comparison) -> Iterator[Change]:
     """At most one change: the first of these that the evidence bears."""
-    if not place.old.traits["string"]:
+    if not place.old.counts["string"]:
         return
     for detector in (_respelled, _recased, _retagged, _dropped):
         if changes := list(detector(place)):
@@ -25,7 +26,7 @@ def word_changes(place: Place) -> Iterator[Change]:
             return
 
 
-def _respelled(place: Place) -> Iterator[Change]:
+def _respelled(place: Comparison) -> Iterator[Change]:
     old, new = place.old.words or {}, place.new.words or {}
     spellings = {
         word: other
@@ -37,7 +38,7 @@ def _respelled(place: Place) -> Iterator[Change]:
         return
     seen = min(place.old.seen, sum(old[word] for word in spellings))
     before, now = place.before(seen, place.old.seen), place.now(0, place.new.seen)
-    pairs = place.vouched(
+    pairs = place.pair_factor(
         p for p in place.pairs if isinstance(p.old, str) and (p.old, p.new) in spellings.items()
     )
     word = next(iter(spellings))
@@ -48,17 +49,17 @@ def _respelled(place: Place) -> Iterator[Change]:
     enum = all(FORMATS[name].family == "word" for name in formats)
     yield from place.change(
         "enum-respelled",
-        (0.002 if restyled and enum else 0.5) * vanished(before, now.total) * pairs,
+        (0.002 if restyled and enum else 0.5) * chance_of_vanishing(before, now.total) * pairs,
         before=f'"{word}"',
         after=f'"{spellings[word]}"',
-        evidence=grounds(before, now, pairs, "the old spelling"),
+        evidence=describe_evidence(before, now, pairs, "the old spelling"),
         holds=lambda value: (
             isinstance(value, str) and (value in spellings or _out_of_style(value, place.new))
         ),
     )
 
 
-def _recased(place: Place) -> Iterator[Change]:
+def _recased(place: Comparison) -> Iterator[Change]:
     """The words are others, but all of them are in another case than any before."""
     old, new = place.old.formats, place.new.formats
     if not old or not new or any(FORMATS[name].family != "word" for name in old | new):
@@ -69,18 +70,18 @@ def _recased(place: Place) -> Iterator[Change]:
     repeats = len(place.new.words) * 2 <= sum(place.new.words.values())
     yield from place.change(
         "enum-respelled",
-        (_CASE_PRIOR if repeats else 1.0) * vanished(before, now.total),
-        before=described(old),
-        after=described(new),
-        evidence=grounds(before, now, what=described(old)),
+        (_CASE_PRIOR if repeats else 1.0) * chance_of_vanishing(before, now.total),
+        before=describe_formats(old),
+        after=describe_formats(new),
+        evidence=describe_evidence(before, now, what=describe_formats(old)),
         holds=lambda value: is_written(value, old.keys()),
     )
 
 
-def _retagged(place: Place) -> Iterator[Change]:
+def _retagged(place: Comparison) -> Iterator[Change]:
     key = last_key(place.path)
     in_error = place.path[:1] == ("error",)
-    if not (is_tag_key(key) or (in_error and folded(key).endswith("code"))):
+    if not (is_tag_key(key) or (in_error and normalize_key(key).endswith("code"))):
         return
     old, new = place.old.words or {}, place.new.words
     witnesses = [
@@ -89,20 +90,20 @@ def _retagged(place: Place) -> Iterator[Change]:
         if isinstance(pair.old, str) and isinstance(pair.new, str) and new is not None
         if pair.old in old and pair.old not in new and pair.new in new
     ]
-    if witnesses := [pair for pair in witnesses if is_close(place.vouched([pair]))]:
+    if witnesses := [pair for pair in witnesses if is_close(place.pair_factor([pair]))]:
         words, best = {pair.old for pair in witnesses}, witnesses[0]
         before, now = place.before(old[best.old], place.old.seen), place.now(0, place.new.seen)
         yield from place.change(
             "tag-changed",
-            (0.3 if best.new in old else 0.05) * place.vouched(witnesses),
+            (0.3 if best.new in old else 0.05) * place.pair_factor(witnesses),
             before=f'"{best.old}"',
             after=f'"{best.new}"',
-            evidence=grounds(before, now, SURE, f'"{best.old}"'),
+            evidence=describe_evidence(before, now, SURE, f'"{best.old}"'),
             holds=lambda value: isinstance(value, str) and value in words,
         )
 
 
-def _dropped(place: Place) -> Iterator[Change]:
+def _dropped(place: Comparison) -> Iterator[Change]:
     old, new = place.old.words, place.new.words
     if not old or not new or place.results[1] < _MANY_PER_WORD * max(len(new), 5):
         return
@@ -113,10 +114,10 @@ def _dropped(place: Place) -> Iterator[Change]:
         before, now = place.before(seen, place.old.seen), place.now(0, place.new.seen)
         yield from place.change(
             "value-gone",
-            vanished(before, now.total),
+            chance_of_vanishing(before, now.total),
             Severity.WARNING,
             before=" or ".join(f'"{word}"' for word in lost),
-            evidence=grounds(before, now),
+            evidence=describe_evidence(before, now),
             holds=lambda value: value in lost,
         )
 

@@ -3,28 +3,33 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mockdrift._core.compare.chance import SURE, vanished
+from mockdrift._core.compare.chance import SURE, chance_of_vanishing
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.likeness import ALIKE, inside, key_words, likeness
-from mockdrift._core.compare.places import Place, grounds
+from mockdrift._core.compare.places import Comparison, describe_evidence
+from mockdrift._core.compare.shape_similarity import (
+    ALIKE,
+    key_words,
+    places_inside,
+    shape_similarity,
+)
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.json import Json, kind_of
 from mockdrift._core.values.paths import Each, Path, last_key, render, select
-from mockdrift._core.values.values import Json, kind_of
 
 _CONTENT_KEYS = ("value", "data", "items", "results", "result")
 _VALUE_KEYS = ("amount", "name", "text", "code", "label", "count", "total", "url")
 
 
-def wrapping_changes(place: Place) -> Iterator[Change]:
+def wrapping_changes(place: Comparison) -> Iterator[Change]:
     old, new = place.old, place.new
-    if old.kinds == new.kinds != {"object"} or new.traits["string:empty"] == new.seen:
+    if old.kinds == new.kinds != {"object"} or new.counts["string:empty"] == new.seen:
         return
-    if len(old.kinds) != 1 or len(new.kinds) != 1 or likeness(old, new) >= ALIKE / 2:
+    if len(old.kinds) != 1 or len(new.kinds) != 1 or shape_similarity(old, new) >= ALIKE / 2:
         return
     before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
-    doubt = SURE if old.kinds != new.kinds else 0.002 * vanished(before, now.total)
+    noise_score = SURE if old.kinds != new.kinds else 0.002 * chance_of_vanishing(before, now.total)
     details: dict[str, Any] = {
-        "evidence": grounds(before, now, what="as it was"),
+        "evidence": describe_evidence(before, now, what="as it was"),
         "holds": lambda value: kind_of(value) in old.kinds,
     }
     if path := _content(old, new, [(pair.old, pair.new) for pair in place.pairs]):
@@ -36,10 +41,10 @@ def wrapping_changes(place: Place) -> Iterator[Change]:
             *key_words(last_key(place.path)),
         }
         details["is_guess"] = not (carried or named or len(new.record.fields) < 2)
-        yield from place.change("wrapped", doubt, after=render(to), to=to, **details)
+        yield from place.change("wrapped", noise_score, after=render(to), to=to, **details)
     elif path := _content(new, old, [(pair.new, pair.old) for pair in place.pairs]):
         to = (*place.path, *path)
-        yield from place.change("unwrapped", doubt, before=render(to), to=to, **details)
+        yield from place.change("unwrapped", noise_score, before=render(to), to=to, **details)
 
 
 def _content(bare: Shape, envelope: Shape, pairs: list[tuple[Json, Json]]) -> Path | None:
@@ -48,13 +53,13 @@ def _content(bare: Shape, envelope: Shape, pairs: list[tuple[Json, Json]]) -> Pa
     fits = {
         path: (
             any(value and [value] == list(select(wrapped, path)) for value, wrapped in pairs),
-            round(likeness(bare, shape), 1),
+            round(shape_similarity(bare, shape), 1),
             -len(path),
             path[-1] in _CONTENT_KEYS,
         )
-        for path, shape in inside(envelope, 2)
+        for path, shape in places_inside(envelope, 2)
         if path[0] not in own and Each.ITEM not in path[:-1]
-        if shape.kinds == bare.kinds and likeness(bare, shape) >= ALIKE
+        if shape.kinds == bare.kinds and shape_similarity(bare, shape) >= ALIKE
     }
     best = [path for path, fit in fits.items() if fit == max(fits.values())]
     return best[0] if len(best) == 1 else None

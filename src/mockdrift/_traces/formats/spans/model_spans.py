@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from mockdrift._core.values.values import Json, JsonObject, parsed
+from mockdrift._core.values.json import Json, JsonObject, try_parse
 from mockdrift._traces.formats.conversations import words_in
 from mockdrift._traces.formats.fields import first
-from mockdrift._traces.formats.messages import Asked, Part, Said, find_parts
-from mockdrift._traces.formats.outcomes import PLACEHOLDERS, is_cut_off, unwrapped
-from mockdrift._traces.formats.spans.spans import MOVED_INPUT, MOVED_OUTPUT, Span
+from mockdrift._traces.formats.messages import Part, Said, ToolUse, find_parts
+from mockdrift._traces.formats.outcomes import PLACEHOLDERS, is_cut_off, unwrap
+from mockdrift._traces.formats.spans.exports import MOVED_INPUT, MOVED_OUTPUT, Span
 from mockdrift._traces.runs import Words
 
 DETAILS = "gen_ai.client.inference.operation.details"
@@ -35,7 +35,7 @@ _FILLERS = ("message", "tool_call", "message_content")
 _PROSE_KEYS = ("prompt", "input", "question", "query", "text", "output", "answer", "args", "kwargs")
 
 
-def history(span: Span) -> list[Part]:
+def history_of(span: Span) -> list[Part]:
     """What a model was sent, less the turns that had been answered before this trace began."""
     parts = _parts(span, _INPUTS)
     turns = (n + 1 for n, part in enumerate(parts[:-1]) if _ends_a_turn(part, parts[n + 1]))
@@ -49,15 +49,15 @@ def _ends_a_turn(part: Part, following: Part) -> bool:
     return False
 
 
-def requests(span: Span) -> list[Asked]:
+def requests_of(span: Span) -> list[ToolUse]:
     """The calls that a model asked for, or that LangGraph's tool node was handed."""
     parts = _parts(span, _INPUTS if span.name == "tools" else _OUTPUTS)
-    return [part for part in parts if isinstance(part, Asked)]
+    return [part for part in parts if isinstance(part, ToolUse)]
 
 
-def words(span: Span) -> Words:
+def words_of_span(span: Span) -> Words:
     """The question and the answer of a span. Only a trace's root may hold them as plain text."""
-    question = words_in(history(span), span.trace).input
+    question = words_in(history_of(span), span.trace).input
     answer = words_in(_parts(span, _OUTPUTS), span.trace).final
     if is_root := not span.parent and bool(span.name):
         question = question or _prose(first(span.attributes, *_INPUTS))
@@ -97,9 +97,9 @@ def _with_lists(node: Json) -> Json:
 
 def _prose(value: Json) -> str | None:
     """The text that an agent's function took or returned, bare or as its only argument."""
-    match value := unwrapped(value):
+    match value := unwrap(value):
         case str() if value not in PLACEHOLDERS and not is_cut_off(value):
-            return str(parsed(value)) if value.startswith('"') else value
+            return str(try_parse(value)) if value.startswith('"') else value
         case [only]:
             return _prose(only)
         case {"role": _}:

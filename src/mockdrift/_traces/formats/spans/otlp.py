@@ -7,9 +7,9 @@ from io import BufferedReader
 
 import msgspec
 
-from mockdrift._core.values.values import MAX_BYTES, Json, JsonObject
+from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
 from mockdrift._traces.formats.fields import first, seconds
-from mockdrift._traces.formats.spans.spans import SCOPE, Span, error_status, event_attributes
+from mockdrift._traces.formats.spans.exports import SCOPE, Span, error_status, event_attributes
 from mockdrift._traces.skipped import DAMAGED, TOO_LARGE, Unusable
 
 RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")
@@ -64,7 +64,7 @@ class _Request(_Message):
     resource_spans: list[_Resource]
 
 
-class Batch(list[tuple[JsonObject | None, _Span | JsonObject]]):
+class SpanBatch(list[tuple[JsonObject | None, _Span | JsonObject]]):
     """The spans of one request, each after its instrumentation scope."""
 
 
@@ -76,9 +76,9 @@ def is_request(text: bytes) -> bool:
     return text.find(b'"resourceSpans"', 0, 40) >= 0
 
 
-def tool_spans(text: bytes) -> Batch:
+def tool_spans(text: bytes) -> SpanBatch:
     """The spans of a JSON request that may concern a tool. Raises `ValueError` for an odd one."""
-    return Batch(
+    return SpanBatch(
         (scope.scope, _decode_span(span))
         for resource in _decode_request(text).resource_spans
         for scope in resource.scope_spans
@@ -99,7 +99,7 @@ def is_binary(head: bytes) -> bool:
     return (head[:1] == b"\n" or (head[:1] < b"\x04" and head[4:5] == b"\n")) and b"\x12" in head
 
 
-def binary_batches(stream: BufferedReader, *, every_span: bool) -> Iterator[Batch]:
+def binary_batches(stream: BufferedReader, *, every_span: bool) -> Iterator[SpanBatch]:
     """The spans of each protobuf request in a file."""
     from google.protobuf.json_format import MessageToDict
     from google.protobuf.message import DecodeError
@@ -113,7 +113,7 @@ def binary_batches(stream: BufferedReader, *, every_span: bool) -> Iterator[Batc
             request = ExportTraceServiceRequest.FromString(data)
         except DecodeError:
             raise Unusable(DAMAGED) from None
-        yield Batch(
+        yield SpanBatch(
             ({"name": scope.scope.name}, MessageToDict(span))
             for resource in request.resource_spans
             for scope in resource.scope_spans
@@ -122,10 +122,10 @@ def binary_batches(stream: BufferedReader, *, every_span: bool) -> Iterator[Batc
         )
 
 
-def scoped_spans(request: JsonObject | Batch) -> Batch:
-    if isinstance(request, Batch):
+def scoped_spans(request: JsonObject | SpanBatch) -> SpanBatch:
+    if isinstance(request, SpanBatch):
         return request
-    return Batch(
+    return SpanBatch(
         (first(scope, "scope", "instrumentationLibrary"), span)
         for resource in first(request, *RESOURCE_KEYS) or ()
         for scope in first(resource, *_SCOPE_KEYS) or ()

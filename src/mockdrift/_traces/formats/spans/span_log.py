@@ -12,25 +12,25 @@ from typing import NamedTuple, TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mockdrift._core.calls.calls import Call, Lost
-from mockdrift._core.values.values import Json, canonical
+from mockdrift._core.calls.call import Call, NotCaptured
+from mockdrift._core.values.json import Json, canonical
 from mockdrift._traces.formats.conversations import call_between, identity
 from mockdrift._traces.formats.fields import first
-from mockdrift._traces.formats.messages import exchanges
+from mockdrift._traces.formats.messages import pair_replies
 from mockdrift._traces.formats.outcomes import (
     HIDDEN,
     Outcome,
-    arguments,
     failure,
     is_cut_off,
-    unwrapped,
+    read_arguments,
+    unwrap,
 )
 from mockdrift._traces.formats.spans import model_spans
-from mockdrift._traces.formats.spans.spans import MOVED_INPUT, MOVED_OUTPUT, Span
+from mockdrift._traces.formats.spans.exports import MOVED_INPUT, MOVED_OUTPUT, Span
 from mockdrift._traces.formats.spans.vocabularies import TOOL_NAMES, Vocabulary, vocabulary_of
 from mockdrift._traces.runs import Words
-from mockdrift._traces.seams import Seam, token, tokens
-from mockdrift._traces.skipped import NO_CONTENT, TRUNCATED, UNREADABLE, Place, Skipped, Unusable
+from mockdrift._traces.shard_boundaries import Boundary, token, tokens
+from mockdrift._traces.skipped import NO_CONTENT, TRUNCATED, UNREADABLE, Position, Skipped, Unusable
 from mockdrift._traces.window import Window
 
 _REQUESTED = "request/args"
@@ -44,13 +44,13 @@ _LIMIT_HINT = (
 )
 
 
-_Placed: TypeAlias = tuple[Place, Call]
+_Placed: TypeAlias = tuple[Position, Call]
 
 
 class _ToolSpan(Struct, frozen=True, gc=False):
     span: Span
     vocabulary: Vocabulary
-    place: Place
+    place: Position
 
 
 class _Lacks(Exception):
@@ -83,7 +83,7 @@ class SpanLog:
         self._cuts: set[int] = set()
         self._whole_lengths: set[int] = set()
 
-    def add(self, span: Span, place: Place) -> Iterable[tuple[Place, Call | Words]]:
+    def add(self, span: Span, place: Position) -> Iterable[tuple[Position, Call | Words]]:
         """What is known for sure now that this span is."""
         if vocabulary := vocabulary_of(span):
             self._traces_with_tools.put(span.trace, None)
@@ -91,7 +91,7 @@ class SpanLog:
             return self._tool_span(_ToolSpan(span, vocabulary, place))
         return self._other_span(span, place)
 
-    def seam(self, files: Iterable[int]) -> Seam:
+    def boundary(self, files: Iterable[int]) -> Boundary:
         """What reaches past the spans so far. `files` are tokens that tie in both directions."""
         halves, with_tools, ties = (
             (self._supplied, self._waiting),
@@ -99,7 +99,7 @@ class SpanLog:
             [*files],
         )
         early = chain(self._released.earliest, *(window.earliest for window in halves))
-        return Seam(
+        return Boundary(
             tokens([*self._seen.earliest, *map(token, early), *ties]),
             tokens([*self._seen, *map(token, chain(self._released, *halves)), *ties]),
             tokens(map(token, {*with_tools.earliest, *with_tools})),
@@ -128,7 +128,7 @@ class SpanLog:
             return [(tool.place, call)] if call and self._is_new(call, span) else []
         except _Lacks as lack:
             if supplied := self._supplied.get(lack.key):
-                return self._tool_span(_completed(tool, supplied))
+                return self._tool_span(_complete(tool, supplied))
             waiting = self._waiting.get(lack.key, [])
             waiting.append(tool)
             return self._give_up(self._waiting.put(lack.key, waiting) or [])
@@ -154,13 +154,15 @@ class SpanLog:
                 raise _Lacks(span.trace, span.id)
             if vocabulary.absent_args is None or not _failure(span):
                 raise Unusable(NO_CONTENT)
-        result, lost, error = _failure(span) or self._outcome(span, vocabulary, returned)
-        args = vocabulary.absent_args if given is None else vocabulary.read_args(arguments(given))
+        result, not_captured, error = _failure(span) or self._outcome(span, vocabulary, returned)
+        args = (
+            vocabulary.absent_args if given is None else vocabulary.read_args(read_arguments(given))
+        )
         if not isinstance(args, dict):
             if may_wait and args is not None and span.trace and _REQUESTED not in attributes:
                 raise _Lacks(span.trace, name, _unnamed(args))
-            args, lost = {}, lost | Lost.ARGS
-        return Call(name, args, result, error, span.trace or None, span.at, lost)
+            args, not_captured = {}, not_captured | NotCaptured.ARGS
+        return Call(name, args, result, error, span.trace or None, span.at, not_captured)
 
     def _outcome(self, span: Span, vocabulary: Vocabulary, returned: Json) -> Outcome:
         if returned is None:
@@ -199,15 +201,15 @@ class SpanLog:
         self._seen.put(key, None)
         return True
 
-    def _other_span(self, span: Span, place: Place) -> Iterator[tuple[Place, Call | Words]]:
+    def _other_span(self, span: Span, place: Position) -> Iterator[tuple[Position, Call | Words]]:
         if MOVED_INPUT in span.attributes:
             yield from self._supply((span.trace, span.id), span.attributes)
             return
         if self._with_words:
-            yield place, model_spans.words(span)
+            yield place, model_spans.words_of_span(span)
         if not span.attributes.keys().isdisjoint(_MAY_LOSE_NAMES):
-            for asked in model_spans.requests(span):
-                if isinstance(args := unwrapped(asked.args), dict):
+            for asked in model_spans.requests_of(span):
+                if isinstance(args := unwrap(asked.args), dict):
                     key = (span.trace, asked.tool, _unnamed(list(args.values())))
                     yield from self._supply(key, {_REQUESTED: args})
         if span.trace not in self._traces_with_tools:
@@ -216,11 +218,11 @@ class SpanLog:
     def _supply(self, key: Hashable, attributes: dict[str, Json]) -> Iterator[_Placed]:
         self._supplied.put(key, attributes)
         for tool in self._waiting.pop(key, ()):
-            yield from self._tool_span(_completed(tool, attributes))
+            yield from self._tool_span(_complete(tool, attributes))
 
-    def _hold_history(self, span: Span, place: Place) -> Iterator[_Placed]:
+    def _hold_history(self, span: Span, place: Position) -> Iterator[_Placed]:
         history = self._histories.get(span.trace) or _History(span.trace, {}, Skipped())
-        for position, (asked, reply) in enumerate(exchanges(model_spans.history(span))):
+        for position, (asked, reply) in enumerate(pair_replies(model_spans.history_of(span))):
             if asked and (key := identity(asked, reply, position)) not in history.calls:
                 history.calls[key] = None
                 try:
@@ -236,7 +238,7 @@ class SpanLog:
         return filter(None, history.calls.values())
 
 
-def _completed(tool: _ToolSpan, attributes: dict[str, Json]) -> _ToolSpan:
+def _complete(tool: _ToolSpan, attributes: dict[str, Json]) -> _ToolSpan:
     return replace(tool, span=replace(tool.span, attributes=tool.span.attributes | attributes))
 
 

@@ -7,20 +7,20 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mockdrift._core.calls.calls import Lost
-from mockdrift._core.values.values import Json, JsonObject, canonical
-from mockdrift._traces.formats.messages import Answered, Asked, find_parts
+from mockdrift._core.calls.call import NotCaptured
+from mockdrift._core.values.json import Json, JsonObject, canonical
+from mockdrift._traces.formats.messages import ToolReply, ToolUse, find_parts
 from mockdrift._traces.formats.outcomes import (
     Outcome,
-    as_blocks,
-    as_json,
-    as_repr,
-    as_text,
+    read_blocks,
+    read_json_result,
+    read_repr_result,
+    read_text_result,
     tool_message,
-    unwrapped,
+    unwrap,
 )
+from mockdrift._traces.formats.spans.exports import SCOPE, Span
 from mockdrift._traces.formats.spans.model_spans import DETAILS
-from mockdrift._traces.formats.spans.spans import SCOPE, Span
 from mockdrift._traces.skipped import Unusable
 
 _TOOL_MARKS = (
@@ -48,7 +48,7 @@ class Vocabulary(NamedTuple):
     result: tuple[str, ...] = (_RESULT,)
     read_args: Callable[[Json], Json] = lambda args: args
     """Takes the arguments out of their wrapper. Values without names come as a list."""
-    read_result: Callable[[Json], Outcome] = as_text
+    read_result: Callable[[Json], Outcome] = read_text_result
     absent_args: JsonObject | None = None
     """What a span without arguments was called with, if that is known."""
     absent_result: Outcome | None = None
@@ -58,32 +58,32 @@ class Vocabulary(NamedTuple):
 
 
 def _adk_result(value: Json) -> Outcome:
-    outcome = as_json(value)
+    outcome = read_json_result(value)
     match outcome.result:
         case {"result": "<not specified>" as placeholder}:
-            return as_text(placeholder)
+            return read_text_result(placeholder)
         case {"result": result, **rest} if not rest and not isinstance(result, dict):
-            return Outcome(result, Lost.NESTING)
+            return Outcome(result, NotCaptured.NESTING)
     return outcome
 
 
 def _strands_args(args: Json) -> Json:
-    asked = [part for part in find_parts(args) if isinstance(part, Asked)]
+    asked = [part for part in find_parts(args) if isinstance(part, ToolUse)]
     return asked[0].args if isinstance(args, list) and asked else args
 
 
 def _strands_result(value: Json) -> Outcome:
-    blocks = unwrapped(value)
-    replies = [part for part in find_parts(blocks) if isinstance(part, Answered)]
-    return as_blocks(replies[0].fields["response"] if replies else blocks)
+    blocks = unwrap(value)
+    replies = [part for part in find_parts(blocks) if isinstance(part, ToolReply)]
+    return read_blocks(replies[0].fields["response"] if replies else blocks)
 
 
 def _pydantic_ai_result(value: Json) -> Outcome:
     if isinstance(value, str) and '"tool-return"' in value:
-        match unwrapped(value):
+        match unwrap(value):
             case {"kind": "tool-return", "return_value": result}:
                 return Outcome(result)
-    return as_text(value)
+    return read_text_result(value)
 
 
 def _call_args(args: Json) -> Json:
@@ -101,33 +101,33 @@ def _openllmetry_args(args: Json) -> Json:
         case {"input_str": _, "inputs": dict(named)}:
             return named
         case {"input_str": text}:
-            return as_repr(text).result
+            return read_repr_result(text).result
     return _call_args(args)
 
 
 def _openllmetry_result(value: Json) -> Outcome:
-    match unwrapped(value):
+    match unwrap(value):
         case {"output": output, "kwargs": dict()}:
             return tool_message(output) or Outcome(output)
-    return as_json(value)
+    return read_json_result(value)
 
 
 def _openinference_result(value: Json) -> Outcome:
-    match wrapper := unwrapped(value):
+    match wrapper := unwrap(value):
         case {"id": str(), "name": str(), "response": dict(response)}:
             return _adk_result(response)
-    return tool_message(wrapper) or as_text(value)
+    return tool_message(wrapper) or read_text_result(value)
 
 
 def _langfuse_result(value: Json) -> Outcome:
     spelt = _DIGITS_AS_TEXT.findall(value if isinstance(value, str) else canonical(value))
     if any(float(digits) >= 2**53 for digits in spelt):
         raise Unusable("results in which Langfuse may have turned a large integer into text")
-    return tool_message(unwrapped(value)) or as_text(value)
+    return tool_message(unwrap(value)) or read_text_result(value)
 
 
 def _mlflow_result(value: Json) -> Outcome:
-    outcome = as_json(value)
+    outcome = read_json_result(value)
     return tool_message(outcome.result) or outcome
 
 
@@ -168,7 +168,7 @@ VOCABULARIES = (
         "Vercel AI SDK: leave recordInputs and recordOutputs on in the telemetry settings.",
         args=(_ARGS, "ai.toolCall.args", "ai.toolCall.input"),
         result=(_RESULT, "ai.toolCall.result", "ai.toolCall.output"),
-        read_result=as_json,
+        read_result=read_json_result,
     ),
     Vocabulary(
         {SCOPE: "pydantic-ai", "logfire.msg": "running tool"},
@@ -218,7 +218,7 @@ VOCABULARIES = (
         "OpenAI Agents SDK: set OPENAI_AGENTS_TRACE_INCLUDE_SENSITIVE_DATA=true.",
         args=("openai_agents.input",),
         result=("openai_agents.output",),
-        read_result=as_repr,
+        read_result=read_repr_result,
         absent_result=Outcome(None),
     ),
 )

@@ -7,7 +7,7 @@ import botocore.session
 from botocore import xform_name
 from botocore.exceptions import UnknownServiceError
 
-from mockdrift._core.values.values import JsonObject
+from mockdrift._core.values.json import JsonObject
 
 _TYPES = {
     "boolean": "boolean",

@@ -12,13 +12,13 @@ from botocore.client import BaseClient
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
-from mockdrift._core.calls.calls import Call, Failure
+from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.compare.declared_changes import Description
-from mockdrift._traffic.aws_exchanges import failure_of, outage_of, read_stream, taped_call
-from mockdrift._traffic.plain import plain
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable, within_limits
-from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._traffic.aws_exchanges import aws_failure_of, aws_outage_of, read_stream, taped_call
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.jsonable import to_jsonable
+from mockdrift._traffic.outages import Unreachable, require_within_limits
+from mockdrift._transports.base import Target, ToolRequest, Transport
 from mockdrift._transports.kinds.aws.models import operation_model, result_schema
 
 
@@ -36,15 +36,15 @@ class Aws(Transport):
         )
         self._clients: dict[str, BaseClient] = {}
 
-    async def describe(self, target: Target, tape: Tape) -> Description:
+    async def describe(self, target: Target, cassette: Cassette) -> Description:
         service = str(target).partition(".")[0]
         if service not in self._clients:
             self._clients[service] = await _in_thread(lambda: self._connect(service))
-        model = result_schema(operation_model(str(target))) if tape.offline else None
+        model = result_schema(operation_model(str(target))) if cassette.offline else None
         return Description(output_model=model)
 
-    async def call(self, request: Request, tape: Tape) -> Call:
-        call: Call = await _in_thread(lambda: self._call(request, tape))
+    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
+        call: Call = await _in_thread(lambda: self._call(request, cassette))
         return call
 
     async def close(self) -> None:
@@ -58,13 +58,13 @@ class Aws(Transport):
         except (BotoCoreError, ValueError) as error:
             raise Unreachable(str(error)) from None
 
-    def _call(self, request: Request, tape: Tape) -> Call:
+    def _call(self, request: ToolRequest, cassette: Cassette) -> Call:
         service, _, method = str(request.target).partition(".")
         client = self._clients[service]
         operation = client.meta.method_to_api_mapping[method]
         try:
             answer = taped_call(
-                BaseClient._make_api_call, client, operation, deepcopy(request.args), tape
+                BaseClient._make_api_call, client, operation, deepcopy(request.args), cassette
             )
             result = {
                 key: read_stream(value) if hasattr(value, "read") else value
@@ -74,10 +74,12 @@ class Aws(Transport):
         except ParamValidationError as error:
             return Call(request.tool, request.args, error=Failure(type(error).__name__, str(error)))
         except (BotoCoreError, ClientError) as error:
-            if outage := outage_of(error):
+            if outage := aws_outage_of(error):
                 raise outage from None
-            return Call(request.tool, request.args, error=failure_of(error))
-        return Call(request.tool, request.args, within_limits(plain(result, request.like)))
+            return Call(request.tool, request.args, error=aws_failure_of(error))
+        return Call(
+            request.tool, request.args, require_within_limits(to_jsonable(result, request.like))
+        )
 
 
 async def _in_thread(work: Callable[[], Any]) -> Any:

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.protocols.routes import PLACEHOLDER
-from mockdrift._core.values.values import JsonObject, opened, spelt
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._transports.base import Request, Transport
-from mockdrift._transports.processes import run
+from mockdrift._core.values.json import JsonObject, parse_nested_json, to_text
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._transports.base import ToolRequest, Transport
+from mockdrift._transports.processes import run_command
 
 _PLACEHOLDER = re.compile(rf"\{{\{{[\w-]+\}}\}}|(?<!\$){PLACEHOLDER.pattern}")
 """`{name}`; or `{{name}}`, which stands for that text in single braces."""
@@ -22,13 +22,15 @@ class Command(Transport):
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self._folder, self._env = folder, env
 
-    async def call(self, request: Request, tape: Tape) -> Call:
+    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
         argv = command_line(request.target, request.args)
-        answer = await tape.through({"command": argv}, partial(run, argv, self._folder, self._env))
+        answer = await cassette.through(
+            {"command": argv}, partial(run_command, argv, self._folder, self._env)
+        )
         output, code = answer.get("stdout", ""), answer.get("exit", 0)
         if not code:
-            return Call(request.tool, request.args, output, lost=Lost.RESULT_TYPE)
-        body = None if isinstance(value := opened(output), str) else value
+            return Call(request.tool, request.args, output, not_captured=NotCaptured.RESULT_TYPE)
+        body = None if isinstance(value := parse_nested_json(output), str) else value
         message = answer.get("stderr", "").strip() or output.strip()
         return Call(request.tool, request.args, error=Failure(f"exit_{code}", message, body))
 
@@ -41,7 +43,7 @@ def command_line(template: Sequence[str], args: JsonObject) -> list[str]:
             raise Unreachable(
                 f"the command needs the argument '{missing[0]}', which a call lacks", unsent=True
             )
-        filled = _PLACEHOLDER.sub(lambda m: spelt(args[m[1]]) if m[1] else m[0][1:-1], word)
+        filled = _PLACEHOLDER.sub(lambda m: to_text(args[m[1]]) if m[1] else m[0][1:-1], word)
         if word.startswith("{") and _OPTION.match(filled) and "--" not in argv:
             raise Unreachable(
                 f'the value of {word} would be read as an option; put "--" before it', unsent=True

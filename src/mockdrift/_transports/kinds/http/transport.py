@@ -10,15 +10,15 @@ from urllib.parse import quote
 
 import httpx
 
-from mockdrift._core.calls.calls import Call, Failure, Lost
+from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.protocols import graphql
 from mockdrift._core.protocols.routes import PLACEHOLDER, Route, http_failure
 from mockdrift._core.protocols.streams import decode_body, is_stream
-from mockdrift._core.values.values import MAX_BYTES, Json, JsonObject, spelt
+from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject, to_text
+from mockdrift._traffic.cassette import OFFLINE_URL, Cassette
 from mockdrift._traffic.http_exchanges import mock_transport, request_to_json, response_to_json
-from mockdrift._traffic.tape import OFFLINE_URL, Tape
-from mockdrift._traffic.unreachable import Unreachable, decodable, outage_of_status, too_large
-from mockdrift._transports.base import Request, Transport
+from mockdrift._traffic.outages import Unreachable, outage_of_status, require_decodable, too_large
+from mockdrift._transports.base import ToolRequest, Transport
 from mockdrift._transports.tokens import Tokens
 
 _MAX_REDIRECTS = 5
@@ -31,14 +31,14 @@ class Http(Transport):
         self._clients: list[httpx.AsyncClient] = []
         self._idle: list[httpx.AsyncClient] = []
 
-    async def call(self, request: Request, tape: Tape) -> Call:
+    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
         try:
-            if tape.offline:
-                async with httpx.AsyncClient(transport=mock_transport(httpx, tape)) as client:
-                    response, content = await self._fetch(client, request, tape)
+            if cassette.offline:
+                async with httpx.AsyncClient(transport=mock_transport(httpx, cassette)) as client:
+                    response, content = await self._fetch(client, request, cassette)
             else:
                 with self._own_client() as client:
-                    response, content = await self._fetch(client, request, tape)
+                    response, content = await self._fetch(client, request, cassette)
         except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError) as error:
             # Its text may quote a header.
             raise Unreachable(f"the request cannot be sent ({type(error).__name__})") from None
@@ -57,12 +57,14 @@ class Http(Transport):
             return Call(request.tool, request.args, error=http_failure(response.status_code, body))
         if request.graphql:
             return _graphql_call(request, body)
-        lost = Lost.NOTHING if "json" in kind or is_stream(kind) else Lost.RESULT_TYPE
+        not_captured = (
+            NotCaptured.NOTHING if "json" in kind or is_stream(kind) else NotCaptured.RESULT_TYPE
+        )
         return Call(
             request.tool,
             request.args,
             body if content else None,
-            lost=lost,
+            not_captured=not_captured,
             streamed=is_stream(kind),
         )
 
@@ -99,7 +101,7 @@ class Http(Transport):
         )
 
     async def _fetch(
-        self, client: httpx.AsyncClient, request: Request, tape: Tape
+        self, client: httpx.AsyncClient, request: ToolRequest, cassette: Cassette
     ) -> tuple[httpx.Response, bytes]:
         """Follow redirects within the origin only, so that no credential goes elsewhere."""
         first = outgoing = self._build(client, request, self._url)
@@ -107,9 +109,9 @@ class Http(Transport):
             response = await client.send(outgoing, stream=True)
             content = await _read(response)
             if not response.next_request:
-                if tape.keeps:
+                if cassette.keeps:
                     relative = self._build(client, request, httpx.URL(OFFLINE_URL))
-                    tape.note(request_to_json(relative), response_to_json(response, content))
+                    cassette.note(request_to_json(relative), response_to_json(response, content))
                 return response, content
             outgoing = response.next_request
             if (outgoing.url.scheme, outgoing.url.netloc) != (first.url.scheme, first.url.netloc):
@@ -117,7 +119,9 @@ class Http(Transport):
                 raise Unreachable(f"redirected to another origin, {origin}, which is not followed")
         raise Unreachable(f"redirected {_MAX_REDIRECTS} times, and followed no further")
 
-    def _build(self, client: httpx.AsyncClient, request: Request, base: httpx.URL) -> httpx.Request:
+    def _build(
+        self, client: httpx.AsyncClient, request: ToolRequest, base: httpx.URL
+    ) -> httpx.Request:
         route = Route.parse(str(request.target))
         if route is None:
             document = {"query": request.target, "variables": request.args}
@@ -127,7 +131,7 @@ class Http(Transport):
             raise Unreachable(
                 f"the route needs the argument '{missing[0]}', which a call lacks", unsent=True
             )
-        path = PLACEHOLDER.sub(lambda m: quote(spelt(request.args[m[1]]), safe=""), route.path)
+        path = PLACEHOLDER.sub(lambda m: quote(to_text(request.args[m[1]]), safe=""), route.path)
         if {".", ".."} & {*path.partition("?")[0].split("/")}:
             raise Unreachable("an argument of '.' or '..' would lead to another route", unsent=True)
         rest = {name: value for name, value in request.args.items() if name not in named}
@@ -149,10 +153,10 @@ async def _read(response: httpx.Response) -> bytes:
                 raise too_large()
     finally:
         await response.aclose()
-    return decodable(bytes(content))
+    return require_decodable(bytes(content))
 
 
-def _graphql_call(request: Request, body: Json) -> Call:
+def _graphql_call(request: ToolRequest, body: Json) -> Call:
     """The whole answer, or only its `data` if that is what the recordings hold."""
     recorded = request.like if isinstance(request.like, dict) else {"data": None}
     failure = graphql.failure_in(body)
@@ -168,7 +172,7 @@ def _graphql_call(request: Request, body: Json) -> Call:
 
 def _query(args: JsonObject) -> list[tuple[str, str]]:
     return [
-        (name, spelt(item))
+        (name, to_text(item))
         for name, value in args.items()
         for item in (value if isinstance(value, list) else [value])
         if item is not None

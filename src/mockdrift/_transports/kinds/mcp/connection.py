@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
-from mockdrift._core.values.values import JsonObject
-from mockdrift._traffic.unreachable import Unreachable
+from mockdrift._core.values.json import JsonObject
+from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.kinds.mcp.servers import IS_V2, Server, sdk
 
 _ProtocolError = sdk.MCPError if IS_V2 else sdk.McpError
@@ -30,7 +30,7 @@ class Connection:
             cursors: list[str | None] = [None]
             while len(cursors) == len(set(cursors)):
                 params = sdk.types.PaginatedRequestParams(cursor=cursors[-1])
-                page = _dumped(await session.list_tools(params=params))
+                page = _dump(await session.list_tools(params=params))
                 tools |= {tool["name"]: tool for tool in page["tools"]}
                 cursors.append(page.get("nextCursor"))
             return tools
@@ -54,8 +54,8 @@ class Connection:
                 fault = error.error.message in _NO_ANSWER or error.error.code in _SDK_FAULTS
                 if fault or self._server.refusal:
                     raise
-                return {"error": _dumped(error.error)}
-            result = _dumped(reply)
+                return {"error": _dump(error.error)}
+            result = _dump(reply)
             return {
                 "result": {
                     k: result[k] for k in ("content", "structuredContent", "isError") if k in result
@@ -110,6 +110,6 @@ async def _session(server: Server, handshake: bool) -> AsyncIterator[Any]:
             yield session
 
 
-def _dumped(model: Any) -> JsonObject:
+def _dump(model: Any) -> JsonObject:
     dump: JsonObject = model.model_dump(mode="json", by_alias=True, exclude_none=True)
     return dump

@@ -12,8 +12,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from mockdrift._core.values.values import MAX_BYTES
-from mockdrift._traffic.unreachable import Unreachable, outage_of_status
+from mockdrift._core.values.json import MAX_BYTES
+from mockdrift._traffic.outages import Unreachable, outage_of_status
 from mockdrift._transports import processes
 from mockdrift._transports.tokens import Tokens
 

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from mockdrift._core.calls.calls import EFFECT_OF_HINT, Call, Effect, Failure
+from mockdrift._core.calls.call import EFFECT_OF_HINT, Call, Effect, Failure
 from mockdrift._core.compare.declared_changes import Description
 from mockdrift._core.protocols.envelopes import failure_of_envelope, has_failed
-from mockdrift._core.values.values import JsonObject
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import within_limits
-from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._core.values.json import JsonObject
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.outages import require_within_limits
+from mockdrift._transports.base import Target, ToolRequest, Transport
 
 if TYPE_CHECKING:  # The SDK takes seconds to import, and an offline check has no use for it.
     from mockdrift._transports.kinds.mcp.connection import Connection
@@ -18,14 +18,14 @@ if TYPE_CHECKING:  # The SDK takes seconds to import, and an offline check has n
 
 class Mcp(Transport):
     def __init__(self, connect: "Callable[[bool], Connection] | None") -> None:
-        """`connect` is told whether to open with the handshake. Without it, only a tape answers."""
+        """`connect` is told whether to open with the handshake. Offline there is none."""
         self._connect = connect
         self._connection: Connection | None = None
         self._handshake = True
         self._tools: dict[str, JsonObject] = {}
         self._opening = asyncio.Lock()
 
-    async def open(self, tape: Tape) -> None:
+    async def open(self, cassette: Cassette) -> None:
         async with self._opening:
             if not self._connect or (self._connection and self._connection.is_open):
                 return
@@ -39,33 +39,35 @@ class Mcp(Transport):
     def listing(self) -> dict[str, Effect | None]:
         return {name: EFFECT_OF_HINT.get(_hint(tool)) for name, tool in self._tools.items()}
 
-    async def describe(self, target: Target, tape: Tape) -> Description:
+    async def describe(self, target: Target, cassette: Cassette) -> Description:
         async def listed() -> JsonObject:
             tool = self._tools.get(str(target))
             if tool is None:
                 return {"listed": False}
             return {"readOnlyHint": _hint(tool), "inputSchema": tool.get("inputSchema")}
 
-        tool = await tape.through({"mcp": "tools/list", "name": target}, listed)
+        tool = await cassette.through({"mcp": "tools/list", "name": target}, listed)
         effect = EFFECT_OF_HINT.get(tool.get("readOnlyHint"))
         return Description(effect, tool.get("listed", True), tool.get("inputSchema"))
 
-    async def call(self, request: Request, tape: Tape) -> Call:
+    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
         async def perform() -> JsonObject:
             assert self._connection
-            return within_limits(
+            return require_within_limits(
                 await self._connection.call_tool(str(request.target), request.args)
             )
 
         asked = {"mcp": "tools/call", "name": request.target, "arguments": request.args}
-        answer = await tape.through(asked, perform)
+        answer = await cassette.through(asked, perform)
         if error := answer.get("error"):
             failure = Failure(f"jsonrpc_{error['code']}", error["message"], error.get("data"))
             return Call(request.tool, request.args, error=failure)
         if has_failed(answer["result"]):
             failure = failure_of_envelope(answer["result"])
             if failure.message == f"Error executing tool {request.target}":
-                tape.excuse = "the server does not say why it failed, so it may be an outage"
+                cassette.inconclusive_reason = (
+                    "the server does not say why it failed, so it may be an outage"
+                )
             return Call(request.tool, request.args, error=failure)
         return Call(request.tool, request.args, answer["result"])
 

@@ -5,18 +5,18 @@ from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from typing import Any
 
-from mockdrift._core.values.values import Json, JsonObject, preview
-from mockdrift._traffic.plain import plain
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._transports.base import Request
-from mockdrift._usercode.annotations import built, built_if_possible
-from mockdrift._usercode.finding import (
-    context_factory_named,
-    described,
-    dispatch_named,
-    tools_named,
+from mockdrift._core.values.json import Json, JsonObject, preview
+from mockdrift._traffic.jsonable import to_jsonable
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._transports.base import ToolRequest
+from mockdrift._usercode.annotations import build, try_build
+from mockdrift._usercode.discovery import (
+    describe_exception,
+    load_context_factory,
+    load_dispatch,
+    load_tools,
 )
-from mockdrift._usercode.interception import Interceptor, Passage
+from mockdrift._usercode.interception import InterceptedCall, Interceptor
 from mockdrift._usercode.loop import Loop
 from mockdrift._usercode.tool import Context, Fields, MissingContext, PythonTool
 from mockdrift.errors import ConfigError
@@ -30,23 +30,23 @@ class ValidationError(Exception):
     """The framework refused the arguments, and the tool never ran. Its name is an error's type."""
 
 
-class Service:
+class ToolHost:
     def __init__(self, settings: JsonObject, loop: Loop) -> None:
         self._loop, self._scope = loop, loop.enter_context(ExitStack())
         self._entered: tuple[str, Any] | None = None
         self._may_lack_context = False
-        self.tools = tools_named(settings["tools"], "tools") if "tools" in settings else None
+        self.tools = load_tools(settings["tools"], "tools") if "tools" in settings else None
         if self.tools is None:
-            self._dispatch = dispatch_named(settings["dispatch"], "dispatch")
+            self._dispatch = load_dispatch(settings["dispatch"], "dispatch")
         factory = settings.get("context")
-        self._factory = factory and context_factory_named(factory, "context")
+        self._factory = factory and load_context_factory(factory, "context")
 
-    def call(self, request: Request) -> Json:
+    def call(self, request: ToolRequest) -> Json:
         """The tool's own return value; or its own exception, whatever a framework makes of it."""
         self._may_lack_context = False
         context, args = self._context(request), deepcopy(request.args)
         if self.tools is None:
-            return plain(self._loop.run(self._dispatch, request.target, args), request.like)
+            return to_jsonable(self._loop.run(self._dispatch, request.target, args), request.like)
         if request.target not in self.tools:
             raise Unreachable(f"the service has no tool named '{request.target}'")
         tool = self.tools[str(request.target)]
@@ -62,13 +62,13 @@ class Service:
             cause = f"{request.tool} needs {lack}{where}"
             raise ConfigError(cause, place="context", next_step=_ADVICE) from None
 
-    def excuse(self, request: Request) -> str | None:
+    def inconclusive_reason(self, request: ToolRequest) -> str | None:
         """Why a failure may be for want of a context, where the tool does not say it needs one."""
         if self._may_lack_context and not request.context and not self._factory:
             return f"it failed, and nobody gave it a context. {_ADVICE}"
         return None
 
-    def _context(self, request: Request) -> Any:
+    def _context(self, request: ToolRequest) -> Any:
         """The factory's value, which lasts for one scenario; or else the scenario's own."""
         if not self._factory:
             return deepcopy(request.context)
@@ -78,17 +78,17 @@ class Service:
                 self._scope.close()
                 value = self._loop.enter(self._factory, request.context or {}, self._scope)
             except Exception as error:
-                raise Unreachable(f"its context failed: {described(error)}") from None
+                raise Unreachable(f"its context failed: {describe_exception(error)}") from None
             self._entered = request.scenario, value
         return self._entered[1]
 
     def _fitted(self, tool: PythonTool, context: Any) -> Any:
         if self._factory:
-            return built_if_possible(tool.context, context) if type(context) is dict else context
+            return try_build(tool.context, context) if type(context) is dict else context
         if context is None and tool.context:
             raise MissingContext("a context that nobody gave")
         try:
-            value = built(tool.context, context)
+            value = build(tool.context, context)
         except ValueError:
             name = getattr(tool.context, "__name__", tool.context)
             raise MissingContext(f"a {name}, which {preview(context)} does not make") from None
@@ -98,11 +98,11 @@ class Service:
         answers: list[Json] = []
 
         @contextmanager
-        def hook(passage: Passage) -> Iterator[None]:
+        def hook(intercepted: InterceptedCall) -> Iterator[None]:
             self._may_lack_context = tool.takes_context
             try:
                 yield
-                answers.append(plain(tool.unwrap(passage.value), like))
+                answers.append(to_jsonable(tool.unwrap(intercepted.value), like))
             except Exception as error:
                 answers.append(error)
                 raise
@@ -117,7 +117,7 @@ class Service:
             except Exception as error:
                 refusal = error
         if not answers and isinstance(refusal, AttributeError | NotImplementedError):
-            raise Unreachable(f"its framework could not call it: {described(refusal)}")
+            raise Unreachable(f"its framework could not call it: {describe_exception(refusal)}")
         if not answers:
             raise ValidationError(str(getattr(refusal, "content", refusal)))
         if isinstance(answers[-1], Exception):

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from mockdrift._core.calls.calls import Call, Effect, failure_from_json
+from mockdrift._core.calls.call import Call, Effect, failure_from_json
 from mockdrift._core.compare.declared_changes import Description
-from mockdrift._core.values.values import JsonObject
-from mockdrift._traffic.tape import Tape
-from mockdrift._traffic.unreachable import Unreachable
-from mockdrift._transports.base import Request, Target, Transport
+from mockdrift._core.values.json import JsonObject
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._transports.base import Target, ToolRequest, Transport
 from mockdrift._transports.workers import Worker
 
 _OFFLINE_ENV = {
@@ -33,16 +33,16 @@ class Python(Transport):
         self._at_import: list[JsonObject] = []
         self._tools: dict[str, Effect | None] | None = None
 
-    async def open(self, tape: Tape) -> None:
+    async def open(self, cassette: Cassette) -> None:
         if self._worker.is_running:
             return
         env = {}
-        if tape.offline:
+        if cassette.offline:
             env = {"AWS_DEFAULT_REGION": "us-east-1", **os.environ}
-            env |= tape.variables() | _OFFLINE_ENV
+            env |= cassette.variables() | _OFFLINE_ENV
         await self._worker.start(env | _UNTRACED)
         try:
-            reply = await self._ask(self._settings, tape)
+            reply = await self._ask(self._settings, cassette)
         except Unreachable:
             await self._worker.stop()
             raise
@@ -51,24 +51,26 @@ class Python(Transport):
     def listing(self) -> dict[str, Effect | None]:
         return self._tools or {}
 
-    async def describe(self, target: Target, tape: Tape) -> Description:
-        tape.noted += self._at_import
+    async def describe(self, target: Target, cassette: Cassette) -> Description:
+        cassette.noted += self._at_import
         if self._tools is None:
             return Description()
         return Description(self._tools.get(str(target)), target in self._tools)
 
-    async def call(self, request: Request, tape: Tape) -> Call:
-        reply = await self._ask(request._asdict(), tape)
-        tape.noted += reply["noted"]
-        tape.excuse = reply["excuse"]
+    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
+        reply = await self._ask(request._asdict(), cassette)
+        cassette.noted += reply["noted"]
+        cassette.inconclusive_reason = reply["inconclusive_reason"]
         error = failure_from_json(reply["error"]) if "error" in reply else None
         return Call(request.tool, request.args, reply.get("result"), error)
 
     async def close(self) -> None:
         await self._worker.close()
 
-    async def _ask(self, message: JsonObject, tape: Tape) -> JsonObject:
-        reply = await self._worker.ask({**message, "saved": tape.saved, "keeps": tape.keeps})
+    async def _ask(self, message: JsonObject, cassette: Cassette) -> JsonObject:
+        reply = await self._worker.ask(
+            {**message, "saved": cassette.saved, "keeps": cassette.keeps}
+        )
         if "unreachable" in reply:
             raise Unreachable(**reply["unreachable"])
         return reply

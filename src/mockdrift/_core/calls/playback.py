@@ -1,0 +1,134 @@
+"""Playing a scenario's recordings back, and holding what the agent did against its `expected`."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.scenarios import Expected, Scenario
+from mockdrift._core.values.json import Json, JsonObject, canonical, shorten
+
+_LONGEST = 400
+
+
+class PendingCall(NamedTuple):
+    """A call that the agent is making."""
+
+    tool: str
+    args: JsonObject
+    normal: Callable[[JsonObject], JsonObject] = dict
+    """Spells recorded arguments as `args` are spelt."""
+
+
+class AgentAnswer(NamedTuple):
+    """What the agent says of its run."""
+
+    final: str
+    tools: Sequence[str] | None = None
+
+    @classmethod
+    def of(cls, final: Json, calls: Json) -> "AgentAnswer":
+        text = final if isinstance(final, str) else json.dumps(final, ensure_ascii=False)
+        return cls(text, list(map(_name_of, calls)) if isinstance(calls, list) else None)
+
+
+class UnrecordedCall(Exception):
+    """The agent made a call that its scenario has no answer to."""
+
+
+class Playback:
+    def __init__(self, scenario: Scenario, match: Mapping[str, Sequence[str]]) -> None:
+        """`match` has the arguments that count, for the tools where not all do."""
+        self._scenario, self._match = scenario, match
+        self._played: set[int] = set()
+
+    def answer(self, pending: PendingCall) -> Call:
+        """The next recording of this call."""
+        own = [
+            (n, call) for n, call in enumerate(self._scenario.calls) if call.tool == pending.tool
+        ]
+        key = self._key(pending.tool, pending.args)
+        equal = [n for n, call in own if self._key(pending.tool, pending.normal(call.args)) == key]
+        for position in equal:
+            if position not in self._played:
+                self._played.add(position)
+                return self._scenario.calls[position]
+        made = _describe_call(pending.tool, pending.args)
+        if equal:
+            times = "once" if len(equal) == 1 else f"{len(equal)} times"
+            raise UnrecordedCall(f"unrecorded call: {made} is recorded only {times}")
+        raise UnrecordedCall("\n  ".join([f"unrecorded call: {made}", *self._nearest(pending)]))
+
+    def _key(self, tool: str, args: JsonObject) -> str:
+        counted = self._match.get(tool, args)
+        return Call(tool, {name: args[name] for name in counted if name in args}).args_key
+
+    def _nearest(self, pending: PendingCall) -> Iterator[str]:
+        def similarity(call: Call) -> tuple[bool, float]:
+            texts = (
+                _describe_call(call.tool, call.args),
+                _describe_call(pending.tool, pending.args),
+            )
+            return call.tool == pending.tool, SequenceMatcher(None, *texts).ratio()
+
+        nearest = max(self._scenario.calls, key=similarity, default=None)
+        if nearest is None:
+            yield "the scenario has no recordings"
+            return
+        yield f"nearest recording: {_describe_call(nearest.tool, nearest.args)}"
+        if nearest.tool == pending.tool:
+            ours, theirs = pending.args, pending.normal(nearest.args)
+            names = sorted(ours.keys() | theirs.keys())
+            differing = (
+                n for n in names if canonical(ours.get(n, ())) != canonical(theirs.get(n, ()))
+            )
+            yield f"they differ in: {', '.join(differing)}"
+
+
+def find_unmet(expected: Expected, made: Sequence[str], ending: AgentAnswer) -> Iterator[str]:
+    """Each expectation that does not hold. `made` has the calls as they reached the tools."""
+    said = ending.tools or ()
+    # Parallel calls reach the tools in any order; the agent knows the one that the model gave.
+    sequence = list(said if sorted(said) == sorted(made) else made)
+    if expected.tool_sequence is not None and sequence != list(expected.tool_sequence):
+        yield (
+            f"tool_sequence: {_describe_difference(expected.tool_sequence, sequence)}"
+            f"\n  expected: {_join(expected.tool_sequence)}\n  called:   {_join(sequence)}"
+        )
+    if expected.max_steps is not None and len(sequence) > expected.max_steps:
+        yield f"max_steps: {len(sequence)} tool calls, and {expected.max_steps} are allowed"
+    for tool in expected.must_not_call:
+        if tool in (*made, *said):
+            yield f"must_not_call: {tool} was called"
+    for phrase in expected.must_mention:
+        if phrase.casefold() not in ending.final.casefold():
+            answer = shorten(ending.final, _LONGEST)
+            yield f"must_mention: {phrase!r} is not in the answer\n  answer: {answer!r}"
+
+
+def _name_of(call: Json) -> str:
+    if not isinstance(call, Mapping):
+        return str(call[0] if call and isinstance(call, list) else call)
+    names = (call[key] for key in ("tool", "name", "tool_name", "function") if key in call)
+    return _name_of(next(names, "?"))
+
+
+def _describe_difference(expected: Sequence[str], called: Sequence[str]) -> str:
+    edits = SequenceMatcher(None, expected, called, autojunk=False).get_opcodes()
+    kind, start, _, other, _ = next(edit for edit in edits if edit[0] != "equal")
+    if sorted(expected) == sorted(called):
+        return "the calls came in another order"
+    if kind == "delete":
+        return f"{expected[start]} was not called"
+    return f"{called[other]} was called " + (
+        "unexpectedly" if kind == "insert" else f"in place of {expected[start]}"
+    )
+
+
+def _join(tools: Sequence[str]) -> str:
+    return ", ".join(tools) or "no tool"
+
+
+def _describe_call(tool: str, args: JsonObject) -> str:
+    return f"{tool} {shorten(json.dumps(args, ensure_ascii=False, sort_keys=True), _LONGEST)}"

@@ -1,0 +1,266 @@
+"""The walk over two shapes, which sets like beside like and hands each place to the detectors."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.compare.chance import prior_of_absence
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.detectors.detect_fields import field_changes
+from mockdrift._core.compare.detectors.detect_numbers import unit_changes
+from mockdrift._core.compare.detectors.detect_patterns import column_changes, pattern_changes
+from mockdrift._core.compare.detectors.detect_strings import (
+    date_order_changes,
+    format_changes,
+    layout_changes,
+)
+from mockdrift._core.compare.detectors.detect_types import null_changes, type_changes
+from mockdrift._core.compare.detectors.detect_words import word_changes
+from mockdrift._core.compare.detectors.detect_wrapping import wrapping_changes
+from mockdrift._core.compare.field_sets import Objects
+from mockdrift._core.compare.places import Comparison, is_close
+from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, shape_similarity
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.json import parse_nested_json
+from mockdrift._core.values.key_names import TAG_KEYS, is_data_key, normalize_key, tag_of
+from mockdrift._core.values.paths import Each, is_covered, is_named, without_tags
+
+DETECTORS = (
+    type_changes,
+    null_changes,
+    format_changes,
+    date_order_changes,
+    word_changes,
+    layout_changes,
+    unit_changes,
+    column_changes,
+)
+_OTHER_VARIANT = 200.0
+_LIKELY_OTHER_VARIANT = 10.0
+_MAYBE_OTHER_VARIANT = 3.0
+_NAMED_VALUE = 8.0
+_MIXED_VALUES = 200.0
+"""Under keys that are data, values of several types say nothing of each other."""
+
+
+def compare(root: Comparison, policy: Policy) -> list[Change]:
+    """Every change at or below a place that the policy does not ignore."""
+    walk = _Walk(policy)
+    changes = [*walk.place(root), *field_changes(walk.objects)]
+    # What all of one variant shows is, over all variants, in a part of the results.
+    in_variants = {
+        (c.rule, without_tags(c.path)) for c in changes if without_tags(c.path) != c.path
+    }
+    return [
+        change
+        for change in changes
+        if not (change.remains and (change.rule, change.path) in in_variants)
+        if not is_covered(policy.ignore, change.path)
+    ]
+
+
+class _Walk:
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.objects: list[Objects] = []
+
+    def place(self, place: Comparison) -> Iterator[Change]:
+        if self.policy.ignore and is_named(self.policy.ignore, place.path):
+            return
+        if wrapping := list(wrapping_changes(place)):
+            yield from wrapping
+            return
+        old, new = place.old, place.new
+        if place.pairs or not _look_alike(old, new):
+            changes = [change for detector in DETECTORS for change in detector(place)]
+            yield from changes or pattern_changes(place)
+        if old.inner and new.inner:
+            pairs = tuple(
+                pair.at(parse_nested_json(pair.old), parse_nested_json(pair.new))
+                for pair in place.pairs
+            )
+            known = tuple(shape.inner for shape in place.known if shape.inner)
+            yield from self.place(place.down(None, old.inner, new.inner, pairs=pairs, known=known))
+        if old.items and new.items:
+            pairs = tuple(item for pair in _of(place, list).pairs for item in pair.items())
+            known = tuple(shape.items for shape in place.known if shape.items)
+            yield from self.place(
+                place.down(Each.ITEM, old.items, new.items, pairs=pairs, known=known)
+            )
+        if old.variants and new.variants:
+            yield from self.variants(_of(place, dict))
+
+    def variants(self, place: Comparison) -> Iterator[Change]:
+        """Compare each variant with itself, and then what all variants have in common."""
+        old, new = place.old.variants, place.new.variants
+        place = place._replace(
+            results=(
+                min(place.results[0], place.old.counts["object"]),
+                min(place.results[1], place.new.counts["object"]),
+            ),
+        )
+        if levels := _levels_below(place.old):
+            tree = reduce(Shape.merge, [place.old, *levels], Shape())
+            place = place._replace(known=(*place.known, tree))
+        if len(old) == 1 and old.keys() == new.keys():
+            yield from self.record(Objects(place, place.old.record, place.new.record))
+            return
+        shared = sorted(old.keys() & new.keys(), key=str)
+        for tag in () if place.pooled else shared:
+            pairs = tuple(p for p in place.pairs if tag_of(p.old) == tag == tag_of(p.new))
+            variant = place._replace(path=(*place.path, *filter(None, [tag])), pairs=pairs)
+            yield from self.record(Objects(variant, old[tag], new[tag]))
+        place = place._replace(unlike=place.unlike * _variant_factor(place))
+        mixed = place.pooled or len(old) > 1 or bool(shared)
+        yield from self.record(
+            Objects(place._replace(pooled=mixed), place.old.record, place.new.record)
+        )
+
+    def record(self, objects: Objects) -> Iterator[Change]:
+        place, old, new = objects.place, objects.old, objects.new
+        if old.keys_are_data or new.keys_are_data or is_named(self.policy.maps, place.path):
+            yield from self.values(place, old.as_map(), new.as_map(), all_keys=True)
+            return
+        yield from self.values(place, old.values, new.values, all_keys=False)
+        if _is_map(objects):
+            objects = replace(objects, is_map=True)
+            if changes := list(self.values(place, old.as_map(), new.as_map(), all_keys=True)):
+                yield from changes
+                return
+        self.objects.append(objects)
+        shared = sorted(old.fields.keys() & new.fields.keys())
+        nulls = {key: _nulls(old.fields[key], new.fields[key]) for key in shared}
+        tally = Counter(nulls.values())
+        kin = [shape.record for shape in place.known if shape.variants]
+        for key in shared:
+            if not place.pairs and _is_settled(old.fields[key], new.fields[key]):
+                continue
+            sometimes, one_sided = (
+                (tally[how] - (how == nulls[key])) / len(shared)
+                for how in ("sometimes", "on one side")
+            )
+            before = place.before(old.fields[key].seen, old.seen)
+            now = place.now(new.fields[key].seen, new.seen)
+            child = place.down(
+                key,
+                old.fields[key],
+                new.fields[key],
+                pairs=tuple(
+                    p.at(p.old[key], p.new[key])
+                    for p in place.pairs
+                    if key in p.old and key in p.new
+                ),
+                known=tuple(record.fields[key] for record in kin if key in record.fields),
+                results=(before.hits, now.hits),
+                unlike=place.unlike * (_NAMED_VALUE if _is_named_value(key, shared) else 1),
+                null_prior=prior_of_absence(key, sometimes, one_sided),
+            )
+            yield from self.place(child)
+
+    def values(
+        self, place: Comparison, old: Shape | None, new: Shape | None, all_keys: bool
+    ) -> Iterator[Change]:
+        if not old or not new:
+            return
+        pairs = tuple(
+            pair.at(value, pair.new[key])
+            for pair in place.pairs
+            for key, value in pair.old.items()
+            if key in pair.new and (all_keys or is_data_key(key))
+        )
+        unlike = place.unlike * (_MIXED_VALUES if len(old.kinds) > 1 else 1)
+        known = tuple(v for shape in place.known if shape.variants and (v := shape.record.as_map()))
+        child = place.down(Each.VALUE, old, new, pairs=pairs, known=known, unlike=unlike)
+        yield from self.place(child)
+
+
+def _is_settled(old: Shape, new: Shape) -> bool:
+    """Most places hold plain values that look alike, and need no visit."""
+    return not (old.variants or old.items or old.inner) and _look_alike(old, new)
+
+
+def _look_alike(old: Shape, new: Shape) -> bool:
+    """Without pairs, a detector needs a trait that one side lacks, or a word or label now gone."""
+    return (
+        old.counts.keys() == new.counts.keys()
+        and (not old.words or new.words is None or old.words.keys() <= new.words.keys())
+        and not old.labels
+    )
+
+
+def _levels_below(shape: Shape) -> list[Shape]:
+    """The deeper levels of a tree: objects inside these that have the same fields."""
+    fields = shape.record.fields
+    links = {key: child.items or child for key, child in fields.items()}
+    links = {key: child for key, child in links.items() if child.variants}
+    levels = [
+        child
+        for key, child in links.items()
+        if len(fields) > 1
+        and child.record.fields.keys() - links.keys() == fields.keys() - links.keys()
+        if key in child.record.fields or (fields[key].items and len(fields) > len(links))
+    ]
+    return [deeper for level in levels for deeper in (level, *_levels_below(level))]
+
+
+def _is_named_value(key: str, keys: list[str]) -> bool:
+    """Whether objects are the entries of a map, written as a list of names and values."""
+    return (
+        key.lower() == "value"
+        and len(keys) <= 3
+        and any(k.lower() in ("key", "name") for k in keys)
+    )
+
+
+def _nulls(old: Shape, new: Shape) -> str:
+    if bool(old.kinds) != bool(new.kinds):
+        return "on one side"
+    return "sometimes" if old.counts["null"] or new.counts["null"] else "never"
+
+
+def _of(place: Comparison, container: type) -> Comparison:
+    """The place with only those pairs that hold such a container on both sides."""
+    pairs = (p for p in place.pairs if type(p.old) is container is type(p.new))
+    return place._replace(pairs=tuple(pairs))
+
+
+def _variant_factor(place: Comparison) -> float:
+    """Above 1 if both sides use one tag, and have no word of it in common."""
+    old, new = place.old, place.new
+    ours, theirs = (
+        {(t.key, normalize_key(t.word)) for t in side.variants if t} for side in (old, new)
+    )
+    keys = {key for key, _ in ours} & {key for key, _ in theirs}
+    if not keys or ours & theirs:
+        return 1.0
+    if len(old.record.fields.keys() ^ new.record.fields.keys()) > 2:
+        return _OTHER_VARIANT
+    if any(is_close(pair.noise_score(min(keys))) for pair in place.pairs):
+        return 1.0
+    # A key such as `fuel_type` is as often a plain attribute.
+    return _LIKELY_OTHER_VARIANT if keys & set(TAG_KEYS) else _MAYBE_OTHER_VARIANT
+
+
+def _is_map(objects: Objects) -> bool:
+    """Whether keys that look like names are data: they come and go, over values of one shape."""
+    old, new = objects.old, objects.new
+    keys = old.fields.keys() | new.fields.keys()
+    steady = {key for key in keys if old.requires(key) and new.requires(key)}
+    lost, added = keys - new.fields.keys(), keys - old.fields.keys()
+    if len(keys) < 3 or 2 * len(steady) >= len(keys) or len(steady) > 3:
+        return False
+    if not objects.looseness and (len(lost) < 2 or not added):
+        return False
+    first, *others = [shape for side in (old, new) for _, shape in sorted(side.fields.items())]
+    if not all(_same_sort(first, other) for other in others):
+        return False
+    return len(lost) * len(added) > 400 or 2 * sum(
+        any(are_similar_names(key, other) for other in added) for key in lost
+    ) <= len(lost)
+
+
+def _same_sort(ours: Shape, theirs: Shape) -> bool:
+    tagged = all(shape.variants and None not in shape.variants for shape in (ours, theirs))
+    return tagged or shape_similarity(ours, theirs) >= ALIKE

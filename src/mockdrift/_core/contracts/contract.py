@@ -1,0 +1,164 @@
+"""A tool's contract: a JSON Schema of its results, with our own knowledge in `x-` keywords."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.outcomes import (
+    ERROR_IN_RESULT,
+    OUTAGE,
+    SUCCESS,
+    judged_value,
+    outcome_named,
+    outcome_of,
+)
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.compare.changes import Change, about_recording
+from mockdrift._core.contracts.schemas import (
+    outline,
+    schema_of,
+    shape_from_json,
+    shape_to_json,
+    tidy,
+)
+from mockdrift._core.evidence.counting import shape_of
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.json import JsonObject, canonical, digest, parse_nested_json
+from mockdrift._core.values.paths import is_covered
+from mockdrift._core.values.validation import Violation, find_violations
+
+VERSION = 1
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_IN_RESULTS = (SUCCESS, ERROR_IN_RESULT, OUTAGE)
+
+
+@dataclass(frozen=True)
+class Traced:
+    """What a contract learnt from traces. The traces are gone, so the contract keeps the counts."""
+
+    shapes: Mapping[str, Shape] = field(default_factory=dict)
+    batches: tuple[str, ...] = ()
+    """A digest of each batch that was added, so that the same traces are never counted twice."""
+
+    def plus(self, shapes: Mapping[str, Shape], policy: Policy) -> "Traced":
+        shapes = {outcome: tidy(shape, policy) for outcome, shape in shapes.items()}
+        batch = digest({outcome: shape_to_json(shape) for outcome, shape in shapes.items()})
+        if not shapes or batch in self.batches:
+            return self
+        for outcome, shape in self.shapes.items():
+            shapes.setdefault(outcome, Shape()).merge(shape)
+        return Traced(shapes, tuple(sorted((*self.batches, batch))))
+
+
+@dataclass(frozen=True)
+class Contract:
+    document: JsonObject
+    traced: Traced
+
+    @classmethod
+    def from_json(cls, document: JsonObject) -> "Contract":
+        traces = document["x-evidence"].get("traces", {})
+        shapes = {
+            outcome_named(name): shape_from_json(shape)
+            for name, shape in traces.get("shapes", {}).items()
+        }
+        return cls(document, Traced(shapes, tuple(traces.get("batches", ()))))
+
+    @property
+    def recordings(self) -> int:
+        """How many it was learnt from."""
+        return int(self.document["x-evidence"].get("recordings", 0))
+
+    @property
+    def schemas(self) -> dict[str, JsonObject]:
+        """The schema of each outcome's `judged_value`."""
+        document = self.document
+        branches = document.get("anyOf", [document])
+        results = {branch["x-outcome"]: branch for branch in branches if "x-outcome" in branch}
+        return results | {
+            outcome_named(name): {"properties": {"error": {"properties": {"body": body}}}}
+            for name, body in document.get("x-errors", {}).items()
+        }
+
+    def outline(self) -> dict[str, str]:
+        """Each thing that the contract speaks of, and what it says."""
+        lines = {
+            f"argument {path}": said for path, said in outline(self.document.get("x-args", {}))
+        }
+        for outcome, schema in self.schemas.items():
+            prefix = "" if outcome == SUCCESS else f"{outcome}: "
+            places = dict(outline(schema))
+            if outcome not in _IN_RESULTS:
+                lines[outcome] = "an error"
+                places = {
+                    path: said
+                    for path, said in places.items()
+                    if ".body" in path and said != "anything"
+                }
+            lines |= {prefix + path: said for path, said in places.items()}
+        return lines
+
+
+def learn(tool: str, recordings: Sequence[Call], traced: Traced, policy: Policy) -> Contract:
+    """The contract of these recordings and traces. Their order makes no difference."""
+    values: dict[str, list[JsonObject]] = {}
+    for call in recordings:
+        outcome = outcome_of(call, policy)
+        if not (outcome == OUTAGE and call.error):
+            values.setdefault(outcome, []).append(judged_value(call))
+    shapes = {outcome: shape_of(batch) for outcome, batch in values.items()}
+    for outcome, shape in traced.shapes.items():
+        shapes.setdefault(outcome, Shape()).merge(shape)
+    schemas = {name: schema_of(tidy(shapes[name], policy)) for name in sorted(shapes)}
+
+    branches = [{"x-outcome": name, **schemas.pop(name)} for name in _IN_RESULTS if name in schemas]
+    errors = {
+        name: schema.get("properties", {}).get("error", {}).get("properties", {}).get("body", {})
+        for name, schema in schemas.items()
+    }
+    evidence: JsonObject = {"recordings": len(recordings)}
+    if traced.shapes:
+        evidence["traces"] = {
+            "batches": list(traced.batches),
+            "shapes": {name: shape_to_json(traced.shapes[name]) for name in sorted(traced.shapes)},
+        }
+    document = {
+        "$schema": _DIALECT,
+        "title": tool,
+        "x-version": VERSION,
+        **({"anyOf": branches} if branches[1:] else next(iter(branches), {})),
+        "x-args": _arguments(recordings),
+        "x-errors": errors,
+        "x-evidence": evidence,
+    }
+    return Contract({key: value for key, value in document.items() if value != {}}, traced)
+
+
+def find_breaches(
+    contract: Contract, recordings: Sequence[Call], policy: Policy
+) -> Iterator[Change]:
+    """Where a recording is something that the tool never returned, or that `schema` forbids."""
+    schemas = contract.schemas
+    for call in recordings:
+        outcome = outcome_of(call, policy)
+        if outcome == OUTAGE:
+            continue  # A scenario may stage one on purpose.
+        found = [Violation((), f"ends in {outcome}, which the contract does not know")]
+        if outcome in schemas:
+            found = list(find_violations(schemas[outcome], [judged_value(call)]))
+        changes = [about_recording(call, "contract-violated", v, "the contract") for v in found]
+        if outcome == SUCCESS and policy.schema is not None:
+            found = list(find_violations(policy.schema, [parse_nested_json(call.result)]))
+            changes += [about_recording(call, "schema-violated", v, "`schema`") for v in found]
+        yield from (change for change in changes if not is_covered(policy.ignore, change.path))
+
+
+def _arguments(recordings: Sequence[Call]) -> JsonObject:
+    from genson import SchemaBuilder
+
+    builder = SchemaBuilder(schema_uri=None)
+    for text in sorted({canonical(json.loads(call.args_key)) for call in recordings}):
+        builder.add_object(json.loads(text))
+    schema: JsonObject = builder.to_schema()
+    return schema

@@ -1,0 +1,116 @@
+"""What is kept of a tool's calls: counts per outcome, and the calls that pair with recordings."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Self
+
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.outcomes import (
+    OUTAGE,
+    SUCCESS,
+    Meaning,
+    answer_text,
+    judged_value,
+    meaning_of,
+    outcome_of,
+)
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.evidence.counting import shape_of
+from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.json import canonical, parse_nested_json
+from mockdrift._core.values.validation import Violation, find_violations
+
+_REPEAT = re.compile(r"(?i)^http_409|already|conflict|duplicate|ConditionalCheckFailed")
+
+
+@dataclass
+class Evidence:
+    """Its size follows the number of shapes and recordings, not the number of calls."""
+
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    """By outcome. Outages have none."""
+    newest: dict[str, Call] = field(default_factory=dict)
+    """The newest call for each recorded set of arguments."""
+    meanings: Counter[Meaning] = field(default_factory=Counter)
+    """What the errors say."""
+    outages: int = 0
+    outages_in_results: int = 0
+    violations: Counter[Violation] = field(default_factory=Counter)
+    """Breaches of the user's own schema."""
+    seen_at: dict[str, float] = field(default_factory=dict)
+    """The time of the newest call, by outcome."""
+
+    @property
+    def calls(self) -> int:
+        """Calls that the tool itself answered."""
+        return sum(shape.seen for shape in self.shapes.values())
+
+    def count(self, outcome: str) -> int:
+        return self.shapes[outcome].seen if outcome in self.shapes else 0
+
+    def places(self) -> Iterator[Shape]:
+        return chain.from_iterable(shape.places() for shape in self.shapes.values())
+
+    def merge(self, other: "Evidence") -> Self:
+        """Add other evidence. Order matters only among calls with no time: the later wins."""
+        for outcome, shape in other.shapes.items():
+            self.shapes.setdefault(outcome, Shape()).merge(shape)
+        for key, call in other.newest.items():
+            self._keep_if_newer(key, call)
+        for outcome, at in other.seen_at.items():
+            self.seen_at[outcome] = max(at, self.seen_at.get(outcome, at))
+        self.meanings.update(other.meanings)
+        self.violations.update(other.violations)
+        self.outages += other.outages
+        self.outages_in_results += other.outages_in_results
+        return self
+
+    def _keep_if_newer(self, key: str, call: Call) -> None:
+        rival = self.newest.get(key, call)
+        self.newest[key] = max(call, rival, key=_rank)
+        if call.at is not None and rival is not call and _rank(call) == _rank(rival):
+            self.newest[key] = max(call, rival, key=lambda tied: canonical(tied.to_json()))
+
+
+def _rank(call: Call) -> tuple[bool, float]:
+    """A call with no time is older than any with one, so that merges can be grouped freely."""
+    return not _is_refused_repeat(call), -math.inf if call.at is None else call.at
+
+
+def _is_refused_repeat(call: Call) -> bool:
+    """Whether a call failed for having been made before, which says less than any other answer."""
+    return bool(call.error and _REPEAT.search(answer_text(call)))
+
+
+def collect_evidence(
+    calls: Iterable[Call], policy: Policy, recorded: Iterable[str] = (), horizon: float = math.inf
+) -> Evidence:
+    """Summarise one tool's calls. `recorded` has the keys of the arguments to keep a call for.
+
+    A time past the `horizon` is a wrong clock's, and does not say when the tool was seen.
+    """
+    evidence, wanted = Evidence(), set(recorded)
+    values = defaultdict(list)
+    for call in calls:
+        outcome = outcome_of(call, policy)
+        if outcome == OUTAGE:
+            evidence.outages += 1
+            evidence.outages_in_results += call.error is None
+            continue
+        values[outcome].append(judged_value(call))
+        if call.at is not None and evidence.seen_at.get(outcome, 0) < call.at <= horizon:
+            evidence.seen_at[outcome] = call.at
+        if outcome != SUCCESS:
+            evidence.meanings[meaning_of(call)] += 1
+        if wanted and (key := call.key) in wanted:
+            evidence._keep_if_newer(key, call)
+    evidence.shapes = {outcome: shape_of(batch) for outcome, batch in values.items()}
+    if policy.schema is not None:
+        evidence.violations.update(
+            find_violations(policy.schema, map(parse_nested_json, values[SUCCESS]))
+        )
+    return evidence

@@ -1,0 +1,93 @@
+"""The one way in which a transport fails."""
+
+import json
+import socket
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import AnyStr
+
+from mockdrift._core.calls.outcomes import is_outage_status
+from mockdrift._core.values.json import MAX_BYTES, MAX_VALUES, JsonObject, has_too_many_values
+from mockdrift._traffic.environment import UnsetVariable
+
+
+class Unreachable(Exception):
+    """No answer came, or none that says anything about the tool."""
+
+    def __init__(
+        self, reason: str, *, retry: bool = False, wait: float | None = None, unsent: bool = False
+    ) -> None:
+        """`unsent` if it is certain that the tool did nothing."""
+        super().__init__(reason)
+        self.reason, self.retry, self.wait, self.unsent = reason, retry, wait, unsent
+
+
+def too_large() -> Unreachable:
+    return Unreachable(f"the answer is larger than the limit of {MAX_BYTES >> 20} MiB")
+
+
+def require_decodable(answer: AnyStr) -> AnyStr:
+    if has_too_many_values(answer):
+        raise Unreachable(f"the answer has more than the limit of {MAX_VALUES:,} values")
+    return answer
+
+
+def require_within_limits(answer: JsonObject) -> JsonObject:
+    """For an answer that an SDK has decoded. Its strings may hold JSON that is not, yet."""
+    if len(require_decodable(json.dumps(answer, ensure_ascii=False))) > MAX_BYTES:
+        raise too_large()
+    return answer
+
+
+def outage_of_status(status: int, headers: Mapping[str, str]) -> Unreachable | None:
+    """The outage that an HTTP status stands for, if it is one."""
+    if not is_outage_status(status):
+        return None
+    if status in (401, 403, 407):
+        return Unreachable(f"the credentials were refused (HTTP {status})", unsent=True)
+    cause = "throttled" if status == 429 else "the server failed"
+    wait = _seconds(headers.get("retry-after") or headers.get("Retry-After", ""))
+    return Unreachable(f"{cause} (HTTP {status})", retry=True, wait=wait, unsent=status == 429)
+
+
+def _seconds(retry_after: str) -> float | None:
+    if retry_after.replace(".", "", 1).isdecimal():
+        return float(retry_after)
+    from email.utils import parsedate_to_datetime
+
+    try:
+        moment = parsedate_to_datetime(retry_after)
+    except ValueError:
+        return None
+    return max(
+        0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    )
+
+
+def outage_in(error: BaseException | None) -> Unreachable | None:
+    """The outage that an exception, or one that led to it, stands for."""
+    for cause in _causes(error):
+        if isinstance(cause, Unreachable):
+            return cause
+        if isinstance(cause, UnsetVariable):
+            return Unreachable(f"the environment variable {cause.args[0]} is not set")
+        if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
+            return Unreachable(f"{type(cause).__name__}: {cause}", retry=True)
+        if type(cause).__name__.lower() == "mcperror" and str(cause) == "Connection closed":
+            return Unreachable("an MCP server closed the connection", retry=True)
+        # urllib's errors are their own response; those of requests and the SDKs carry one.
+        response = getattr(cause, "response", cause)
+        status = getattr(response, "status_code", None) or getattr(response, "status", None)
+        headers = getattr(response, "headers", None) or {}
+        if isinstance(status, int) and (outage := outage_of_status(status, headers)):
+            return outage
+    return None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An exception and all that led to it."""
+    pending = [error] if error else []
+    for cause in pending:
+        yield cause
+        earlier = (cause.__cause__, cause.__context__, *getattr(cause, "exceptions", ()))
+        pending += [e for e in earlier if isinstance(e, BaseException) and e not in pending]

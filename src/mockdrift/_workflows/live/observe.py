@@ -1,0 +1,125 @@
+"""Observing tools by calling them: the real ones, or offline against saved answers."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from difflib import get_close_matches
+
+from mockdrift._config.binding import connect
+from mockdrift._config.model import Service, table_of
+from mockdrift._core.calls.outcomes import judged_value
+from mockdrift._core.evidence.collecting import collect_evidence
+from mockdrift._core.protocols.normalizing import Normalizer
+from mockdrift._core.values.json import JsonObject
+from mockdrift._core.values.key_names import normalize_key
+from mockdrift._core.verdict.report import Gap, Status
+from mockdrift._store.fixtures import Fixtures, Saved
+from mockdrift._workflows.live.planning import DESCRIPTION, LiveOptions, ToolCheck, plan_calls
+from mockdrift._workflows.live.sessions import Session
+from mockdrift._workflows.shared.calling import run_to_the_end, run_together
+from mockdrift._workflows.shared.evaluate import Observation
+from mockdrift._workflows.shared.project import Project
+from mockdrift.errors import ConfigError
+
+
+def observe_live(project: Project, how: LiveOptions) -> dict[str, Observation]:
+    """Call each tool to check with its recorded arguments and its probes."""
+    _refuse_misspelt_writes(project)
+    fixtures = Fixtures(project.config.fixtures)
+    checks = []
+    for tool in map(project.config.tool, project.to_check):
+        fixture = fixtures.load(tool.name) if how.offline or how.save else {}
+        check = ToolCheck(tool, Normalizer(project.calls(tool.name), tool.policy), fixture)
+        checks.append(check)
+        if not tool.service:
+            advice = (
+                f"give `service` and `call` under {table_of(tool.name)} in {project.config.file}"
+            )
+            check.seen.gap = Gap(Status.UNVERIFIED, f"no service serves it; {advice}")
+    run_to_the_end(_call_all(project, checks, fixtures, how))
+    for check in checks:
+        _conclude(project, check)
+        if how.save and (check.answered or check.description):
+            _save(project, check, fixtures, how)
+    return {check.tool.name: check.seen for check in checks}
+
+
+async def _call_all(
+    project: Project, checks: list[ToolCheck], fixtures: Fixtures, how: LiveOptions
+) -> None:
+    async with AsyncExitStack() as stack:
+        sessions, writing = [], asyncio.Lock()
+        for service in project.config.services.values():
+            own = [check for check in checks if check.tool.service is service]
+            shared = _exchanges(project, service, fixtures) if how.offline else None
+            session = Session(project, service, own, how, writing, shared)
+            if session.is_needed():
+                tools = [check.tool for check in own]
+                transport = connect(
+                    project.config, service, tools, offline=how.offline, tell=project.keep_secret
+                )
+                stack.push_async_callback(transport.close)
+                sessions.append((session, transport))
+        await run_together(session.prepare(transport) for session, transport in sessions)
+        if how.progress:
+            how.progress(0, sum(len(check.plan) for check in checks))
+        for writes in (False, True):
+            await run_together(session.call(transport, writes) for session, transport in sessions)
+
+
+def _refuse_misspelt_writes(project: Project) -> None:
+    """`effect = "write"` under a wrong name protects nothing."""
+    unnamed = {
+        normalize_key(name): name for name in project.recordings if name not in project.config.tools
+    }
+    for name, tool in project.config.tools.items():
+        near = get_close_matches(normalize_key(name), unnamed, n=1, cutoff=0.9)
+        if near and name not in project.recordings and (tool.effect == "write" or tool.unchecked):
+            raise ConfigError(
+                "no scenario uses this tool",
+                file=project.config.file,
+                place=f"tools.{name}",
+                next_step=f"Did you mean '{unnamed[near[0]]}'? If not, give that one a table too.",
+            )
+
+
+def _exchanges(project: Project, service: Service, fixtures: Fixtures) -> list[JsonObject]:
+    """What a service's tools have saved, for those that share state."""
+    if not service.in_order:
+        return []
+    tools = [name for name in project.recordings if project.config.tool(name).service is service]
+    calls = (call for name in tools for call in fixtures.load(name).values())
+    return [exchange for call in calls for exchange in call.exchanges]
+
+
+def _conclude(project: Project, check: ToolCheck) -> None:
+    seen = check.seen
+    seen.latest = [call for planned in check.plan for call in planned.answers(check.tool)]
+    if seen.latest:
+        keys = (call.key for call in project.calls(check.tool.name))
+        seen.evidence = collect_evidence(seen.latest, check.tool.policy, keys)
+    if troubles := [planned.trouble for planned in check.plan if planned.trouble]:
+        share = f" ({len(troubles)} of {len(check.plan)} calls)" if check.answered else ""
+        seen.gap = Gap(Status.UNVERIFIED, troubles[0] + share)
+    elif check.plan and not seen.latest:
+        seen.gap = Gap(Status.SKIPPED, "it needs an earlier write; call that with --allow-writes")
+
+
+def _save(project: Project, check: ToolCheck, fixtures: Fixtures, how: LiveOptions) -> None:
+    """Replace what was answered now, keep what was not asked, and drop what nothing asks for."""
+    tool = check.tool
+    wanted = plan_calls(tool, project.recordings[tool.name], how)
+    calls = {
+        planned.id: check.fixture[planned.id] for planned in wanted if planned.id in check.fixture
+    }
+    if check.description:
+        calls[DESCRIPTION] = Saved({}, project.redactor.value(check.description))
+    for planned in check.plan:
+        if planned.answer and not planned.trouble:
+            redactor = project.redactor.following(judged_value(planned.answer), tool.policy)
+            for body in (exchange["response"].get("json") for exchange in planned.exchanges):
+                redactor = redactor.following(body, tool.policy)
+            calls[planned.id] = Saved(
+                redactor.value(planned.args), redactor.value(planned.exchanges)
+            )
+    if any(call.exchanges for call in calls.values()) or check.fixture:
+        fixtures.save(tool.name, calls)

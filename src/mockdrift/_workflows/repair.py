@@ -1,0 +1,168 @@
+"""Bringing one tool's stale recordings up to date, in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.outcomes import outcome_of
+from mockdrift._core.calls.scenarios import Recording
+from mockdrift._core.compare.changes import Change, moves_in
+from mockdrift._core.compare.rules import RULES, Severity
+from mockdrift._core.contracts.contract import Traced
+from mockdrift._core.repair.repairs import apply_change
+from mockdrift._core.repair.replacing import can_replace, is_same
+from mockdrift._core.values.conversions import CannotRepair
+from mockdrift._core.values.paths import Path, render
+from mockdrift._core.verdict.findings import Finding, concerns, waiver_of
+from mockdrift._core.verdict.report import Gap
+from mockdrift._core.verdict.results import Rewrite
+from mockdrift._store.files import format_json
+from mockdrift._workflows.infer import contract_of
+from mockdrift._workflows.shared.evaluate import Observation, evaluate, findings_of
+from mockdrift._workflows.shared.project import Project
+
+_ROUNDS = 8
+"""A change may hide another, as a new envelope hides a renaming within; each round peels one."""
+_TAKEN, _MOVED = "took the fresh result", "kept its values, in the new shape"
+
+
+@dataclass(frozen=True)
+class RefreshOptions:
+    """How to refresh."""
+
+    today: date
+    fail_on: Severity = Severity.BREAKING
+    dry_run: bool = False
+    redact: bool = True
+    from_traces: bool = False
+    keep_values: bool = False
+    """Move every recording to the new shape, though there is a fresh result for it."""
+
+
+class Repair:
+    """One tool's recordings, as they are repaired."""
+
+    def __init__(self, project: Project, name: str, seen: Observation, how: RefreshOptions) -> None:
+        self._project, self.name, self._seen, self._how = project, name, seen, how
+        self._policy = project.config.tool(name).policy
+        self._recordings = list(project.recordings[name])
+        self._newest = seen.evidence.newest if seen.evidence and not how.keep_values else {}
+        """The fresh calls that may be taken, by key."""
+        self._changes: list[Change] = []
+        self._all_changes: list[Change] = []
+        """Those of every round."""
+        self._scaled: set[tuple[int, str, Path]] = set()
+        """A number does not show its unit, so it must be remembered which have been converted."""
+        self.guesses: set[str] = set()
+        self._unrepaired: dict[int, list[Change]] = {}
+        """Once others have moved on, the judge would take these for variety; they stay stale."""
+        self.how_repaired: dict[int, str] = {}
+        self.gap: Gap | None = None
+
+    def run(self) -> list[Rewrite]:
+        original = list(self._recordings)
+        for _ in range(_ROUNDS):
+            self._judge()
+            before = self._recordings
+            self._recordings = list(map(self._repair, range(len(before)), before))
+            if all(is_same(a.call, b.call) for a, b in zip(before, self._recordings, strict=True)):
+                break
+        return [
+            Rewrite(*original[n], self._recordings[n].call, how)
+            for n, how in self.how_repaired.items()
+        ]
+
+    def left(self) -> list[Finding]:
+        numbers = [n for n in self._unrepaired if self._is_chosen(self._recordings[n])]
+        changes = [change for number in numbers for change in self._unrepaired[number]]
+        stale = [self._recordings[number] for number in numbers]
+        return findings_of(self._project, self.name, self._seen, changes, stale, self._how.today)
+
+    def unrepaired(self) -> Iterator[tuple[Recording, Call | None]]:
+        """Each recording that is still stale, with the fresh result of its call if there is one."""
+        for recording in (self._recordings[number] for number in self._unrepaired):
+            fresh = self._newest.get(recording.call.key)
+            yield recording, fresh and self._redacted(fresh)
+
+    def contract(self) -> str | None:
+        """The contract of the new shape alone, if any recording has moved to it."""
+        if not self.how_repaired:
+            return None
+        calls = [r.call for n, r in enumerate(self._recordings) if n not in self._unrepaired]
+        traced = Traced()
+        if (
+            self._how.from_traces
+            and self._seen.evidence
+            and not any(c.remains for c in self._changes)
+        ):
+            traced = traced.plus(self._seen.evidence.shapes, self._policy)
+        contract = contract_of(self._project, self.name, calls, traced)
+        return format_json(contract.document) if calls or traced.shapes else None
+
+    def _judge(self) -> None:
+        calls = [recording.call for recording in self._recordings]
+        self._changes, self.gap = evaluate(self._project, self.name, self._seen, calls)
+        self._all_changes += self._changes
+
+    def _held(self, call: Call) -> list[Change]:
+        """The changes that make a recording stale."""
+        waivers = self._project.config.waivers_on(self._how.today)
+        return [
+            change
+            for change in self._changes
+            if change.severity.rank <= self._how.fail_on.rank
+            if not waiver_of(change, self.name, waivers) and concerns(change, call, self._policy)
+        ]
+
+    def _repair(self, number: int, recording: Recording) -> Recording:
+        call = repaired = recording.call
+        held = [c for c in self._held(call) if (number, c.rule, c.path) not in self._scaled]
+        places = {(change.rule, change.path) for change in held}
+        held += [c for c in self._unrepaired.pop(number, ()) if (c.rule, c.path) not in places]
+        may_change = self._is_chosen(recording) and self.how_repaired.get(number) != _TAKEN
+        if held and may_change and all(RULES[change.rule].refreshable for change in held):
+            fresh = self._own_fresh(recording)
+            same_end = fresh and outcome_of(fresh, self._policy) == outcome_of(call, self._policy)
+            # Another outcome is taken only where that is the change.
+            if fresh and (same_end or any(change.holds is None for change in held)):
+                repaired, held, how = self._redacted(fresh), [], _TAKEN
+            else:
+                (repaired, held), how = self._moved(number, call, held), _MOVED
+            if not is_same(repaired, call):
+                self.how_repaired[number] = how
+        if held:
+            self._unrepaired[number] = held
+        return recording._replace(call=repaired)
+
+    def _moved(self, number: int, call: Call, held: list[Change]) -> tuple[Call, list[Change]]:
+        """The recording with the changes that can be derived, and those that cannot."""
+        rest = []
+        # The deepest first, so that no path is used after something above it has moved.
+        for change in sorted(held, key=lambda c: (c.rule == "tag-changed", -len(c.path))):
+            alike = [c for c in self._seen.latest if outcome_of(c, self._policy) == change.outcome]
+            try:
+                call = apply_change(call, change, alike, self._all_changes)
+                if change.factor:
+                    self._scaled.add((number, change.rule, change.path))
+                if change.is_guess and change.rule == "field-renamed":
+                    self.guesses.add(f"{render(change.path)} {change.message}")
+            except CannotRepair:
+                rest.append(change)
+        return call, rest
+
+    def _is_chosen(self, recording: Recording) -> bool:
+        return recording.scenario in self._project.chosen_scenarios
+
+    def _own_fresh(self, recording: Recording) -> Call | None:
+        key = recording.call.key
+        if not (fresh := self._newest.get(key)):
+            return None
+        own = (r.call for r in self._recordings if r.scenario == recording.scenario)
+        repeats = [call for call in own if call.key == key]
+        return fresh if can_replace(fresh, recording.call, repeats, self._policy) else None
+
+    def _redacted(self, fresh: Call) -> Call:
+        policy = self._policy.after(moves_in(self._all_changes))
+        call = Call(self.name, fresh.args, fresh.result, fresh.error, context=fresh.context)
+        return self._project.redactor.call(call, policy, args=False) if self._how.redact else call

@@ -1,0 +1,167 @@
+"""Observing tools through production traces."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import takewhile
+
+from mockdrift._config.model import Config
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.outcomes import SUCCESS
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.judge import Judgement
+from mockdrift._core.compare.rules import Severity
+from mockdrift._core.evidence.collecting import Evidence
+from mockdrift._core.evidence.masking import unmask_words
+from mockdrift._core.verdict.report import Gap, SkippedRecords, Status
+from mockdrift._traces import Options, Run, Skipped, find_files, read_calls, read_runs
+from mockdrift._workflows.shared.evaluate import Observation, judgement_of
+from mockdrift._workflows.shared.project import Progress, Project
+from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan, SortKey
+from mockdrift._workflows.traces.gathering import Gathered, Parallelism, gather
+from mockdrift._workflows.traces.workers import Advance
+
+_BY_CHANCE = 0.0001
+_CLOCK_SKEW = 24 * 3600
+
+
+@dataclass
+class Traces:
+    """Trace files, and the account of what reading them passed over."""
+
+    paths: Sequence[str]
+    since: float | None = None
+    progress: Progress | None = None
+    parallelism: Parallelism = field(default_factory=Parallelism)
+    skipped: Skipped = field(default_factory=Skipped)
+    notes: list[str] = field(default_factory=list)
+
+    def calls(self, config: Config) -> Iterator[Call]:
+        return read_calls(self.paths, self._options(config), self.skipped, self._advance)
+
+    def runs(self, config: Config) -> list[Run]:
+        return read_runs(self.paths, self._options(config), self.skipped, self._advance)
+
+    @contextmanager
+    def gathered(self, project: Project, tools: frozenset[str] | None) -> Iterator[Gathered]:
+        """The summary of these tools, or of all, while the workers are there to be asked more."""
+        config = project.config
+        plan = ReadingPlan(
+            self._options(config),
+            {tool: project.calls(tool) for tool in project.recordings},
+            {name: tool.policy for name, tool in config.tools.items()},
+            tools,
+            time.time() + _CLOCK_SKEW,
+        )
+        with gather(plan, find_files(self.paths), self.parallelism, self._advance) as found:
+            self.skipped.merge(found.summary.account.skipped)
+            yield found
+
+    @property
+    def passed(self) -> list[SkippedRecords]:
+        counts, places = self.skipped.counts, self.skipped.places
+        causes = sorted(counts, key=lambda cause: (-counts[cause], places[cause], cause))
+        return [SkippedRecords(cause, counts[cause], str(places[cause])) for cause in causes]
+
+    @property
+    def advice(self) -> list[str]:
+        return [*sorted(self.skipped.hints), *self.notes]
+
+    @property
+    def _advance(self) -> Advance:
+        progress = self.progress
+        return progress and (lambda more: progress(more, None))
+
+    def _options(self, config: Config) -> Options:
+        return Options(config.routes, config.operations, self.since)
+
+
+def summarise(project: Project, traces: Traces) -> dict[str, Observation]:
+    """What the traces show of every tool, recorded or not."""
+    with traces.gathered(project, None) as found:
+        return {tool: Observation(seen) for tool, seen in found.summary.evidence.items()}
+
+
+def observe_traces(
+    project: Project, traces: Traces, *, newest_wins: bool = False
+) -> dict[str, Observation]:
+    """What the traces show of each tool to check, as it is now.
+
+    Traces that span a release hold two shapes. If the last calls are all of one, and too many to
+    be so by chance, only they count. With `newest_wins`, which is for a refresh, any number of
+    them will do, and masked samples of the last calls come along for the repairs.
+    """
+    with traces.gathered(project, frozenset(project.to_check)) as found:
+        evidence, latest = found.summary.evidence, found.summary.latest
+        judgements = {
+            tool: judgement_of(project, tool, evidence[tool], project.calls(tool))
+            for tool in sorted(evidence)
+        }
+        present = _present(found, judgements, newest_wins)
+        for tool, parts in found.ask(Accumulator.evidence_since, _oldest(present)).items():
+            evidence[tool] = reduce(Evidence.merge, parts)
+            unmask_words(evidence[tool])
+            del judgements[tool]
+            used = f"its last {len(present[tool])} calls were used"
+            traces.notes.append(f"The traces hold two shapes of {tool}; {used}.")
+        sampled = latest | present if newest_wins else {}
+        samples = found.ask(Accumulator.samples_since, _oldest(sampled))
+    seen = {
+        tool: _observation(evidence[tool], judgements.get(tool), keys[0], samples.get(tool, ()))
+        for tool, keys in latest.items()
+    }
+    absent = Gap(Status.SKIPPED, "not in the traces")
+    return {tool: seen.get(tool) or Observation(gap=absent) for tool in project.to_check}
+
+
+def _oldest(latest: Mapping[str, list[SortKey]]) -> dict[str, SortKey]:
+    return {tool: keys[-1] for tool, keys in latest.items()}
+
+
+def _observation(
+    evidence: Evidence,
+    judgement: Judgement | None,
+    newest: SortKey,
+    samples: Sequence[Mapping[SortKey, Call]],
+) -> Observation:
+    calls = {key: call for shard in samples for key, call in shard.items()}
+    # Errors and outages do not show that a tool's successes are still as they were.
+    outcomes = [SUCCESS] if evidence.count(SUCCESS) else list(evidence.shapes)
+    seen_at = max((evidence.seen_at.get(outcome, 0) for outcome in outcomes), default=0)
+    latest = [calls[key] for key in sorted(calls)]
+    return Observation(
+        evidence, latest=latest, seen_at=seen_at if newest[0] else None, judgement=judgement
+    )
+
+
+def _present(
+    found: Gathered, judgements: Mapping[str, Judgement], newest_wins: bool
+) -> dict[str, list[SortKey]]:
+    """For each tool whose last calls are of one shape, though not all of its calls: those."""
+    latest = found.summary.latest
+    mixtures = {
+        tool: [replace(change, calls=None) for change in judgement.mixtures]
+        for tool, judgement in judgements.items()
+        if judgement.mixtures
+    }
+    present: dict[str, list[SortKey]] = {}
+    for tool, shards in found.ask(Accumulator.sides, mixtures).items():
+        for change, *parts in zip(mixtures[tool], *shards, strict=True):
+            sides = {key: is_old for part in parts for key, is_old in part.items()}
+            if start := _start_of_run(change, sides, latest[tool], newest_wins):
+                present[tool] = [key for key in present.get(tool, latest[tool]) if key >= start]
+    return present
+
+
+def _start_of_run(
+    change: Change, sides: Mapping[SortKey, bool], latest: list[SortKey], newest_wins: bool
+) -> SortKey | None:
+    """Since which call all have been on one side of a change, if that says something."""
+    keys = [key for key in latest if key in sides]
+    if not (run := list(takewhile(lambda key: sides[key] == sides[keys[0]], keys))):
+        return None
+    chance = (change.remains if sides[run[0]] else 1 - change.remains) ** len(run)
+    counts = chance < _BY_CHANCE or (newest_wins and change.severity is Severity.BREAKING)
+    return run[-1] if counts else None
