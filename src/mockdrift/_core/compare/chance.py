@@ -1,22 +1,11 @@
-"""How well chance explains a difference between two sets of results.
-
-Every noise score here is a product of three things: how often tools that did not change show such a
-difference (a prior), how unlikely the counts are under a random split, and what same-argument
-pairs say. Two thresholds turn the product into a severity.
-"""
+"""How well chance explains a difference between two sets of results."""
 
 from math import exp, lgamma
 from typing import NamedTuple
 
+from mockdrift._core import priors
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.values.key_names import is_milestone_key, is_paging_key
-
-BREAKING_BELOW = 0.001
-WARNING_BELOW = 0.01
-SURE = 0.0001
-"""The noise score about a difference that needs no counting, such as types that never overlap."""
-KNOWN_TO_VARY = 100.0
-"""The prior for what already comes and goes: a large result has hundreds of such things."""
 
 
 class Frequency(NamedTuple):
@@ -55,17 +44,18 @@ def prior_of_absence(key: str = "", looseness: float = 0.0, turnover: float = 0.
     """How likely a field is to be optional, or nullable.
 
     `looseness` is the share of its siblings that are so within one side. `turnover` is the share
-    that differ between the sides, which says more: optional fields come and go in groups.
+    that differ between the sides.
     """
     if is_paging_key(key):
-        return KNOWN_TO_VARY
-    return (0.2 if is_milestone_key(key) else 0.035) + 0.15 * looseness + 1.5 * turnover
+        return priors.KNOWN_TO_VARY
+    base = priors.OPTIONAL_MILESTONE if is_milestone_key(key) else priors.OPTIONAL
+    return base + priors.PER_LOOSE_SIBLINGS * looseness + priors.PER_LOST_SIBLINGS * turnover
 
 
-def severity_of(noise_score: float) -> Severity | None:
-    if noise_score < BREAKING_BELOW:
+def severity_of(noise: float) -> Severity | None:
+    if noise < priors.BREAKING_BELOW:
         return Severity.BREAKING
-    return Severity.WARNING if noise_score < WARNING_BELOW else None
+    return Severity.WARNING if noise < priors.WARNING_BELOW else None
 
 
 def _one_sided(marked: int, side: int, other: int) -> float:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from mockdrift._core import priors
 from mockdrift._core.compare.chance import (
-    KNOWN_TO_VARY,
     Frequency,
     chance_of_appearing,
     chance_of_vanishing,
@@ -14,15 +14,11 @@ from mockdrift._core.compare.chance import (
 from mockdrift._core.compare.places import Comparison
 from mockdrift._core.compare.shape_similarity import places_inside
 from mockdrift._core.evidence.shapes import Record, Shape
+from mockdrift._core.priors import KNOWN_TO_VARY
 from mockdrift._core.values.json import Json
 from mockdrift._core.values.key_names import is_paging_key
 from mockdrift._core.values.paths import Path, select
 from mockdrift._core.values.record_match import Pair
-
-_SAME_RECORD_PRIOR = 0.1
-"""How often a record loses a field while the tool stays the same."""
-_OTHER_MEMBER_PRIOR = 0.07
-"""An object whose only key differs may be another member of a union that its key tags."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +90,7 @@ class LostField:
             pair
             for pair in self.witnesses
             if not pair.old[self.key]
-            if pair.noise_score() < 0.01
+            if pair.noise_score() < priors.VERY_CLOSE_PAIR
             or (omits_null and pair.old[self.key] is None and pair.noise_score() < 1)
         ]
 
@@ -106,13 +102,13 @@ class LostField:
             )
         prior = prior_of_absence(self.key, self.objects.looseness, turnover)
         if len(self.objects.old.fields) == 1 and self.objects.new.fields:
-            prior += _OTHER_MEMBER_PRIOR
+            prior += priors.OTHER_MEMBER
         if self.objects.is_map or self.objects.is_optional(self.key):
             prior = KNOWN_TO_VARY
-        noise_score = prior * chance_of_vanishing(self.before, self.now.total)
+        noise = prior * chance_of_vanishing(self.before, self.now.total)
         if self.witnesses and not self.objects.is_map and not is_paging_key(self.key):
-            return min(noise_score, _SAME_RECORD_PRIOR) * self.pair_factor
-        return noise_score
+            return min(noise, priors.LOST_BY_SAME_RECORD) * self.pair_factor
+        return noise
 
 
 @dataclass(frozen=True, eq=False)

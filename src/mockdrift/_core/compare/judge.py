@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from mockdrift._core import priors
 from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.calls.outcomes import (
     ERROR_IN_RESULT,
@@ -27,7 +28,6 @@ from mockdrift._core.values.record_match import Pair, match_records
 
 _PROSE_RULES = ("layout-changed", "format-changed", "value-gone")
 """These do not apply to errors, whose wording is no contract."""
-_OTHER_MISTAKE = 3.0
 
 
 class Judgement(NamedTuple):
@@ -114,7 +114,7 @@ def _shape_changes(
             return
     old, new = before.shapes[outcome], now.shapes[outcome]
     pairs = tuple(_pair(rerun, trusted=False) for rerun in reruns)
-    unlike = 1.0 if outcome == SUCCESS else _OTHER_MISTAKE
+    unlike = 1.0 if outcome == SUCCESS else priors.OTHER_MISTAKE
     for change in compare(
         Comparison((), old, new, (old.seen, new.seen), pairs, known, unlike), policy
     ):
@@ -136,7 +136,7 @@ def _pair_changes(rerun: Rerun, policy: Policy) -> Iterator[Change]:
     for change in compare(root, policy):
         if rerun.was != SUCCESS and change.rule in _PROSE_RULES:
             continue
-        other_rows = rerun.was == SUCCESS and rerun.match.differing() > 0.1
+        other_rows = rerun.was == SUCCESS and rerun.match.differing() > priors.OTHER_ROWS_SHARE
         if other_rows and change.rule in ("became-null", "tag-changed"):
             continue
         yield replace(change, outcome=rerun.was, calls=frozenset([pair.call]))

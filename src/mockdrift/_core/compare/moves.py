@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from mockdrift._core import priors
 from mockdrift._core.compare.field_sets import LostField, NewPlace
 from mockdrift._core.compare.places import is_close
 from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, shape_similarity
@@ -10,15 +11,6 @@ from mockdrift._core.values.json import Json, canonical
 from mockdrift._core.values.key_names import normalize_key
 from mockdrift._core.values.paths import last_key
 from mockdrift._core.values.string_formats import FORMATS, is_volatile
-
-# The signs of a move, the surest first.
-_SAME_VALUE_AND_NAME = 0.002
-_SAME_VALUE = 0.005
-_LIKE_NAME = 0.01
-_SAME_NAME_ELSEWHERE = 0.03
-_NAME_ONLY = 0.2
-SHAPE_ONLY = 0.5
-_ONLY_KEY = 0.99
 
 
 def match_moves(
@@ -55,23 +47,23 @@ def _move_prior(field: LostField, place: NewPlace) -> float:
     named = key == field.key or are_similar_names(field.key, key)
     values = [(pair, now) for pair in field.witnesses if (now := place.values(pair.call))]
     if any(_carries(pair.old[field.key], now) for pair, now in values):
-        return _SAME_VALUE_AND_NAME if named else _SAME_VALUE
+        return priors.SAME_VALUE_AND_NAME if named else priors.SAME_VALUE
     if field.objects.is_map or not (field.partial or _is_steady(field, place)):
         return 1.0
     alike = shape_similarity(field.shape, place.shape) >= ALIKE
     times = [
         {n for n in s.formats if FORMATS[n].family == "time"} for s in (field.shape, place.shape)
     ]
-    if named and alike and times[0] == times[1]:
-        return _LIKE_NAME if beside else _SAME_NAME_ELSEWHERE if key == field.key else _NAME_ONLY
+    if named and alike and times[0] == times[1] and (beside or key == field.key):
+        return priors.LIKE_NAME if beside else priors.SAME_NAME_ELSEWHERE
     if named and (alike or beside):
-        return _NAME_ONLY
+        return priors.NAME_ONLY
     contradicted = any(
         is_close(p.noise_score()) and _differs(p.old[field.key], v) for p, v in values
     )
     if contradicted or not (beside and alike):
         return 1.0
-    return SHAPE_ONLY if len(field.objects.old.fields) > 1 else _ONLY_KEY
+    return priors.SHAPE_ONLY if len(field.objects.old.fields) > 1 else priors.ONLY_KEY
 
 
 def _fills_the_gaps(field: LostField, shape: Shape) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from mockdrift._core import priors
 from mockdrift._core.compare.chance import Frequency, prior_of_absence, severity_of
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.rules import RULES, Severity
@@ -45,12 +46,12 @@ class Comparison(NamedTuple):
         return min((pair.noise_score(last_key(self.path)) for pair in witnesses), default=1.0)
 
     def change(
-        self, rule: str, noise_score: float, worst: Severity = Severity.BREAKING, **details: Any
+        self, rule: str, noise: float, worst: Severity = Severity.BREAKING, **details: Any
     ) -> Iterator[Change]:
         """The change, unless chance explains it well enough."""
         # A mixture that chance explains is kept as a hint: the order of the calls may not.
         hint = Severity.INFO if details.get("remains") else None
-        if severity := severity_of(noise_score * self.unlike) or hint:
+        if severity := severity_of(noise * self.unlike) or hint:
             severity = max(severity, worst, RULES[rule].severity, key=lambda s: s.rank)
             yield Change(rule, details.pop("path", self.path), severity, **details)
 
@@ -61,6 +62,6 @@ def describe_evidence(before: Frequency, now: Frequency, pairs: float = 1.0, wha
     return f"{counts}; the same record shows it" if is_close(pairs) else counts
 
 
-def is_close(noise_score: float) -> bool:
+def is_close(noise: float) -> bool:
     """Whether a pair's noise score is that of one record seen twice."""
-    return noise_score < 0.1
+    return noise < priors.CLOSE_PAIR

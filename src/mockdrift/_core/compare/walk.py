@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 
+from mockdrift._core import priors
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.chance import prior_of_absence
 from mockdrift._core.compare.changes import Change
@@ -37,12 +38,6 @@ DETECTORS = (
     unit_changes,
     column_changes,
 )
-_OTHER_VARIANT = 200.0
-_LIKELY_OTHER_VARIANT = 10.0
-_MAYBE_OTHER_VARIANT = 3.0
-_NAMED_VALUE = 8.0
-_MIXED_VALUES = 200.0
-"""Under keys that are data, values of several types say nothing of each other."""
 
 
 def compare(root: Comparison, policy: Policy) -> list[Change]:
@@ -154,7 +149,7 @@ class _Walk:
                 ),
                 known=tuple(record.fields[key] for record in kin if key in record.fields),
                 results=(before.hits, now.hits),
-                unlike=place.unlike * (_NAMED_VALUE if _is_named_value(key, shared) else 1),
+                unlike=place.unlike * (priors.NAMED_VALUE if _is_named_value(key, shared) else 1),
                 null_prior=prior_of_absence(key, sometimes, one_sided),
             )
             yield from self.place(child)
@@ -170,7 +165,7 @@ class _Walk:
             for key, value in pair.old.items()
             if key in pair.new and (all_keys or is_data_key(key))
         )
-        unlike = place.unlike * (_MIXED_VALUES if len(old.kinds) > 1 else 1)
+        unlike = place.unlike * (priors.MIXED_VALUES if len(old.kinds) > 1 else 1)
         known = tuple(v for shape in place.known if shape.variants and (v := shape.record.as_map()))
         child = place.down(Each.VALUE, old, new, pairs=pairs, known=known, unlike=unlike)
         yield from self.place(child)
@@ -236,11 +231,10 @@ def _variant_factor(place: Comparison) -> float:
     if not keys or ours & theirs:
         return 1.0
     if len(old.record.fields.keys() ^ new.record.fields.keys()) > 2:
-        return _OTHER_VARIANT
+        return priors.OTHER_VARIANT
     if any(is_close(pair.noise_score(min(keys))) for pair in place.pairs):
         return 1.0
-    # A key such as `fuel_type` is as often a plain attribute.
-    return _LIKELY_OTHER_VARIANT if keys & set(TAG_KEYS) else _MAYBE_OTHER_VARIANT
+    return priors.LIKELY_OTHER_VARIANT if keys & set(TAG_KEYS) else priors.MAYBE_OTHER_VARIANT
 
 
 def _is_map(objects: Objects) -> bool:

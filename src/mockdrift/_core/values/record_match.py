@@ -9,19 +9,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from mockdrift._core import priors
 from mockdrift._core.values.json import MAX_DEPTH, Json, kind_of, parse_nested_json
 from mockdrift._core.values.key_names import is_id_key, is_state_key, normalize_key
 from mockdrift._core.values.layouts import words_of
 from mockdrift._core.values.string_formats import epoch_unit, format_of, is_volatile
 
-CERTAIN = 0.001
-"""What is left of a noise score when every other value of a pair agrees."""
-_UNRELATED = 0.4
-"""The share of differing values at which a pair says no more than any two results."""
 _VOLATILE = 0.25
 """The weight of a changed time or UUID: clocks and request ids move on by themselves."""
-_MOVED_ON = 0.5
-"""The least noise score about a record whose status changed: fields come and go with it."""
 _CREEP = 0.3
 """A counter that moved by less than this share has only moved on, like a clock."""
 _ALIGNED_ITEMS = 40
@@ -47,9 +42,12 @@ class RecordMatch(NamedTuple):
 
     def noise_score(self, apart_from: str | None = None) -> float:
         """The factor, up to 1, by which the pair makes chance a worse explanation."""
-        noise_score = float(CERTAIN ** max(0.0, 1 - self.differing(apart_from) / _UNRELATED))
+        noise_score = float(
+            priors.IDENTICAL_PAIR
+            ** max(0.0, 1 - self.differing(apart_from) / priors.UNRELATED_SHARE)
+        )
         states = (share for key, _, share in self.rows if key != apart_from and is_state_key(key))
-        return max(noise_score, _MOVED_ON) if 1 in states else noise_score
+        return max(noise_score, priors.MOVED_ON) if 1 in states else noise_score
 
 
 class Pair(NamedTuple):
@@ -66,7 +64,9 @@ class Pair(NamedTuple):
     """
 
     def noise_score(self, apart_from: str | None = None) -> float:
-        return max((level.noise_score(apart_from) for level in self.within), default=CERTAIN)
+        return max(
+            (level.noise_score(apart_from) for level in self.within), default=priors.IDENTICAL_PAIR
+        )
 
     def at(self, old: Json, new: Json) -> "Pair":
         return self._replace(old=old, new=new)

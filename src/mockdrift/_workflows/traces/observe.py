@@ -8,6 +8,7 @@ from functools import reduce
 from itertools import takewhile
 
 from mockdrift._config.model import Config
+from mockdrift._core import priors
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS
 from mockdrift._core.compare.changes import Change
@@ -23,7 +24,6 @@ from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan, S
 from mockdrift._workflows.traces.gathering import Gathered, Parallelism, gather
 from mockdrift._workflows.traces.workers import Advance
 
-_BY_CHANCE = 0.0001
 _CLOCK_SKEW = 24 * 3600
 
 
@@ -163,5 +163,5 @@ def _start_of_run(
     if not (run := list(takewhile(lambda key: sides[key] == sides[keys[0]], keys))):
         return None
     chance = (change.remains if sides[run[0]] else 1 - change.remains) ** len(run)
-    counts = chance < _BY_CHANCE or (newest_wins and change.severity is Severity.BREAKING)
+    counts = chance < priors.RUN_BY_CHANCE or (newest_wins and change.severity is Severity.BREAKING)
     return run[-1] if counts else None

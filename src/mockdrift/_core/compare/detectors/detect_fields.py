@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from mockdrift._core.compare.chance import SURE
+from mockdrift._core import priors
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.field_sets import (
     LostField,
@@ -12,15 +12,11 @@ from mockdrift._core.compare.field_sets import (
     find_lost_fields,
     find_new_places,
 )
-from mockdrift._core.compare.moves import SHAPE_ONLY, match_moves
+from mockdrift._core.compare.moves import match_moves
 from mockdrift._core.compare.places import describe_evidence, is_close
 from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.shapes import Record
 from mockdrift._core.values.paths import last_key, render, without_tags
-
-_PARTIAL_RENAME_PRIOR = 0.1
-_REPLACED_TURNOVER = 0.2
-"""The fields of a replaced object go together, so they count as one loss in a loose object."""
 
 
 def field_changes(compared: list[Objects]) -> Iterator[Change]:
@@ -51,17 +47,17 @@ def field_changes(compared: list[Objects]) -> Iterator[Change]:
 
 
 def _renamed(field: LostField, place: NewPlace, prior: float) -> Iterator[Change]:
-    noise_score = field.noise_score() * prior
+    noise = field.noise_score() * prior
     if field.partial:
-        noise_score *= field.pair_factor * _PARTIAL_RENAME_PRIOR
+        noise *= field.pair_factor * priors.PARTIAL_RENAME
     yield from field.objects.place.change(
         "field-renamed",
-        noise_score,
+        noise,
         path=field.path,
         after=render(place.path),
         evidence=describe_evidence(field.before, field.now, field.pair_factor),
         to=place.path,
-        is_guess=prior >= SHAPE_ONLY,
+        is_guess=prior >= priors.SHAPE_ONLY,
         remains=field.now.ratio,
     )
 
@@ -79,7 +75,7 @@ def _sometimes_missing(field: LostField) -> Iterator[Change]:
     respelt = field.respelt
     yield from field.objects.place.change(
         "field-optional",
-        SURE if respelt else field.noise_score() * field.pair_factor,
+        priors.SURE if respelt else field.noise_score() * field.pair_factor,
         Severity.BREAKING if respelt else Severity.WARNING,
         path=field.path,
         evidence=describe_evidence(field.before, field.now, field.pair_factor),
@@ -93,10 +89,10 @@ def _is_replaced(objects: Objects, gone: int) -> bool:
 
 
 def _replaced(objects: Objects, gone: list[LostField]) -> Iterator[Change]:
-    surest = min(gone, key=lambda field: field.noise_score(_REPLACED_TURNOVER))
+    surest = min(gone, key=lambda field: field.noise_score(priors.REPLACED_TURNOVER))
     yield from objects.place.change(
         "shape-replaced",
-        surest.noise_score(_REPLACED_TURNOVER),
+        surest.noise_score(priors.REPLACED_TURNOVER),
         before=_some(objects.old),
         after=_some(objects.new),
         evidence=describe_evidence(surest.before, surest.now, what="those fields"),

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 
-from mockdrift._core.compare.chance import SURE, chance_of_vanishing
+from mockdrift._core import priors
+from mockdrift._core.compare.chance import chance_of_vanishing
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.places import Comparison, describe_evidence
 from mockdrift._core.compare.rules import Severity
@@ -16,8 +17,6 @@ from mockdrift._core.values.string_formats import EPOCHS, epoch_unit, quoted_epo
 
 _DECIMAL = [Fraction(10) ** power for power in (-6, -3, -2, 2, 3, 6)]
 _OTHER = [Fraction(-1), *(Fraction(n) ** power for n in (60, 1024, 3600) for power in (1, -1))]
-_NEAR = 0.12
-"""A value may have moved by so much while its unit changed."""
 
 
 def unit_changes(place: Comparison) -> Iterator[Change]:
@@ -44,7 +43,7 @@ def _epoch(place: Comparison) -> Iterator[Change]:
         return
     yield from place.change(
         "unit-changed",
-        SURE,
+        priors.SURE,
         before=f"a time in {was}",
         after=f"a time in {unit}",
         evidence=describe_evidence(before, now, what=was),
@@ -67,11 +66,13 @@ def _same_record_scaled(place: Comparison) -> Iterator[Change]:
     # 1 that became 100 may be a count. 12.5 that became 1250, or two such at once, is not.
     digits = {f"{abs(pair.old):.6e}".split("e")[0].strip("0.") for pair in pairs}
     exact = error < 1e-6 and (len(digits) > 1 or (factor in _DECIMAL and len(min(digits)) > 1))
-    if not exact and (error > _NEAR or factor not in _DECIMAL):
+    if not exact and (error > priors.NEAR_FACTOR or factor not in _DECIMAL):
         return
     yield from place.change(
         "unit-changed",
-        SURE if exact else 0.02 ** len(pairs) * place.pair_factor(pairs),
+        priors.SURE
+        if exact
+        else priors.NEAR_FACTOR_PER_PAIR ** len(pairs) * place.pair_factor(pairs),
         Severity.BREAKING if exact else Severity.WARNING,
         before="in one unit",
         after=("" if exact else "about ") + _times(factor),
@@ -100,7 +101,7 @@ def _minor_units(place: Comparison) -> Iterator[Change]:
     was, became = (small, large) if major is old else (large, small)
     yield from place.change(
         "unit-changed",
-        0.1 * chance_of_vanishing(before, now.total),
+        priors.MINOR_UNITS * chance_of_vanishing(before, now.total),
         Severity.WARNING,
         before=was,
         after=f"{became}, as between dollars and cents",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from mockdrift._core import priors
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, meaning_of
 from mockdrift._core.compare.chance import Frequency, chance_of_vanishing, severity_of
@@ -63,9 +64,11 @@ def _same_data(flipped: Rerun, reruns: list[Rerun]) -> bool:
     On one with other data, any call may fail, or stop failing, for its data's sake.
     """
     kept = [r.match.differing() for r in reruns if r.was == r.now == SUCCESS]
+    is_marked = flipped.old.error or flipped.new.error
     if kept:
-        return sum(kept) / len(kept) < (0.3 if flipped.old.error or flipped.new.error else 0.05)
-    if flipped.old.error or flipped.new.error:
+        limit = priors.SAME_SYSTEM_SHARE if is_marked else priors.SAME_SYSTEM_SHARE_UNMARKED
+        return sum(kept) / len(kept) < limit
+    if is_marked:
         return not any(
             (r.was == SUCCESS) != (r.now == SUCCESS) != (flipped.now == SUCCESS) for r in reruns
         )
@@ -102,7 +105,8 @@ def _only_errors(before: Evidence, now: Evidence) -> Iterator[Change]:
         return
     meaning = max(Meaning, key=now.meanings.__getitem__)
     successes = Frequency(before.count(SUCCESS), before.calls)
-    prior = {Meaning.TOOL_GONE: 0.001, Meaning.REJECTED: 0.2}.get(meaning, 0.5)
+    known = {Meaning.TOOL_GONE: priors.ONLY_GONE, Meaning.REJECTED: priors.ONLY_REJECTED}
+    prior = known.get(meaning, priors.ONLY_FAILING)
     severity = severity_of(prior * chance_of_vanishing(successes, now.calls))
     if severity and meaning is not Meaning.RECORD_MISSING:
         evidence = describe_evidence(successes, Frequency(0, now.calls), what="a success")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mockdrift._core.compare.chance import SURE
+from mockdrift._core import priors
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.places import Comparison, is_close
 from mockdrift._core.compare.rules import Severity
@@ -25,14 +25,14 @@ def pattern_changes(place: Comparison) -> Iterator[Change]:
     old, new = [pair.old for pair in pairs], [pair.new for pair in pairs]
     key = last_key(place.path)
     if not any(new) and not isinstance(old[0], bool):
-        yield from place.change("became-empty", SURE, evidence=evidence, holds=bool)
+        yield from place.change("became-empty", priors.SURE, evidence=evidence, holds=bool)
     elif all(map(_is_word, old + new)) and not is_state_key(key) and not is_id_key(key):
         replaced = not {*map(normalize_key, old)} & {*map(normalize_key, new)}
         if replaced and 1 < len(set(old)) == len(set(new)) == len(set(zip(old, new, strict=True))):
             words = " or ".join(f'"{word}"' for word in sorted(set(old))[:3])
             yield from place.change(
                 "value-gone",
-                SURE,
+                priors.SURE,
                 Severity.WARNING,
                 before=words,
                 evidence=evidence,
@@ -53,7 +53,7 @@ def column_changes(place: Comparison) -> Iterator[Change]:
     ):
         yield from place.change(
             "columns-changed",
-            SURE,
+            priors.SURE,
             path=(*place.path, Each.ITEM),
             before=", ".join(kind or "null" for kind in old),
             after=", ".join(kind or "null" for kind in new),

@@ -1,9 +1,11 @@
 """Changes in how the strings at one place are written: their format and their layout."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from mockdrift._core.compare.chance import SURE, chance_of_appearing, chance_of_vanishing
+from mockdrift._core import priors
+from mockdrift._core.compare.chance import chance_of_appearing, chance_of_vanishing
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.places import Comparison, describe_evidence
 from mockdrift._core.values.json import Json
@@ -11,23 +13,6 @@ from mockdrift._core.values.key_names import is_id_key, is_time_key
 from mockdrift._core.values.layouts import labels_of, words_of
 from mockdrift._core.values.paths import last_key
 from mockdrift._core.values.string_formats import FORMATS, date_order, format_of
-
-# How often an unchanged field that was seen in one of these families turns out to hold others.
-_FAMILY_PRIORS = {
-    "time": 0.2,
-    "uuid": 0.05,
-    "json": 0.02,
-    "numeric": 0.3,
-    "url": 0.5,
-    "money": 0.1,
-    "boolean": 0.1,
-    "email": 0.3,
-}
-# The same, for a field that held anything else and now keeps to one of these.
-_ARRIVAL_PRIORS = {"uuid": 0.05, "html": 0.02, "time": 0.2, "json": 0.1, "numeric": 0.3}
-_ID_STYLE_PRIOR = 0.3
-_NAMED_FOR_IT = 0.1
-"""A field that is named as a time or an id was not in that format by accident."""
 
 
 def format_changes(place: Comparison) -> Iterator[Change]:
@@ -50,21 +35,19 @@ def format_changes(place: Comparison) -> Iterator[Change]:
     ]
     pairs = place.pair_factor(witnesses)
     if not now.hits:
-        noise_score = _format_prior(family, arrivals, len(old)) * chance_of_vanishing(
-            before, now.total
-        )
+        noise = _format_prior(family, arrivals, len(old)) * chance_of_vanishing(before, now.total)
         if (is_time_key if family == "time" else is_id_key)(last_key(place.path)):
-            noise_score *= _NAMED_FOR_IT
+            noise *= priors.NAMED_FOR_FORMAT
         elif {family, *arrivals} == {"numeric", "id"}:
             return  # A version or a hash is all digits now and then.
     elif family == "time" and arrivals == {"time"} and len(old) == 1:
         strays = place.now(min(total, sum(new[name] for name in foreign)), total)
-        noise_score = 0.005 * chance_of_appearing(before.total, strays)
+        noise = priors.STRAY_TIME_FORMAT * chance_of_appearing(before.total, strays)
     else:
         return
     yield from place.change(
         "format-changed",
-        noise_score * pairs,
+        noise * pairs,
         before=describe_formats(old),
         after=describe_formats(foreign),
         evidence=describe_evidence(before, now, pairs, describe_formats(old)),
@@ -81,7 +64,7 @@ def date_order_changes(place: Comparison) -> Iterator[Change]:
             after = place.now(new[f"first:{was}"], new["string:year_last"])
             yield from place.change(
                 "format-changed",
-                SURE,
+                priors.SURE,
                 before=f"a date with the {was} first",
                 after=f"a date with the {now} first",
                 evidence=describe_evidence(before, after, what=f"plainly the {was} first"),
@@ -104,11 +87,10 @@ def layout_changes(place: Comparison) -> Iterator[Change]:
         return
     before, now = place.before(texts, texts), place.now(0, place.new.counts["string:text"])
     pairs = place.pair_factor(pair for pair in place.pairs if _says_the_same(pair.old, pair.new))
-    # Text that keeps a layout on both sides is a program's; other text may be anyone's.
     steady = bool(new) and all(count == place.new.counts["string:text"] for count in new.values())
     yield from place.change(
         "layout-changed",
-        (0.02 if steady else 1.0) * chance_of_vanishing(before, now.total) * pairs,
+        (priors.STEADY_LAYOUT if steady else 1.0) * chance_of_vanishing(before, now.total) * pairs,
         before=", ".join(lost),
         after=", ".join(sorted(new.keys() - old.keys())) or "none in their place",
         evidence=describe_evidence(before, now, pairs),
@@ -126,14 +108,13 @@ def _says_the_same(old: Json, new: Json) -> bool:
 
 def _format_prior(family: str, arrivals: set[str], old_formats: int) -> float:
     """Infinite where a difference means nothing, as between words and free text."""
-    if family == "time" and arrivals == {"time"}:
-        return SURE if old_formats == 1 else _FAMILY_PRIORS[family]
-    priors = [_FAMILY_PRIORS.get(family, float("inf"))]
-    if len(arrivals) == 1:
-        priors.append(_ARRIVAL_PRIORS.get(min(arrivals), float("inf")))
-    if family == "id" and arrivals == {"id"}:
-        priors.append(_ID_STYLE_PRIOR)
-    return min(priors)
+    if family == "time" and arrivals == {"time"} and old_formats == 1:
+        return priors.SURE
+    return min(
+        priors.LEAVES_FAMILY.get(family, math.inf),
+        priors.JOINS_FAMILY.get(min(arrivals), math.inf) if len(arrivals) == 1 else math.inf,
+        priors.ID_STYLE if {family, *arrivals} == {"id"} else math.inf,
+    )
 
 
 def _known_beside(place: Comparison, formats: Iterable[str]) -> set[str]:

@@ -5,12 +5,8 @@ from functools import partial
 from operator import is_not
 from typing import Any
 
-from mockdrift._core.compare.chance import (
-    KNOWN_TO_VARY,
-    SURE,
-    chance_of_appearing,
-    chance_of_vanishing,
-)
+from mockdrift._core import priors
+from mockdrift._core.compare.chance import chance_of_appearing, chance_of_vanishing
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
 from mockdrift._core.compare.rules import Severity
@@ -25,7 +21,7 @@ _DESCRIBED = {
     "array": "a list",
     "object": "an object",
 }
-# Traits that are one value written two ways. Honest unions are rarely made of these.
+# Traits that are one value written two ways.
 _RESTATEMENTS = (
     {"number", "string:numeric"},
     {"boolean", "string:boolean"},
@@ -35,10 +31,6 @@ _RESTATEMENTS = (
     {"number:seconds", "string:datetime"},
     {"number:milliseconds", "string:datetime"},
 )
-_RESTATEMENT_PRIOR = 0.0003
-_UNION_PRIOR = 0.3
-_STRAY_SHARE = 0.01
-"""A type that fewer results show than this, or just one, is an odd record and no rollout."""
 
 
 def type_changes(place: Comparison) -> Iterator[Change]:
@@ -51,28 +43,30 @@ def type_changes(place: Comparison) -> Iterator[Change]:
         now = place.now(place.new.counts[kind], _count_values(place.new))
         worst = Severity.BREAKING
         if not old & new:
-            noise_score = (
-                SURE if len(old) == 1 else _UNION_PRIOR * chance_of_vanishing(before, now.total)
+            noise = (
+                priors.SURE
+                if len(old) == 1
+                else priors.UNION * chance_of_vanishing(before, now.total)
             )
-            noise_score *= SURE if _is_restatement(place, kind) else 1
+            noise *= priors.SURE if _is_restatement(place, kind) else 1
         elif kind not in new and not place.pooled:
-            noise_score = SURE if any(map(_is_restated, witnesses)) else KNOWN_TO_VARY
-            noise_score *= chance_of_vanishing(before, now.total)
+            noise = priors.SURE if any(map(_is_restated, witnesses)) else priors.KNOWN_TO_VARY
+            noise *= chance_of_vanishing(before, now.total)
         elif len(old) == 1 < len(new) and not any(new <= known.kinds for known in place.known):
             strays = place.now(
                 sum(place.new.counts[k] for k in new - old), _count_values(place.new)
             )
             strays = strays._replace(hits=min(strays.hits, strays.total))
-            prior = _RESTATEMENT_PRIOR if _is_restatement(place, kind) else _UNION_PRIOR
-            noise_score = prior * chance_of_appearing(before.total, strays)
-            few = strays.ratio < _STRAY_SHARE or strays.hits == 1 < strays.total - 1
+            prior = priors.RESTATEMENT if _is_restatement(place, kind) else priors.UNION
+            noise = prior * chance_of_appearing(before.total, strays)
+            few = strays.ratio < priors.STRAY_SHARE or strays.hits == 1 < strays.total - 1
             worst = Severity.WARNING if few and not any(map(_is_restated, witnesses)) else worst
         else:
             continue
         pairs = place.pair_factor(witnesses)
         yield from place.change(
             "type-changed",
-            noise_score * pairs,
+            noise * pairs,
             worst,
             before=describe_kinds(place.old, {kind}),
             after=describe_kinds(place.new, new - {kind}),
@@ -107,20 +101,18 @@ def null_changes(place: Comparison) -> Iterator[Change]:
         "holds": partial(is_not, None),
         "remains": now.ratio,
     }
-    prior = KNOWN_TO_VARY if nullable else place.null_prior
+    prior = priors.KNOWN_TO_VARY if nullable else place.null_prior
     if not new.kinds:
-        noise_score = prior * chance_of_vanishing(before, now.total) * pairs
-        yield from place.change("became-null", noise_score, **details)
+        noise = prior * chance_of_vanishing(before, now.total) * pairs
+        yield from place.change("became-null", noise, **details)
     elif respelt := [p for p in witnesses if not p.old and is_close(place.pair_factor([p]))]:
-        # Nothing was there before either: the data is the same, and its spelling is not.
         calls = frozenset(pair.call for pair in respelt)
         details |= {"holds": _is_empty}
-        yield from place.change("became-null", prior * pairs / 10, calls=calls, **details)
+        noise = prior * pairs * priors.EMPTY_BECAME_NULL
+        yield from place.change("became-null", noise, calls=calls, **details)
     elif not nullable and not place.pooled:
-        noise_score = (
-            chance_of_appearing(before.total, place.now(new.counts["null"], new.seen)) * pairs
-        )
-        yield from place.change("became-null", noise_score, Severity.WARNING, **details)
+        noise = chance_of_appearing(before.total, place.now(new.counts["null"], new.seen)) * pairs
+        yield from place.change("became-null", noise, Severity.WARNING, **details)
 
 
 def describe_kinds(shape: Shape, kinds: set[str]) -> str:

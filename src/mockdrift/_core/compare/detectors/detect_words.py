@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from mockdrift._core.compare.chance import SURE, chance_of_vanishing
+from mockdrift._core import priors
+from mockdrift._core.compare.chance import chance_of_vanishing
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.detectors.detect_strings import describe_formats, is_written
 from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
@@ -11,9 +12,6 @@ from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.key_names import is_respelling, is_tag_key, normalize_key
 from mockdrift._core.values.paths import last_key
 from mockdrift._core.values.string_formats import FORMATS, format_of
-
-_CASE_PRIOR = 0.03
-_MANY_PER_WORD = 10
 
 
 def word_changes(place: Comparison) -> Iterator[Change]:
@@ -47,9 +45,10 @@ def _respelled(place: Comparison) -> Iterator[Change]:
     styles = {format_of(word) for word in old} - ({"lower"} - set(map(format_of, spellings)))
     restyled = styles.isdisjoint(formats) and len(spellings) * 2 >= min(len(old), len(new))
     enum = all(FORMATS[name].family == "word" for name in formats)
+    prior = priors.RESTYLED_ENUM if restyled and enum else priors.RESPELT_WORD
     yield from place.change(
         "enum-respelled",
-        (0.002 if restyled and enum else 0.5) * chance_of_vanishing(before, now.total) * pairs,
+        prior * chance_of_vanishing(before, now.total) * pairs,
         before=f'"{word}"',
         after=f'"{spellings[word]}"',
         evidence=describe_evidence(before, now, pairs, "the old spelling"),
@@ -70,7 +69,7 @@ def _recased(place: Comparison) -> Iterator[Change]:
     repeats = len(place.new.words) * 2 <= sum(place.new.words.values())
     yield from place.change(
         "enum-respelled",
-        (_CASE_PRIOR if repeats else 1.0) * chance_of_vanishing(before, now.total),
+        (priors.RECASED_ENUM if repeats else 1.0) * chance_of_vanishing(before, now.total),
         before=describe_formats(old),
         after=describe_formats(new),
         evidence=describe_evidence(before, now, what=describe_formats(old)),
@@ -95,17 +94,18 @@ def _retagged(place: Comparison) -> Iterator[Change]:
         before, now = place.before(old[best.old], place.old.seen), place.now(0, place.new.seen)
         yield from place.change(
             "tag-changed",
-            (0.3 if best.new in old else 0.05) * place.pair_factor(witnesses),
+            (priors.KNOWN_TAG if best.new in old else priors.NEW_TAG)
+            * place.pair_factor(witnesses),
             before=f'"{best.old}"',
             after=f'"{best.new}"',
-            evidence=describe_evidence(before, now, SURE, f'"{best.old}"'),
+            evidence=describe_evidence(before, now, priors.SURE, f'"{best.old}"'),
             holds=lambda value: isinstance(value, str) and value in words,
         )
 
 
 def _dropped(place: Comparison) -> Iterator[Change]:
     old, new = place.old.words, place.new.words
-    if not old or not new or place.results[1] < _MANY_PER_WORD * max(len(new), 5):
+    if not old or not new or place.results[1] < priors.RESULTS_PER_WORD * max(len(new), 5):
         return
     if any(FORMATS[name].family != "word" for name in place.new.formats):
         return

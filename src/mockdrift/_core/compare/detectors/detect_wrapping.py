@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mockdrift._core.compare.chance import SURE, chance_of_vanishing
+from mockdrift._core import priors
+from mockdrift._core.compare.chance import chance_of_vanishing
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.places import Comparison, describe_evidence
 from mockdrift._core.compare.shape_similarity import (
@@ -27,7 +28,8 @@ def wrapping_changes(place: Comparison) -> Iterator[Change]:
     if len(old.kinds) != 1 or len(new.kinds) != 1 or shape_similarity(old, new) >= ALIKE / 2:
         return
     before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
-    noise_score = SURE if old.kinds != new.kinds else 0.002 * chance_of_vanishing(before, now.total)
+    chance = priors.NEW_ENVELOPE * chance_of_vanishing(before, now.total)
+    noise = priors.SURE if old.kinds != new.kinds else chance
     details: dict[str, Any] = {
         "evidence": describe_evidence(before, now, what="as it was"),
         "holds": lambda value: kind_of(value) in old.kinds,
@@ -41,10 +43,10 @@ def wrapping_changes(place: Comparison) -> Iterator[Change]:
             *key_words(last_key(place.path)),
         }
         details["is_guess"] = not (carried or named or len(new.record.fields) < 2)
-        yield from place.change("wrapped", noise_score, after=render(to), to=to, **details)
+        yield from place.change("wrapped", noise, after=render(to), to=to, **details)
     elif path := _content(new, old, [(pair.new, pair.old) for pair in place.pairs]):
         to = (*place.path, *path)
-        yield from place.change("unwrapped", noise_score, before=render(to), to=to, **details)
+        yield from place.change("unwrapped", noise, before=render(to), to=to, **details)
 
 
 def _content(bare: Shape, envelope: Shape, pairs: list[tuple[Json, Json]]) -> Path | None:
