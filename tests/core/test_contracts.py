@@ -98,4 +98,8 @@ def test_recordings_after_a_staged_outage_are_held_against_the_users_schema_too(
 
     [change] = find_breaches(learn("tool", recorded, Traced(), policy), recorded, policy)
 
-    assert (change.rule, change.path, change.recording) == ("schema-violated", ("n",), recorded[1])
+    assert (change.rule.id, change.path, change.recording) == (
+        "schema-violated",
+        ("n",),
+        recorded[1],
+    )

@@ -12,20 +12,20 @@ from tests.support.strategies import RESULTS
 
 
 def verdicts(recorded, fresh):
-    plain, veiled = evidence(recorded, fresh), evidence(recorded, fresh)
-    Masker(recorded).mask_words(veiled)
-    unmask_words(veiled)
+    plain, masked = evidence(recorded, fresh), evidence(recorded, fresh)
+    Masker(recorded).mask_words(masked)
+    unmask_words(masked)
     return [
-        [(c.rule, c.path, c.severity, c.message) for c in judge(recorded, now, DEFAULT).changes]
-        for now in (plain, veiled)
+        [(c.rule.id, c.path, c.severity, c.message) for c in judge(recorded, now, DEFAULT).changes]
+        for now in (plain, masked)
     ]
 
 
 @given(RESULTS, RESULTS)
 def test_digests_of_words_change_no_verdict(before, now):
-    plain, veiled = verdicts(calls(before), calls(now))
+    plain, masked = verdicts(calls(before), calls(now))
 
-    assert veiled == plain
+    assert masked == plain
 
 
 @pytest.mark.parametrize(
@@ -37,10 +37,10 @@ def test_digests_of_words_change_no_verdict(before, now):
     ],
 )
 def test_a_respelt_or_paired_word_is_still_named(old, new, rule):
-    plain, veiled = verdicts(*(calls([{"id": n, **row} for n in range(9)]) for row in (old, new)))
+    plain, masked = verdicts(*(calls([{"id": n, **row} for n in range(9)]) for row in (old, new)))
 
-    assert veiled == plain
-    assert rule in [change[0] for change in veiled]
+    assert masked == plain
+    assert rule in [change[0] for change in masked]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.compare.declared_changes import Description, declared_changes
 from mockdrift._core.compare.judge import judge
+from mockdrift._core.compare.rules.declared import Description, declared_changes
 from mockdrift._core.values.paths import parse
 from tests.support.judging import (
     DEFAULT,
@@ -267,7 +267,7 @@ def test_recorded_arguments_are_held_against_the_input_schema():
 
     [change] = declared_changes(recorded, declared, DEFAULT)
 
-    assert (change.rule, change.recording, change.after) == (
+    assert (change.rule.id, change.recording, change.after) == (
         "arguments-rejected",
         recorded[0],
         "zone is missing",
@@ -326,7 +326,7 @@ def test_a_tool_that_is_not_listed_and_a_member_that_is_not_modelled():
         changes = declared_changes(
             [Call("t", {}, {"a": 1, "b": 2})], Description(**declared), DEFAULT
         )
-        return [(change.rule, change.path, change.severity) for change in changes]
+        return [(change.rule.id, change.path, change.severity) for change in changes]
 
     assert found(exists=False) == [("tool-gone", (), "breaking")]
     assert found(output_model=model) == [("model-mismatch", ("b",), "breaking")]

@@ -1,11 +1,8 @@
 """`drift demo`, `drift init` and `drift explain`."""
 
-from pathlib import Path
-
 import pytest
 
 from mockdrift._core.compare.rules import RULES
-from mockdrift._reports.rules import markdown
 from tests.support.project import call
 
 
@@ -48,7 +45,3 @@ def test_explain_lists_the_rules_and_has_a_page_for_one(project):
 
     assert [line.split()[0] for line in listing.splitlines()[: len(RULES)]] == list(RULES)
     assert "What to do" in project.run("explain", "field-removed").out
-
-
-def test_the_docs_hold_the_table_of_rules():
-    assert markdown() in (Path(__file__).parents[2] / "docs/rules.md").read_text()

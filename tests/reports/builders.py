@@ -3,7 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
-from mockdrift._core.compare.rules import RULES, Severity
+from mockdrift._core.compare.changes import Severity
+from mockdrift._core.compare.rules import RULES
 from mockdrift._core.verdict.findings import Finding, Waiver
 from mockdrift._core.verdict.report import (
     Gap,

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.verdict.report import Gap, Impact, PassRate, Source, Status
 from mockdrift._reports import github, html, junit, markdown, slack
 from tests.reports.builders import HOSTILE, OUTAGE, WAIVER, finding, full, path_of, report, saying

@@ -13,7 +13,7 @@ from mockdrift._cli.exits import Exit
 from mockdrift._cli.tracing import workers
 from mockdrift._config.loading import load_config
 from mockdrift._config.variables import is_url
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.verdict.history import mark_known
 from mockdrift._core.verdict.report import Report, Source
 from mockdrift._workflows.check import check_contracts

@@ -11,7 +11,7 @@ import click
 from mockdrift._cli.progress import progress_bar
 from mockdrift._cli.tracing import from_traces
 from mockdrift._config.model import Config
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.verdict.report import Report, SkippedRecords, Source
 from mockdrift._reports.terminal import inert
 from mockdrift._workflows.check import build_report

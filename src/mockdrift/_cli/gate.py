@@ -11,7 +11,7 @@ from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._cli.tracing import workers
 from mockdrift._config.loading import load_config
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.verdict.history import histories_of
 from mockdrift._core.verdict.report import Report, Source, Verdict
 from mockdrift._workflows.shared.project import Project

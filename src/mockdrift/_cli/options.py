@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 

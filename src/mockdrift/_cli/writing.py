@@ -11,7 +11,7 @@ from mockdrift._cli.exits import Exit
 from mockdrift._cli.output import show
 from mockdrift._cli.tracing import summarised, workers
 from mockdrift._config.loading import load_config
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._reports import writes
 from mockdrift._reports.sentences import left_behind
 from mockdrift._reports.terminal import pluralize

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from functools import cache
 from importlib.resources import files
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values import paths
 from mockdrift._core.values.json import JsonObject
 from mockdrift._core.verdict.findings import Finding, Waiver

@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import NamedTuple
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import Report, Status, ToolStatus, Verdict

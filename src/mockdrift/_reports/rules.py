@@ -2,7 +2,8 @@
 
 import textwrap
 
-from mockdrift._core.compare.rules import RULES, Rule, Severity
+from mockdrift._core.compare.changes import Rule, Severity
+from mockdrift._core.compare.rules import RULES
 from mockdrift._reports.terminal import dim, paragraphs, styled
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import PassRate, Report, SkippedRecords, Source, Status, Verdict

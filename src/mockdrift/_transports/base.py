@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
 from mockdrift._core.calls.call import Call, Effect
-from mockdrift._core.compare.declared_changes import Description
+from mockdrift._core.compare.rules.declared import Description
 from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._traffic.cassette import Cassette
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.contracts.contract import find_breaches
 from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding

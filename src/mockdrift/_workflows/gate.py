@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.verdict.gate import GateDecision, GateRules
 from mockdrift._core.verdict.history import histories_of
 from mockdrift._core.verdict.report import (

@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 
 from mockdrift._config.variables import secret_values
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import Change, Severity
 from mockdrift._core.compare.judge import judge
 from mockdrift._core.compare.places import Comparison
-from mockdrift._core.compare.rules import Severity
 from mockdrift._core.compare.walk import compare
 from mockdrift._core.contracts.contract import Contract, Traced, find_breaches, learn
 from mockdrift._core.evidence.collecting import Evidence, collect_evidence
@@ -59,8 +59,7 @@ def _plan(
     if old and new.document == old.document:
         return old, old, []
     with project.contracts.using(tool):
-        faults = find_breaches(old, calls, policy) if old else ()
-        changes = [change for change in faults if change.rule == "contract-violated"]
+        changes = list(find_breaches(old, calls, replace(policy, schema=None))) if old else []
     if changes and _conflicts(traced.shapes, collect_evidence(calls, policy).shapes, policy):
         traced = Traced()  # They are of the shape that the recordings have left.
         grown = traced.plus(fresh.shapes, policy)

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from mockdrift._core.calls.call import Call
-from mockdrift._core.calls.outcomes import outcome_of
+from mockdrift._core.calls.outcomes import judged_value, outcome_of
 from mockdrift._core.calls.scenarios import Recording
-from mockdrift._core.compare.changes import Change, moves_in
-from mockdrift._core.compare.rules import RULES, Severity
+from mockdrift._core.compare.changes import Change, Fresh, Rule, Severity, moves_in
 from mockdrift._core.contracts.contract import Traced
-from mockdrift._core.repair.repairs import apply_change
 from mockdrift._core.repair.replacing import can_replace, is_same
 from mockdrift._core.values.conversions import CannotRepair
 from mockdrift._core.values.paths import Path, render
@@ -52,7 +50,7 @@ class Repair:
         self._changes: list[Change] = []
         self._all_changes: list[Change] = []
         """Those of every round."""
-        self._scaled: set[tuple[int, str, Path]] = set()
+        self._scaled: set[tuple[int, Rule, Path]] = set()
         """A number does not show its unit, so it must be remembered which have been converted."""
         self.guesses: set[str] = set()
         self._unrepaired: dict[int, list[Change]] = {}
@@ -121,7 +119,7 @@ class Repair:
         places = {(change.rule, change.path) for change in held}
         held += [c for c in self._unrepaired.pop(number, ()) if (c.rule, c.path) not in places]
         may_change = self._is_chosen(recording) and self.how_repaired.get(number) != _TAKEN
-        if held and may_change and all(RULES[change.rule].refreshable for change in held):
+        if held and may_change and all(change.rule.refreshable for change in held):
             fresh = self._own_fresh(recording)
             same_end = fresh and outcome_of(fresh, self._policy) == outcome_of(call, self._policy)
             # Another outcome is taken only where that is the change.
@@ -139,13 +137,15 @@ class Repair:
         """The recording with the changes that can be derived, and those that cannot."""
         rest = []
         # The deepest first, so that no path is used after something above it has moved.
-        for change in sorted(held, key=lambda c: (c.rule == "tag-changed", -len(c.path))):
+        for change in sorted(held, key=lambda c: (c.rule.repairs_last, -len(c.path))):
             alike = [c for c in self._seen.latest if outcome_of(c, self._policy) == change.outcome]
             try:
-                call = apply_change(call, change, alike, self._all_changes)
+                call = _apply(
+                    change, call, Fresh(list(map(judged_value, alike)), self._all_changes)
+                )
                 if change.factor:
                     self._scaled.add((number, change.rule, change.path))
-                if change.is_guess and change.rule == "field-renamed":
+                if change.is_guess and change.path_now != change.path:
                     self.guesses.add(f"{render(change.path)} {change.message}")
             except CannotRepair:
                 rest.append(change)
@@ -166,3 +166,13 @@ class Repair:
         policy = self._policy.after(moves_in(self._all_changes))
         call = Call(self.name, fresh.args, fresh.result, fresh.error, context=fresh.context)
         return self._project.redactor.call(call, policy, args=False) if self._how.redact else call
+
+
+def _apply(change: Change, call: Call, fresh: Fresh) -> Call:
+    """The recording with one change made. Raise CannotRepair if that would take an invention."""
+    if not change.rule.repair:
+        raise CannotRepair
+    value = change.rule.repair(judged_value(call), change, fresh)
+    if call.error:
+        return call._replace(error=call.error._replace(body=value["error"].get("body")))
+    return call._replace(result=value)

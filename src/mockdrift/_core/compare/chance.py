@@ -4,7 +4,7 @@ from math import exp, lgamma
 from typing import NamedTuple
 
 from mockdrift._core import priors
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values.key_names import is_milestone_key, is_paging_key
 
 

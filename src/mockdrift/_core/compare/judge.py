@@ -14,10 +14,10 @@ from mockdrift._core.calls.outcomes import (
     outcome_of,
 )
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.detectors.detect_outcomes import Rerun, outcome_changes
+from mockdrift._core.compare.changes import Change, Phase, Severity
 from mockdrift._core.compare.places import Comparison
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.rules import detect
+from mockdrift._core.compare.rules.outcomes import Rerun
 from mockdrift._core.compare.walk import compare
 from mockdrift._core.evidence.collecting import Evidence, collect_evidence
 from mockdrift._core.evidence.counting import shape_of
@@ -25,9 +25,6 @@ from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.json import canonical
 from mockdrift._core.values.paths import is_covered
 from mockdrift._core.values.record_match import Pair, match_records
-
-_PROSE_RULES = ("layout-changed", "format-changed", "value-gone")
-"""These do not apply to errors, whose wording is no contract."""
 
 
 class Judgement(NamedTuple):
@@ -52,14 +49,13 @@ def judge(
     recordings = [distinct[text] for text in sorted(distinct)]
     before = collect_evidence(recordings, replace(policy, schema=None))
     reruns = list(_pair_reruns(recordings, now, policy))
-    changes = list(outcome_changes(reruns, before, now))
+    changes = list(detect(Phase.OUTCOMES, reruns, before, now))
     if policy.same_args_only:
         changes += [change for rerun in reruns for change in _pair_changes(rerun, policy)]
     else:
         for outcome in sorted(before.shapes.keys() & now.shapes.keys()):
             known = tuple(filter(None, [traced.get(outcome)]))
             changes += _shape_changes(outcome, before, now, reruns, known, policy)
-    changes += _declared_changes(now)
     changes = [change for change in changes if not is_covered(policy.ignore, change.path)]
     mixtures = [change for change in changes if 0 < change.remains < 1]
     changes = [c for c in changes if not (c.remains and c.severity is Severity.INFO)]
@@ -119,7 +115,7 @@ def _shape_changes(
         Comparison((), old, new, (old.seen, new.seen), pairs, known, unlike), policy
     ):
         if outcome == SUCCESS or (
-            change.rule not in _PROSE_RULES and change.path[-1:] not in ((), ("body",))
+            not change.rule.is_about_wording and change.path[-1:] not in ((), ("body",))
         ):
             yield replace(change, outcome=outcome)
 
@@ -134,21 +130,12 @@ def _pair_changes(rerun: Rerun, policy: Policy) -> Iterator[Change]:
     pair = _pair(rerun, trusted=rerun.was != ERROR_IN_RESULT)
     root = Comparison((), shape_of([pair.old]), shape_of([pair.new]), (1, 1), (pair,))
     for change in compare(root, policy):
-        if rerun.was != SUCCESS and change.rule in _PROSE_RULES:
+        if rerun.was != SUCCESS and change.rule.is_about_wording:
             continue
         other_rows = rerun.was == SUCCESS and rerun.match.differing() > priors.OTHER_ROWS_SHARE
-        if other_rows and change.rule in ("became-null", "tag-changed"):
+        if other_rows and change.rule.needs_same_rows:
             continue
         yield replace(change, outcome=rerun.was, calls=frozenset([pair.call]))
-
-
-def _declared_changes(now: Evidence) -> Iterator[Change]:
-    for (path, problem), count in sorted(now.violations.items(), key=str):
-        evidence = f"in {count} of {now.count(SUCCESS)} results"
-        yield Change("schema-violated", path, Severity.BREAKING, "", problem, evidence, holds=None)
-    if now.outages_in_results and not now.calls:
-        evidence = f"in {now.outages_in_results} of {now.outages} calls"
-        yield Change("outage-in-result", (), Severity.WARNING, evidence=evidence, calls=frozenset())
 
 
 def _inconclusive_reason(

@@ -3,14 +3,23 @@
 from collections import Counter
 
 from mockdrift._core import priors
+from mockdrift._core.compare.changes import Change, Fresh
 from mockdrift._core.compare.field_sets import LostField, NewPlace
 from mockdrift._core.compare.places import is_close
 from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, shape_similarity
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.conversions import CannotRepair, require_same_scale
 from mockdrift._core.values.json import Json, canonical
 from mockdrift._core.values.key_names import normalize_key
-from mockdrift._core.values.paths import last_key
+from mockdrift._core.values.paths import last_key, select
 from mockdrift._core.values.string_formats import FORMATS, is_volatile
+
+_QUALIFIERS = {
+    *("cents", "minor", "micros", "percent", "pct", "bytes", "kb", "mb", "gb", "kg", "km"),
+    *("s", "sec", "secs", "seconds", "ms", "millis", "minutes", "hours", "days"),
+    *("not", "no", "non"),
+}
+"""Words in a key that change what its value means."""
 
 
 def match_moves(
@@ -95,3 +104,11 @@ def _carries(value: Json, now: list[Json]) -> bool:
 def _differs(value: Json, now: list[Json]) -> bool:
     volatile = isinstance(value, str) and is_volatile(value)
     return not volatile and not isinstance(value, dict | list) and value not in now
+
+
+def require_same_meaning(result: Json, change: Change, fresh: Fresh, words: set[str]) -> None:
+    """Refuse a move that would change what a value means, by its scale or by these new `words`."""
+    for old in filter(change.holds, select(result, change.path)):
+        require_same_scale(old, fresh.at(change.to))
+        if words & _QUALIFIERS:
+            raise CannotRepair

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from mockdrift._core import priors
 from mockdrift._core.compare.chance import Frequency, prior_of_absence, severity_of
-from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.rules import RULES, Severity
+from mockdrift._core.compare.changes import Change, Rule, Severity
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.paths import Path, Step, last_key
 from mockdrift._core.values.record_match import Pair
@@ -46,13 +45,13 @@ class Comparison(NamedTuple):
         return min((pair.noise_score(last_key(self.path)) for pair in witnesses), default=1.0)
 
     def change(
-        self, rule: str, noise: float, worst: Severity = Severity.BREAKING, **details: Any
+        self, rule: Rule, noise: float, worst: Severity = Severity.BREAKING, **details: Any
     ) -> Iterator[Change]:
         """The change, unless chance explains it well enough."""
         # A mixture that chance explains is kept as a hint: the order of the calls may not.
         hint = Severity.INFO if details.get("remains") else None
         if severity := severity_of(noise * self.unlike) or hint:
-            severity = max(severity, worst, RULES[rule].severity, key=lambda s: s.rank)
+            severity = max(severity, worst, rule.severity, key=lambda s: s.rank)
             yield Change(rule, details.pop("path", self.path), severity, **details)
 
 

@@ -8,42 +8,21 @@ from functools import reduce
 from mockdrift._core import priors
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.chance import prior_of_absence
-from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.detectors.detect_fields import field_changes
-from mockdrift._core.compare.detectors.detect_numbers import unit_changes
-from mockdrift._core.compare.detectors.detect_patterns import column_changes, pattern_changes
-from mockdrift._core.compare.detectors.detect_strings import (
-    date_order_changes,
-    format_changes,
-    layout_changes,
-)
-from mockdrift._core.compare.detectors.detect_types import null_changes, type_changes
-from mockdrift._core.compare.detectors.detect_words import word_changes
-from mockdrift._core.compare.detectors.detect_wrapping import wrapping_changes
+from mockdrift._core.compare.changes import Change, Phase
 from mockdrift._core.compare.field_sets import Objects
 from mockdrift._core.compare.places import Comparison, is_close
+from mockdrift._core.compare.rules import detect
 from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, shape_similarity
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.json import parse_nested_json
 from mockdrift._core.values.key_names import TAG_KEYS, is_data_key, normalize_key, tag_of
 from mockdrift._core.values.paths import Each, is_covered, is_named, without_tags
 
-DETECTORS = (
-    type_changes,
-    null_changes,
-    format_changes,
-    date_order_changes,
-    word_changes,
-    layout_changes,
-    unit_changes,
-    column_changes,
-)
-
 
 def compare(root: Comparison, policy: Policy) -> list[Change]:
     """Every change at or below a place that the policy does not ignore."""
     walk = _Walk(policy)
-    changes = [*walk.place(root), *field_changes(walk.objects)]
+    changes = [*walk.place(root), *detect(Phase.FIELDS, walk.objects)]
     # What all of one variant shows is, over all variants, in a part of the results.
     in_variants = {
         (c.rule, without_tags(c.path)) for c in changes if without_tags(c.path) != c.path
@@ -64,13 +43,12 @@ class _Walk:
     def place(self, place: Comparison) -> Iterator[Change]:
         if self.policy.ignore and is_named(self.policy.ignore, place.path):
             return
-        if wrapping := list(wrapping_changes(place)):
+        if wrapping := list(detect(Phase.WRAPPING, place)):
             yield from wrapping
             return
         old, new = place.old, place.new
         if place.pairs or not _look_alike(old, new):
-            changes = [change for detector in DETECTORS for change in detector(place)]
-            yield from changes or pattern_changes(place)
+            yield from list(detect(Phase.VALUES, place)) or detect(Phase.FALLBACK, place)
         if old.inner and new.inner:
             pairs = tuple(
                 pair.at(parse_nested_json(pair.old), parse_nested_json(pair.new))

@@ -14,7 +14,12 @@ from mockdrift._core.calls.outcomes import (
     outcome_of,
 )
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.compare.changes import Change, about_recording
+from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.rules.declared import (
+    CONTRACT_VIOLATED,
+    SCHEMA_VIOLATED,
+    about_recording,
+)
 from mockdrift._core.contracts.schemas import (
     outline,
     schema_of,
@@ -147,10 +152,10 @@ def find_breaches(
         found = [Violation((), f"ends in {outcome}, which the contract does not know")]
         if outcome in schemas:
             found = list(find_violations(schemas[outcome], [judged_value(call)]))
-        changes = [about_recording(call, "contract-violated", v, "the contract") for v in found]
+        changes = [about_recording(call, CONTRACT_VIOLATED, v, "the contract") for v in found]
         if outcome == SUCCESS and policy.schema is not None:
             found = list(find_violations(policy.schema, [parse_nested_json(call.result)]))
-            changes += [about_recording(call, "schema-violated", v, "`schema`") for v in found]
+            changes += [about_recording(call, SCHEMA_VIOLATED, v, "`schema`") for v in found]
         yield from (change for change in changes if not is_covered(policy.ignore, change.path))
 
 

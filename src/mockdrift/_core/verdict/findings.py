@@ -11,14 +11,12 @@ from mockdrift._core.calls.outcomes import judged_value, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Recording
-from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Change, Severity
 from mockdrift._core.values.json import Json, JsonObject, digest, preview, shorten
 from mockdrift._core.values.paths import Each, Path, Tag, is_covered, render, select, without_tags
 
 _LONGEST_MESSAGE = 240
 _ABSENT = "(absent)"
-_ABSENCES = ("field-removed", "field-optional")
 
 
 class Waiver(NamedTuple):
@@ -60,7 +58,7 @@ class Finding:
 
 
 def waiver_of(change: Change, tool: str, waivers: Sequence[Waiver]) -> Waiver | None:
-    return next((w for w in waivers if w.covers(tool, change.rule, change.path)), None)
+    return next((w for w in waivers if w.covers(tool, change.rule.id, change.path)), None)
 
 
 def concerns(change: Change, call: Call, policy: Policy) -> bool:
@@ -90,7 +88,7 @@ class Reporter:
     def findings(self, changes: Sequence[Change]) -> list[Finding]:
         groups: dict[tuple[str, Severity, Path], list[Change]] = {}
         for change, path in _fold_trees(changes):
-            groups.setdefault((change.rule, change.severity, path), []).append(change)
+            groups.setdefault((change.rule.id, change.severity, path), []).append(change)
         findings: dict[str, Finding] = {}
         for (_, _, path), group in sorted(groups.items(), key=lambda g: g[0][1].rank):
             if finding := self._finding(path, group):
@@ -108,7 +106,7 @@ class Reporter:
             summary += f', where {own[-1].key} is "{own[-1].word}"'
         example = self._example(change, [r.call for c, r in held if c is change])
         return Finding(
-            change.rule,
+            change.rule.id,
             change.severity,
             self.tool,
             render(path),
@@ -137,8 +135,8 @@ class Reporter:
         position = next((n for n, v in enumerate(was) if not change.holds or change.holds(v)), 0)
         example = {"before": preview(was[position]) if was else _ABSENT}
         if new := self.fresh.get(old.key):
-            now = self._values(new, change.to if change.rule == "field-renamed" else change.path)
-            shown = now and not (change.rule in _ABSENCES and len(now) < len(was))
+            now = self._values(new, change.path_now)
+            shown = now and not (change.rule.is_absence and len(now) < len(was))
             example["after"] = preview(now[min(position, len(now) - 1)]) if shown else _ABSENT
         return example
 
@@ -153,13 +151,13 @@ def _fold_trees(changes: Sequence[Change]) -> Iterator[tuple[Change, Path]]:
     """Each change with its path. One that repeats down the levels of a tree gets `..` for them."""
     paths = [without_tags(change.path) for change in changes]
     trees = {
-        (c.rule, *tree) for c, path in zip(changes, paths, strict=True) if (tree := _tree(path))
+        (c.rule.id, *tree) for c, path in zip(changes, paths, strict=True) if (tree := _tree(path))
     }
     for change, path in zip(changes, paths, strict=True):
         folded = (
             (*top, Each.DESCENDANT, *rest)
             for rule, top, level, rest in sorted(trees, key=str)
-            if rule == change.rule
+            if rule == change.rule.id
             if path == top + level * ((len(path) - len(top) - len(rest)) // len(level)) + rest
         )
         yield change, next(folded, path)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values import paths
 from mockdrift._core.verdict.findings import Finding, Waiver
 from mockdrift._core.verdict.history import ToolRun, runs_of

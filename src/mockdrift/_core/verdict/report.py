@@ -8,7 +8,8 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from mockdrift._core.calls.scenarios import Scenario
-from mockdrift._core.compare.rules import RULES, Severity
+from mockdrift._core.compare.changes import Severity
+from mockdrift._core.compare.rules import RULES
 from mockdrift._core.verdict.findings import Finding
 
 

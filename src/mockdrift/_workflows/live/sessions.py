@@ -8,7 +8,7 @@ from mockdrift._config.effects import effect_of, unknown_effect
 from mockdrift._config.model import Service, table_of
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, outcome_of
-from mockdrift._core.compare.declared_changes import Description, declared_changes
+from mockdrift._core.compare.rules.declared import Description, declared_changes
 from mockdrift._core.values.json import MAX_DEPTH, JsonObject, is_too_deep
 from mockdrift._core.verdict.report import Gap, Status
 from mockdrift._traffic.cassette import Cassette

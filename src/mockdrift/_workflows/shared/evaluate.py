@@ -14,8 +14,6 @@ from mockdrift._core.verdict.findings import Finding, Reporter
 from mockdrift._core.verdict.report import Gap, Status
 from mockdrift._workflows.shared.project import Project
 
-_ALSO_VARIETY = ("field-added", "field-removed", "field-optional", "became-null")
-
 
 @dataclass
 class Observation:
@@ -64,7 +62,7 @@ def evaluate(
         changes = changes + [
             change
             for change in judgement_of(project, tool, seen.evidence, behind).changes
-            if (change.rule, change.path) not in found and change.rule not in _ALSO_VARIETY
+            if (change.rule, change.path) not in found and not change.rule.may_be_variety
         ]
     return [*seen.changes, *changes], seen.gap or (
         Gap(Status.UNVERIFIED, inconclusive) if inconclusive else None

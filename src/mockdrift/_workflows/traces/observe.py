@@ -11,9 +11,8 @@ from mockdrift._config.model import Config
 from mockdrift._core import priors
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import Change, Severity
 from mockdrift._core.compare.judge import Judgement
-from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.evidence.masking import unmask_words
 from mockdrift._core.verdict.report import Gap, SkippedRecords, Status

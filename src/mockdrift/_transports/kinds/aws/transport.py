@@ -13,7 +13,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
 from mockdrift._core.calls.call import Call, Failure
-from mockdrift._core.compare.declared_changes import Description
+from mockdrift._core.compare.rules.declared import Description
 from mockdrift._traffic.aws_exchanges import aws_failure_of, aws_outage_of, read_stream, taped_call
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.jsonable import to_jsonable

@@ -6,10 +6,10 @@ from functools import partial
 
 from mockdrift._core import priors
 from mockdrift._core.compare.chance import chance_of_vanishing
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import BECAME, BREAKING, WARNING, Change, Fresh, Rule
 from mockdrift._core.compare.places import Comparison, describe_evidence
-from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.conversions import rescale
 from mockdrift._core.values.json import Json, kind_of
 from mockdrift._core.values.key_names import is_time_key
 from mockdrift._core.values.paths import last_key
@@ -42,7 +42,7 @@ def _epoch(place: Comparison) -> Iterator[Change]:
     if (old[was], new[unit]) != totals and not is_time_key(last_key(place.path)):
         return
     yield from place.change(
-        "unit-changed",
+        UNIT_CHANGED,
         priors.SURE,
         before=f"a time in {was}",
         after=f"a time in {unit}",
@@ -69,11 +69,11 @@ def _same_record_scaled(place: Comparison) -> Iterator[Change]:
     if not exact and (error > priors.NEAR_FACTOR or factor not in _DECIMAL):
         return
     yield from place.change(
-        "unit-changed",
+        UNIT_CHANGED,
         priors.SURE
         if exact
         else priors.NEAR_FACTOR_PER_PAIR ** len(pairs) * place.pair_factor(pairs),
-        Severity.BREAKING if exact else Severity.WARNING,
+        BREAKING if exact else WARNING,
         before="in one unit",
         after=("" if exact else "about ") + _times(factor),
         evidence=f"in {len(pairs)} of {len(pairs)} values for the same arguments",
@@ -100,9 +100,9 @@ def _minor_units(place: Comparison) -> Iterator[Change]:
     small, large = "small and fractional", "large and whole"
     was, became = (small, large) if major is old else (large, small)
     yield from place.change(
-        "unit-changed",
+        UNIT_CHANGED,
         priors.MINOR_UNITS * chance_of_vanishing(before, now.total),
-        Severity.WARNING,
+        WARNING,
         before=was,
         after=f"{became}, as between dollars and cents",
         evidence=describe_evidence(before, now, what=was),
@@ -128,3 +128,19 @@ def _times(factor: Fraction) -> str:
     if factor < 0:
         return "of the other sign"
     return f"{int(max(factor, 1 / factor)):,} times {'larger' if factor > 1 else 'smaller'}"
+
+
+def _repair_unit(result: Json, change: Change, fresh: Fresh) -> Json:
+    return change.edit(
+        result, partial(rescale, factor=change.factor, samples=fresh.at(change.path))
+    )
+
+
+# fmt: off
+UNIT_CHANGED = Rule("unit-changed", BREAKING, BECAME,
+    "Epoch times changed their unit, or the same record's number is 100, 1,000 or a million "
+    "times larger or smaller; or in several records 60, 1,024 or 3,600 times, or of the other "
+    "sign. A factor that is only close to one of the first three gives a warning.",
+    "Numbers merely grew or shrank.",
+    detect=unit_changes, repair=_repair_unit)
+# fmt: on

@@ -7,10 +7,18 @@ from typing import Any
 
 from mockdrift._core import priors
 from mockdrift._core.compare.chance import chance_of_appearing, chance_of_vanishing
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import (
+    BECAME,
+    BREAKING,
+    WARNING,
+    Change,
+    Fresh,
+    Rule,
+    convert_values,
+)
 from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
-from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.conversions import retype
 from mockdrift._core.values.json import Json, canonical, kind_of, parse_nested_json
 from mockdrift._core.values.record_match import Pair
 
@@ -41,7 +49,7 @@ def type_changes(place: Comparison) -> Iterator[Change]:
         witnesses = [p for p in place.pairs if kind_of(p.old) == kind and _is_retyped(p)]
         before = place.before(place.old.counts[kind], _count_values(place.old))
         now = place.now(place.new.counts[kind], _count_values(place.new))
-        worst = Severity.BREAKING
+        worst = BREAKING
         if not old & new:
             noise = (
                 priors.SURE
@@ -60,12 +68,12 @@ def type_changes(place: Comparison) -> Iterator[Change]:
             prior = priors.RESTATEMENT if _is_restatement(place, kind) else priors.UNION
             noise = prior * chance_of_appearing(before.total, strays)
             few = strays.ratio < priors.STRAY_SHARE or strays.hits == 1 < strays.total - 1
-            worst = Severity.WARNING if few and not any(map(_is_restated, witnesses)) else worst
+            worst = WARNING if few and not any(map(_is_restated, witnesses)) else worst
         else:
             continue
         pairs = place.pair_factor(witnesses)
         yield from place.change(
-            "type-changed",
+            TYPE_CHANGED,
             noise * pairs,
             worst,
             before=describe_kinds(place.old, {kind}),
@@ -104,15 +112,15 @@ def null_changes(place: Comparison) -> Iterator[Change]:
     prior = priors.KNOWN_TO_VARY if nullable else place.null_prior
     if not new.kinds:
         noise = prior * chance_of_vanishing(before, now.total) * pairs
-        yield from place.change("became-null", noise, **details)
+        yield from place.change(BECAME_NULL, noise, **details)
     elif respelt := [p for p in witnesses if not p.old and is_close(place.pair_factor([p]))]:
         calls = frozenset(pair.call for pair in respelt)
         details |= {"holds": _is_empty}
         noise = prior * pairs * priors.EMPTY_BECAME_NULL
-        yield from place.change("became-null", noise, calls=calls, **details)
+        yield from place.change(BECAME_NULL, noise, calls=calls, **details)
     elif not nullable and not place.pooled:
         noise = chance_of_appearing(before.total, place.now(new.counts["null"], new.seen)) * pairs
-        yield from place.change("became-null", noise, Severity.WARNING, **details)
+        yield from place.change(BECAME_NULL, noise, WARNING, **details)
 
 
 def describe_kinds(shape: Shape, kinds: set[str]) -> str:
@@ -144,3 +152,22 @@ def _is_restatement(place: Comparison, kind: str) -> bool:
 
     old, new = throughout(place.old, {kind}), throughout(place.new, place.new.kinds - {kind})
     return any({ours, theirs} in _RESTATEMENTS for ours in old for theirs in new)
+
+
+def _repair_null(result: Json, change: Change, _: Fresh) -> Json:
+    return change.edit(result, lambda _: None)
+
+
+# fmt: off
+TYPE_CHANGED = Rule("type-changed", BREAKING, BECAME,
+    "A value has another JSON type, in all results or in a part of them: 12 became \"12\".",
+    "Whole and fractional numbers are one type, and null is none. A field that was recorded "
+    "with several types may keep to any of them.",
+    detect=type_changes, repair=partial(convert_values, retype))
+BECAME_NULL = Rule("became-null", BREAKING, "was {before}, is now null",
+    "A field that held values is null in every fresh result, or in the same record where it "
+    "was empty or zero. If it is otherwise null in only some, this is a warning.",
+    "The field was already nullable, or too few results say otherwise. A null that now "
+    "holds a value is never drift.",
+    detect=null_changes, repair=_repair_null, needs_same_rows=True, may_be_variety=True)
+# fmt: on

@@ -6,8 +6,9 @@ from functools import partial
 
 from mockdrift._core import priors
 from mockdrift._core.compare.chance import chance_of_appearing, chance_of_vanishing
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import BECAME, BREAKING, Change, Rule, convert_values
 from mockdrift._core.compare.places import Comparison, describe_evidence
+from mockdrift._core.values.conversions import reformat
 from mockdrift._core.values.json import Json
 from mockdrift._core.values.key_names import is_id_key, is_time_key
 from mockdrift._core.values.layouts import labels_of, words_of
@@ -16,6 +17,11 @@ from mockdrift._core.values.string_formats import FORMATS, date_order, format_of
 
 
 def format_changes(place: Comparison) -> Iterator[Change]:
+    yield from _other_format(place)
+    yield from _other_date_order(place)
+
+
+def _other_format(place: Comparison) -> Iterator[Change]:
     old, new = place.old.formats, place.new.formats
     if not old or not new:
         return
@@ -46,7 +52,7 @@ def format_changes(place: Comparison) -> Iterator[Change]:
     else:
         return
     yield from place.change(
-        "format-changed",
+        FORMAT_CHANGED,
         noise * pairs,
         before=describe_formats(old),
         after=describe_formats(foreign),
@@ -56,14 +62,14 @@ def format_changes(place: Comparison) -> Iterator[Change]:
     )
 
 
-def date_order_changes(place: Comparison) -> Iterator[Change]:
+def _other_date_order(place: Comparison) -> Iterator[Change]:
     old, new = place.old.counts, place.new.counts
     for was, now in (("day", "month"), ("month", "day")):
         if old[f"first:{was}"] and new[f"first:{now}"] and not old[f"first:{now}"]:
             before = place.before(old[f"first:{was}"], old["string:year_last"])
             after = place.now(new[f"first:{was}"], new["string:year_last"])
             yield from place.change(
-                "format-changed",
+                FORMAT_CHANGED,
                 priors.SURE,
                 before=f"a date with the {was} first",
                 after=f"a date with the {now} first",
@@ -89,7 +95,7 @@ def layout_changes(place: Comparison) -> Iterator[Change]:
     pairs = place.pair_factor(pair for pair in place.pairs if _says_the_same(pair.old, pair.new))
     steady = bool(new) and all(count == place.new.counts["string:text"] for count in new.values())
     yield from place.change(
-        "layout-changed",
+        LAYOUT_CHANGED,
         (priors.STEADY_LAYOUT if steady else 1.0) * chance_of_vanishing(before, now.total) * pairs,
         before=", ".join(lost),
         after=", ".join(sorted(new.keys() - old.keys())) or "none in their place",
@@ -129,3 +135,19 @@ def is_written(value: Json, formats: Iterable[str]) -> bool:
 
 def describe_formats(formats: Iterable[str]) -> str:
     return " or ".join(FORMATS[name].described for name in sorted(formats))
+
+
+# fmt: off
+FORMAT_CHANGED = Rule("format-changed", BREAKING, BECAME,
+    "Strings are written another way: a timestamp lost its time or zone, a date changed its "
+    "order, a numeric id became a UUID, JSON text became prose.",
+    "Free text differs, a string is empty, or only the precision or the offset of a "
+    "timestamp differs.",
+    detect=format_changes, repair=partial(convert_values, reformat), is_about_wording=True)
+LAYOUT_CHANGED = Rule("layout-changed", BREAKING, "had the labels {before}, now has {after}",
+    "Laid-out text lost labels that all recordings have: those of `Label: value` or "
+    "`key=value`, a CSV or Markdown header, XML elements, or the keys of JSON after "
+    "a heading.",
+    "Only the values differ, labels were added, or the text is prose.",
+    detect=layout_changes, is_about_wording=True)
+# fmt: on

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from mockdrift._core import priors
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import BREAKING, WARNING, Change, Phase, Rule
 from mockdrift._core.compare.places import Comparison, is_close
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.rules.words import VALUE_GONE
 from mockdrift._core.values.json import Json, kind_of
 from mockdrift._core.values.key_names import is_id_key, is_state_key, normalize_key
 from mockdrift._core.values.paths import Each, last_key
@@ -25,15 +25,15 @@ def pattern_changes(place: Comparison) -> Iterator[Change]:
     old, new = [pair.old for pair in pairs], [pair.new for pair in pairs]
     key = last_key(place.path)
     if not any(new) and not isinstance(old[0], bool):
-        yield from place.change("became-empty", priors.SURE, evidence=evidence, holds=bool)
+        yield from place.change(BECAME_EMPTY, priors.SURE, evidence=evidence, holds=bool)
     elif all(map(_is_word, old + new)) and not is_state_key(key) and not is_id_key(key):
         replaced = not {*map(normalize_key, old)} & {*map(normalize_key, new)}
         if replaced and 1 < len(set(old)) == len(set(new)) == len(set(zip(old, new, strict=True))):
             words = " or ".join(f'"{word}"' for word in sorted(set(old))[:3])
             yield from place.change(
-                "value-gone",
+                VALUE_GONE,
                 priors.SURE,
-                Severity.WARNING,
+                WARNING,
                 before=words,
                 evidence=evidence,
                 holds=old.__contains__,
@@ -52,7 +52,7 @@ def column_changes(place: Comparison) -> Iterator[Change]:
         and (shifted or len(new) < len(old))
     ):
         yield from place.change(
-            "columns-changed",
+            COLUMNS_CHANGED,
             priors.SURE,
             path=(*place.path, Each.ITEM),
             before=", ".join(kind or "null" for kind in old),
@@ -75,3 +75,19 @@ def _is_word(value: Json) -> bool:
     return (
         short and not is_volatile(value) and format_of(value) not in ("numeric", "version", "text")
     )
+
+
+# fmt: off
+BECAME_EMPTY = Rule("became-empty", WARNING, "held something, is now empty or zero",
+    "In every one of several records that came back, a text or list is now empty, or a "
+    "number zero. Tools that fail silently look like this.",
+    "Only one record shows it, or some still hold something.",
+    "Find out whether the tool still fills it in. If it is meant not to, refresh the "
+    "recordings with `--fail-on warning`.",
+    detect=pattern_changes, phase=Phase.FALLBACK)
+COLUMNS_CHANGED = Rule("columns-changed", BREAKING, "had the columns {before}, now has {after}",
+    "Rows that are lists have their types in another order, or fewer of them, for the same "
+    "arguments.",
+    "Columns were added at the end, or all columns are of one type.",
+    detect=column_changes)
+# fmt: on

@@ -1,16 +1,27 @@
 """Changes in the vocabulary of the strings at one place: enums and tags."""
 
+import json
 from collections.abc import Iterator
+from functools import partial
 
 from mockdrift._core import priors
 from mockdrift._core.compare.chance import chance_of_vanishing
-from mockdrift._core.compare.changes import Change
-from mockdrift._core.compare.detectors.detect_strings import describe_formats, is_written
+from mockdrift._core.compare.changes import (
+    BECAME,
+    BREAKING,
+    WARNING,
+    Change,
+    Fresh,
+    Rule,
+    convert_values,
+)
 from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
-from mockdrift._core.compare.rules import Severity
+from mockdrift._core.compare.rules.strings import describe_formats, is_written
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.conversions import CannotRepair, respell
+from mockdrift._core.values.json import Json
 from mockdrift._core.values.key_names import is_respelling, is_tag_key, normalize_key
-from mockdrift._core.values.paths import last_key
+from mockdrift._core.values.paths import last_key, select
 from mockdrift._core.values.string_formats import FORMATS, format_of
 
 
@@ -47,7 +58,7 @@ def _respelled(place: Comparison) -> Iterator[Change]:
     enum = all(FORMATS[name].family == "word" for name in formats)
     prior = priors.RESTYLED_ENUM if restyled and enum else priors.RESPELT_WORD
     yield from place.change(
-        "enum-respelled",
+        ENUM_RESPELLED,
         prior * chance_of_vanishing(before, now.total) * pairs,
         before=f'"{word}"',
         after=f'"{spellings[word]}"',
@@ -68,7 +79,7 @@ def _recased(place: Comparison) -> Iterator[Change]:
     before, now = place.before(place.old.seen, place.old.seen), place.now(0, place.new.seen)
     repeats = len(place.new.words) * 2 <= sum(place.new.words.values())
     yield from place.change(
-        "enum-respelled",
+        ENUM_RESPELLED,
         (priors.RECASED_ENUM if repeats else 1.0) * chance_of_vanishing(before, now.total),
         before=describe_formats(old),
         after=describe_formats(new),
@@ -93,7 +104,7 @@ def _retagged(place: Comparison) -> Iterator[Change]:
         words, best = {pair.old for pair in witnesses}, witnesses[0]
         before, now = place.before(old[best.old], place.old.seen), place.now(0, place.new.seen)
         yield from place.change(
-            "tag-changed",
+            TAG_CHANGED,
             (priors.KNOWN_TAG if best.new in old else priors.NEW_TAG)
             * place.pair_factor(witnesses),
             before=f'"{best.old}"',
@@ -113,9 +124,9 @@ def _dropped(place: Comparison) -> Iterator[Change]:
         seen = min(place.old.seen, sum(old[word] for word in lost))
         before, now = place.before(seen, place.old.seen), place.now(0, place.new.seen)
         yield from place.change(
-            "value-gone",
+            VALUE_GONE,
             chance_of_vanishing(before, now.total),
-            Severity.WARNING,
+            WARNING,
             before=" or ".join(f'"{word}"' for word in lost),
             evidence=describe_evidence(before, now),
             holds=lambda value: value in lost,
@@ -129,3 +140,31 @@ def _case(name: str) -> str:
 def _out_of_style(word: str, shape: Shape) -> bool:
     name = format_of(word)
     return FORMATS[name].family == "word" and _case(name) not in map(_case, shape.formats)
+
+
+def _repair_tag(result: Json, change: Change, _: Fresh) -> Json:
+    """A change may concern several tags, but names the successor of only one."""
+    tags = filter(change.holds, select(result, change.path))
+    if any(tag != json.loads(change.before) for tag in tags):
+        raise CannotRepair
+    return change.edit(result, lambda _: json.loads(change.after))
+
+
+# fmt: off
+ENUM_RESPELLED = Rule("enum-respelled", BREAKING, BECAME,
+    "The same words come in another case, with other separators, or in another spelling: "
+    "in_transit became IN-TRANSIT.",
+    "A status moved on to another word.",
+    detect=word_changes, repair=partial(convert_values, respell))
+TAG_CHANGED = Rule("tag-changed", BREAKING, BECAME,
+    "The same record came back with another `type`, `kind` or error code, and the old one "
+    "is seen no more.",
+    "Another record has another tag.",
+    detect=word_changes, repair=_repair_tag, repairs_last=True, needs_same_rows=True)
+VALUE_GONE = Rule("value-gone", WARNING, "is never {before} any more",
+    "A field keeps to a few words over many results, and a recorded word is not among them; "
+    "or several records came back, each with a new word for its old one.",
+    "There are few results, the field has many different values, or a status moved on.",
+    "Find out whether the tool still returns this value. If not, record the scenario again.",
+    detect=word_changes, is_about_wording=True, refreshable=False)
+# fmt: on

@@ -1,11 +1,13 @@
 """A value that went into an envelope, or came out of one."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from mockdrift._core import priors
 from mockdrift._core.compare.chance import chance_of_vanishing
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import BREAKING, Change, Fresh, Phase, Rule
+from mockdrift._core.compare.moves import require_same_meaning
 from mockdrift._core.compare.places import Comparison, describe_evidence
 from mockdrift._core.compare.shape_similarity import (
     ALIKE,
@@ -14,6 +16,8 @@ from mockdrift._core.compare.shape_similarity import (
     shape_similarity,
 )
 from mockdrift._core.evidence.shapes import Shape
+from mockdrift._core.values.conversions import CannotRepair
+from mockdrift._core.values.editing import only_value, wrap_at
 from mockdrift._core.values.json import Json, kind_of
 from mockdrift._core.values.paths import Each, Path, last_key, render, select
 
@@ -43,10 +47,10 @@ def wrapping_changes(place: Comparison) -> Iterator[Change]:
             *key_words(last_key(place.path)),
         }
         details["is_guess"] = not (carried or named or len(new.record.fields) < 2)
-        yield from place.change("wrapped", noise, after=render(to), to=to, **details)
+        yield from place.change(WRAPPED, noise, after=render(to), to=to, **details)
     elif path := _content(new, old, [(pair.new, pair.old) for pair in place.pairs]):
-        to = (*place.path, *path)
-        yield from place.change("unwrapped", noise, before=render(to), to=to, **details)
+        source = (*place.path, *path)
+        yield from place.change(UNWRAPPED, noise, before=render(source), source=source, **details)
 
 
 def _content(bare: Shape, envelope: Shape, pairs: list[tuple[Json, Json]]) -> Path | None:
@@ -65,3 +69,31 @@ def _content(bare: Shape, envelope: Shape, pairs: list[tuple[Json, Json]]) -> Pa
     }
     best = [path for path, fit in fits.items() if fit == max(fits.values())]
     return best[0] if len(best) == 1 else None
+
+
+def _repair_wrapping(result: Json, change: Change, fresh: Fresh) -> Json:
+    new_words = key_words(last_key(change.to)) - key_words(last_key(change.path))
+    require_same_meaning(result, change, fresh, new_words)
+    for old in filter(change.holds, select(result, change.path)):
+        is_a_list_already = change.to[-1] is Each.ITEM and isinstance(old, str) and "," in old
+        if is_a_list_already or (change.is_guess and not isinstance(old, dict | list)):
+            raise CannotRepair
+    return change.edit(result, partial(wrap_at, path=change.to[len(change.path) :]))
+
+
+def _repair_unwrapping(result: Json, change: Change, _: Fresh) -> Json:
+    inner = change.source[len(change.path) :]
+    return change.edit(result, lambda old: only_value(list(select(old, inner))))
+
+
+# fmt: off
+WRAPPED = Rule("wrapped", BREAKING, "is now wrapped, at {after}",
+    "What stood here is now inside a new object or list: a list became a page, a value "
+    "became {\"value\": ...}, a result went into an envelope.",
+    "An object only gained a field that looks like it.",
+    detect=wrapping_changes, phase=Phase.WRAPPING, repair=_repair_wrapping)
+UNWRAPPED = Rule("unwrapped", BREAKING, "is now just what stood at {before}",
+    "An envelope is gone and its content stands in its place: a page became a list.",
+    "The envelope is still there.",
+    detect=wrapping_changes, phase=Phase.WRAPPING, repair=_repair_unwrapping)
+# fmt: on

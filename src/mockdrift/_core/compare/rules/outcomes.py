@@ -10,21 +10,14 @@ from mockdrift._core import priors
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, meaning_of
 from mockdrift._core.compare.chance import Frequency, chance_of_vanishing, severity_of
-from mockdrift._core.compare.changes import Change
+from mockdrift._core.compare.changes import BECAME, BREAKING, WARNING, Change, Phase, Rule, Severity
 from mockdrift._core.compare.places import describe_evidence
-from mockdrift._core.compare.rules import Severity
 from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.protocols.streams import event_kind, is_named_event
 from mockdrift._core.values.json import Json, kind_of, parse_nested_json
 from mockdrift._core.values.paths import Path
 from mockdrift._core.values.record_match import RecordMatch
 
-_RULES = {
-    Meaning.TOOL_GONE: "tool-gone",
-    Meaning.RECORD_MISSING: "record-missing",
-    Meaning.REJECTED: "arguments-rejected",
-    Meaning.OTHER: "now-fails",
-}
 # What the routers of FastAPI, Go, Flask, Express and the proxies say.
 _STOCK_404 = re.compile(r"^Not Found$|^404 page not found|^\s*<(?i:!doctype|html)")
 _SAME_ARGUMENTS = "for the same arguments"
@@ -49,9 +42,7 @@ def outcome_changes(reruns: list[Rerun], before: Evidence, now: Evidence) -> Ite
         elif rerun.was != SUCCESS == rerun.now:
             yield _succeeded(rerun, same_data)
         elif rerun.was != rerun.now and _keeps_its_type(rerun.old) and _keeps_its_type(rerun.new):
-            yield _about(
-                rerun, "error-changed", Severity.BREAKING, _name(rerun.new), ("error", "type")
-            )
+            yield _about(rerun, ERROR_CHANGED, BREAKING, _name(rerun.new), ("error", "type"))
         elif rerun.was == SUCCESS and (rerun.new.streamed or _is_events(rerun.old.result)):
             yield from _reordered(rerun, reruns)
     if not any(rerun.was == SUCCESS for rerun in reruns):
@@ -87,7 +78,7 @@ def _failed(rerun: Rerun, reruns: list[Rerun], now: Evidence, same_data: bool) -
         Meaning.REJECTED: bool(rerun.new.error) or same_data,
         Meaning.OTHER: same_data,
     }[meaning]
-    severity = Severity.BREAKING if sure else Severity.WARNING
+    severity = BREAKING if sure else WARNING
     return _about(rerun, _RULES[meaning], severity, _name(rerun.new, with_message=True))
 
 
@@ -96,7 +87,7 @@ def _succeeded(rerun: Rerun, same_data: bool) -> Change:
         parse_nested_json(rerun.new.result)
     )
     sure = same_data and not created and NotCaptured.ERROR_MARK not in rerun.new.not_captured
-    return _about(rerun, "now-succeeds", Severity.BREAKING if sure else Severity.WARNING, "")
+    return _about(rerun, NOW_SUCCEEDS, BREAKING if sure else WARNING, "")
 
 
 def _only_errors(before: Evidence, now: Evidence) -> Iterator[Change]:
@@ -121,11 +112,11 @@ def _reordered(rerun: Rerun, reruns: list[Rerun]) -> Iterator[Change]:
     everywhere = set(old).intersection(*(_kinds(r.old.result) for r in streams))
     dropped = everywhere.difference(*(_kinds(r.new.result) for r in streams))
     if new and (dropped or [k for k in old if k in new] != [k for k in new if k in old]):
-        change = _about(rerun, "events-changed", Severity.BREAKING, " → ".join(new))
+        change = _about(rerun, EVENTS_CHANGED, BREAKING, " → ".join(new))
         yield replace(change, before=" → ".join(old))
 
 
-def _about(rerun: Rerun, rule: str, severity: Severity, after: str, path: Path = ()) -> Change:
+def _about(rerun: Rerun, rule: Rule, severity: Severity, after: str, path: Path = ()) -> Change:
     return Change(
         rule,
         path if rerun.old.error else (),
@@ -190,3 +181,55 @@ def _is_events(value: Json) -> bool:
 def _kinds(events: Json) -> list[str]:
     """The kinds of event, in the order in which each first comes."""
     return list(dict.fromkeys(map(event_kind, events))) if isinstance(events, list) else []
+
+
+# fmt: off
+EVENTS_CHANGED = Rule("events-changed", BREAKING, BECAME,
+    "A stream sends its kinds of event in another order, or no longer sends one of them.",
+    "Only the number of events differs, or there is a new kind.",
+    detect=outcome_changes, phase=Phase.OUTCOMES)
+NOW_FAILS = Rule("now-fails", BREAKING, "succeeded, now fails with {after}",
+    "A recorded success is now an error. It is a warning where the other results show that "
+    "this system holds other data.",
+    "The error is an outage, or other calls in the traces fail while some succeed.",
+    "Find out why the tool refuses. If it is meant to, refresh the recordings.",
+    detect=outcome_changes, phase=Phase.OUTCOMES)
+NOW_SUCCEEDS = Rule("now-succeeds", BREAKING, "failed with {before}, now succeeds",
+    "A recorded error is now a success. It is a warning where a missing record now exists, "
+    "or this system holds other data.",
+    "The recording is of an outage, which a scenario may stage on purpose.",
+    "Choose arguments that still fail, or refresh the recordings.",
+    detect=outcome_changes, phase=Phase.OUTCOMES)
+ERROR_CHANGED = Rule("error-changed", BREAKING, "failed with {before}, now fails with {after}",
+    "The same call fails with another type of error. Changes in an error's body come under "
+    "the other rules, at `$.error.body`.",
+    "Only the wording of the error differs.",
+    "Mend the code that handles this error, then refresh the recordings.",
+    detect=outcome_changes, phase=Phase.OUTCOMES)
+ARGUMENTS_REJECTED = Rule(
+    "arguments-rejected", BREAKING, "no longer accepts the recorded arguments: {after}",
+    "A recorded success is refused as invalid, or its arguments break the `inputSchema` "
+    "that an MCP server now publishes.",
+    "The recording is of that very refusal.",
+    "Change how the agent calls the tool, then record these scenarios again.",
+    detect=outcome_changes, phase=Phase.OUTCOMES, refreshable=False)
+TOOL_GONE = Rule("tool-gone", BREAKING, "is gone: {after}",
+    "The server no longer lists the tool, or answers that the route or operation does not "
+    "exist: a 410, a 405, or a 404 that is not the tool's own.",
+    "Only a record is missing.",
+    "Move the agent to what replaced the tool, then record these scenarios again.",
+    detect=outcome_changes, phase=Phase.OUTCOMES, refreshable=False)
+RECORD_MISSING = Rule("record-missing", WARNING, "no longer finds a recorded record: {after}",
+    "A recorded success is now a \"not found\".",
+    "The recording is of that \"not found\".",
+    "Nothing is wrong with the tool. Add a probe for a record that exists, so that it stays "
+    "checked.",
+    detect=outcome_changes, phase=Phase.OUTCOMES, refreshable=False)
+# fmt: on
+
+_RULES = {
+    Meaning.TOOL_GONE: TOOL_GONE,
+    Meaning.RECORD_MISSING: RECORD_MISSING,
+    Meaning.REJECTED: ARGUMENTS_REJECTED,
+    Meaning.OTHER: NOW_FAILS,
+}

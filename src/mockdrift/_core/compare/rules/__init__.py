@@ -1,0 +1,35 @@
+"""The rules. Each is a row at the end of its family's module, after its detector and its repair.
+
+The judge, the repair, the reports, `drift explain` and the docs all read these rows.
+"""
+
+from collections.abc import Iterator
+
+from mockdrift._core.compare.changes import Change, Phase, Rule
+from mockdrift._core.compare.rules import (
+    declared,
+    fields,
+    numbers,
+    outcomes,
+    patterns,
+    strings,
+    types,
+    words,
+    wrapping,
+)
+
+RULES = {
+    row.id: row
+    for family in (types, fields, wrapping, strings, words, numbers, patterns, outcomes, declared)
+    for row in vars(family).values()
+    if isinstance(row, Rule)
+}
+_DETECTORS = {
+    phase: list(dict.fromkeys(r.detect for r in RULES.values() if r.detect and r.phase is phase))
+    for phase in Phase
+}
+
+
+def detect(phase: Phase, *given: object) -> Iterator[Change]:
+    for detector in _DETECTORS[phase]:
+        yield from detector(*given)
