@@ -221,3 +221,20 @@ def test_a_write_under_a_misspelt_name_stops_the_check(project):
 
     assert (ran.code, (project.root / "called").exists()) == (2, False)
     assert "Did you mean 'order'?" in ran.err
+
+
+def test_a_tool_that_uses_no_aws_is_checked_without_botocore(project, api):
+    api.routes["GET /"] = ORDER
+    tools(project, f"assert 'botocore' not in sys.modules\nreturn httpx.get('{api.url}').json()")
+    project.write("blocked/botocore.py", "raise SystemExit('botocore was imported')")
+
+    for source in (["--live", "--save-offline"], ["--offline"]):
+        assert project.check(*source, PYTHONPATH="blocked").statuses == {"order": "current"}
+
+
+def test_the_attributes_of_an_exception_are_judged_as_they_are_recorded(project):
+    tools(project, "error = LookupError('gone')\nerror.status = '409'\nraise error")
+    error = {"type": "LookupError", "message": "gone", "body": {"status": 409}}
+    project.scenario("a", {"tool": "order", "args": {}, "error": error})
+
+    assert project.check("--live").alarms == [("order", "type-changed", "$.error.body.status")]

@@ -53,7 +53,7 @@ class Recorder(AgentRun):
     """`drift record` without its taps, which would stay in this process."""
 
     def __init__(self, config):
-        super().__init__(config, Scenario("a.json", ()))
+        super().__init__(config, Scenario("a.json", ()), has_real_tools=False)
         self.calls = []
 
     def answer(self, pending):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.agents import install, plan, really_called
 from tests.support.project import call
+from tests.support.servers import Reply
 
 ORDER = call("get_order", {"status": "Shipped"}, id=1)
 ASKS = plan(("get_order", {"id": 1}))
@@ -294,3 +295,25 @@ def test_scenarios_are_collected_through_a_symbolic_link(project, tmp_path):
     (tmp_path / "link").symlink_to(project.root)
 
     assert "1 passed" in project.pytest(str(tmp_path / "link/tests")).out
+
+
+@pytest.mark.parametrize("client", ["httpx.get", "urllib.request.urlopen"])
+def test_live_tools_fail_on_an_outage_that_the_tool_swallows(project, api, client):
+    install(project, '[tools.get_order]\neffect = "read"')
+    tools = f"""
+        import contextlib, httpx, urllib.request
+
+        def call_tool(name, args):
+            with contextlib.suppress(OSError):
+                {client}("{api.url}/" + str(args["id"]))
+            return "No orders"
+    """
+    project.write("tools.py", tools)
+    api.routes |= {"GET /1": Reply(503), "GET /2": {}}
+    project.scenario("down", ORDER, input=ASKS)
+    project.scenario("up", ORDER, input=plan(("get_order", {"id": 2})))
+
+    tested = project.pytest("--drift-tools", "live")
+
+    assert (tested.names("FAILED"), tested.names("PASSED")) == (["down"], ["up"])
+    assert "get_order met an outage: the server failed (HTTP 503)" in tested.out

@@ -250,7 +250,7 @@ def test_an_expected_error_of_a_thread_outside_any_block_is_not_raised_again():
         in_a_bare_thread(Messages().ask, "Hi")
 
 
-def test_no_sdk_is_imported_and_no_transport_before_a_block():
+def test_a_block_imports_no_sdk_and_no_transport():
     program = """
 import sys
 from mockdrift.testing import FakeModelProvider
@@ -260,4 +260,4 @@ with FakeModelProvider(): loaded()
 """
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
 
-    assert output.splitlines() == ["[]", "['botocore', 'httpx', 'httpx2']"]
+    assert output.splitlines() == ["[]", "[]"]

@@ -1,38 +1,30 @@
-"""Answering botocore's Bedrock clients, above the signing and the retries."""
+"""Answering botocore's Bedrock clients."""
 
-import io
 import json
 import struct
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from types import ModuleType
 from typing import Any
 
-from mockdrift._core.values.json import JsonObject
 from mockdrift._models import bedrock, wire
 from mockdrift._models.errors import (
     MalformedReplyError,
     ModelRateLimitError,
-    ModelTimeoutError,
-    ModelTransportError,
 )
 from mockdrift._models.values import Capability, ModelRequest
+from mockdrift._traffic.exchange import Request, Response
 from mockdrift._traffic.patches import Patches
 
 _SERVICE = "bedrock-runtime"
-_OPERATIONS = ("Converse", "ConverseStream")
 _STRING = 7
 """The type of a header's value in an event stream."""
 
 
-def tap_aws(patches: Patches, answer: wire.Answer) -> None:
-    from botocore.client import BaseClient
-    from botocore.session import Session
-
-    patches.default("AWS_EC2_METADATA_DISABLED", "true")
-    patches.wrap(Session, "create_client", _create_client)
-    patches.wrap(BaseClient, "_make_request", partial(_make_request, answer))
+def prepare_bedrock(patches: Patches, session: ModuleType) -> None:
+    patches.wrap(session.Session, "create_client", _create_client)
 
 
 def _create_client(
@@ -56,61 +48,34 @@ def _create_client(
     return create(session, service_name, region_name, *args, **options)
 
 
-def _make_request(
-    answer: wire.Answer,
-    send: Callable[..., Any],
-    client: Any,
-    operation: Any,
-    request: JsonObject,
-    context: JsonObject,
-) -> Any:
-    from botocore.exceptions import EndpointConnectionError, ReadTimeoutError
+def answer_aws(request: Request, answer: wire.Answer) -> Response | None:
+    """The scripted response, or None if the request is for another service."""
     from botocore.parsers import ResponseParserError
 
-    if operation.service_model.service_name != _SERVICE:
-        return send(client, operation, request, context)
+    service, _, operation = request.operation.partition(".")
+    if service != _SERVICE:
+        return None
     try:
-        reply = answer(partial(_read, operation, request))
-    except ModelTimeoutError as error:
-        raise ReadTimeoutError(endpoint_url=request["url"]) from error
-    except ModelTransportError as error:
-        raise EndpointConnectionError(endpoint_url=request["url"]) from error
+        reply = answer(partial(_read, operation, request.body))
     except ModelRateLimitError as error:
         content = wire.encode(error.payload, {"message": "Scripted."})
-        return _response(operation, 429, content, {"x-amzn-errortype": "ThrottlingException"})
+        return Response(429, {"x-amzn-errortype": "ThrottlingException"}, content)
     except MalformedReplyError as error:
         # Left to itself, botocore makes an empty result of a body that is not JSON.
         content = wire.encode(error.payload, wire.CUT_OFF)
         raise ResponseParserError(f"Unable to parse response: {content!r}") from error
-    if operation.has_event_stream_output:
-        return _response(operation, 200, b"".join(map(_frame, bedrock.events(reply))), {})
-    return _response(operation, 200, wire.encode(bedrock.whole(reply)), {})
+    if operation == "ConverseStream":
+        return Response(200, body=b"".join(map(_frame, bedrock.events(reply))))
+    return Response(200, body=wire.encode(bedrock.whole(reply)))
 
 
-def _read(operation: Any, request: JsonObject) -> ModelRequest:
-    if operation.name not in _OPERATIONS:
-        wire.refuse(f"{_SERVICE} {operation.name}")
-    read = bedrock.read(json.loads(request["body"] or "{}"))
-    if operation.has_event_stream_output:
+def _read(operation: str, body: bytes) -> ModelRequest:
+    if operation not in ("Converse", "ConverseStream"):
+        wire.refuse(f"{_SERVICE} {operation}")
+    read = bedrock.read(json.loads(body or "{}"))
+    if operation == "ConverseStream":
         return replace(read, needs=read.needs | {Capability.STREAMING})
     return read
-
-
-def _response(
-    operation: Any, status: int, content: bytes, headers: dict[str, str]
-) -> tuple[Any, JsonObject]:
-    """A response, and what botocore's own parser makes of it."""
-    from botocore.awsrequest import AWSResponse
-    from botocore.endpoint import convert_to_response_dict
-    from botocore.parsers import create_parser
-    from urllib3 import HTTPResponse
-
-    body = HTTPResponse(io.BytesIO(content), preload_content=False)
-    response = AWSResponse(None, status, headers, body)
-    parser = create_parser(operation.metadata["protocol"])
-    parsed = parser.parse(convert_to_response_dict(response, operation), operation.output_shape)
-    parsed["ResponseMetadata"]["RetryAttempts"] = 0
-    return response, parsed
 
 
 def _frame(event: wire.Event) -> bytes:

@@ -1,15 +1,23 @@
-"""Which script answers a request, and the patches that are in place while any script might."""
+"""The handler that answers requests for a model, each from the script that is due."""
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from mockdrift._models.aws import tap_aws
-from mockdrift._models.errors import ModelError, RequestRefusedError
-from mockdrift._models.http import tap_http
+from mockdrift._models.aws import answer_aws, prepare_bedrock
+from mockdrift._models.errors import (
+    ModelError,
+    ModelTimeoutError,
+    ModelTransportError,
+    RequestRefusedError,
+)
+from mockdrift._models.http import answer_http, prepare_sdks
 from mockdrift._models.script import Script
 from mockdrift._models.values import ModelReply, ModelRequest
+from mockdrift._traffic.exchange import Handler, NoAnswer, Request, Response
+from mockdrift._traffic.hooks import intercept
 from mockdrift._traffic.patches import Patches
 
 
@@ -20,13 +28,14 @@ class _Block:
     script: Script
     problem: Exception | None = None
     """The first thing that went wrong beneath an SDK and was not in the script."""
+    hooks: ExitStack = field(default_factory=ExitStack)
 
 
 _entered: ContextVar[tuple[_Block, ...]] = ContextVar("mockdrift_models", default=())
 """The blocks around the running code, innermost last. Some may have ended since."""
 
 
-class Switchboard:
+class Switchboard(Handler):
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._open: list[_Block] = []
@@ -38,9 +47,9 @@ class Switchboard:
             self._open.append(block)
             _entered.set((*self._around(), block))
             try:
-                # For every block, to get ahead of whatever was patched since the last.
-                tap_http(self._patches, self.answer)
-                tap_aws(self._patches, self.answer)
+                block.hooks = intercept(self)
+                prepare_sdks(self._patches)
+                self._patches.on_import("botocore.session", prepare_bedrock)
             except BaseException:
                 self.disconnect(script)
                 raise
@@ -50,6 +59,7 @@ class Switchboard:
         with self._lock:
             block = self._innermost(script)
             self._open.remove(block)
+            block.hooks.close()
             _entered.set(self._around())
             if not self._open:
                 self._patches.undo()
@@ -63,7 +73,13 @@ class Switchboard:
             problem, block.problem = block.problem, None
             return problem
 
-    def answer(self, read: Callable[[], ModelRequest]) -> ModelReply:
+    def answer(self, request: Request) -> Response | None:
+        try:
+            return (answer_aws if request.operation else answer_http)(request, self._reply)
+        except (ModelTimeoutError, ModelTransportError) as fault:
+            raise NoAnswer(timed_out=isinstance(fault, ModelTimeoutError)) from fault
+
+    def _reply(self, read: Callable[[], ModelRequest]) -> ModelReply:
         """Answer from the caller's script. What `read` raises counts as that script's problem."""
         with self._lock:
             innermost = {block.script: block for block in self._open}

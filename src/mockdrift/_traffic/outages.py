@@ -8,7 +8,6 @@ from typing import AnyStr
 
 from mockdrift._core.calls.outcomes import is_outage_status
 from mockdrift._core.values.json import MAX_BYTES, MAX_VALUES, JsonObject, has_too_many_values
-from mockdrift._traffic.environment import UnsetVariable
 
 
 class Unreachable(Exception):
@@ -20,6 +19,10 @@ class Unreachable(Exception):
         """`unsent` if it is certain that the tool did nothing."""
         super().__init__(reason)
         self.reason, self.retry, self.wait, self.unsent = reason, retry, wait, unsent
+
+
+class UnsetVariable(KeyError):
+    """`os.environ` has no such name."""
 
 
 def too_large() -> Unreachable:
@@ -91,3 +94,13 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         yield cause
         earlier = (cause.__cause__, cause.__context__, *getattr(cause, "exceptions", ()))
         pending += [e for e in earlier if isinstance(e, BaseException) and e not in pending]
+
+
+def no_answer(what: str, kind: type[Exception], error: Exception) -> Unreachable | None:
+    """The outage that an exception stands for, if it is of the kind that says that nothing came."""
+    cause = str(error) or type(error).__name__
+    return (
+        Unreachable(f"no answer to {what}: {cause}", retry=True)
+        if isinstance(error, kind)
+        else None
+    )

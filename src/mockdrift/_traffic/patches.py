@@ -3,7 +3,8 @@
 import os
 import threading
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
+from types import ModuleType
 from typing import Any
 
 
@@ -29,6 +30,12 @@ class Patches:
 
             self._wrappers[wrapper] = (owner, name, original)
             setattr(owner, name, wrapper)
+
+    def on_import(self, module: str, hook: Callable[["Patches", ModuleType], None]) -> None:
+        """Hook a library now if it is loaded, and else as soon as it is."""
+        import wrapt
+
+        wrapt.register_post_import_hook(partial(hook, self), module)
 
     def default(self, name: str, value: str) -> None:
         """Set a variable that is unset, or empty as a secret is in a fork's pull request."""

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from weakref import WeakSet
 
+from mockdrift._traffic.patches import Patches
 from mockdrift._usercode.interception import InterceptedCall, Interceptor, code_behind
 
 _GRACE = 5.0
@@ -26,15 +27,13 @@ class Background(ExitStack):
         self._before = set(threading.enumerate())
         self._work: dict[Future[Any], ThreadPoolExecutor] = {}
         self._deadline: float | None = None
-        submit = ThreadPoolExecutor.submit
+        patches = Patches()
+        patches.wrap(ThreadPoolExecutor, "submit", self._submit)
+        self.callback(patches.undo)
 
-        def submitting(pool: ThreadPoolExecutor, /, *args: Any, **kwargs: Any) -> Future[Any]:
-            future: Future[Any] = submit(pool, *args, **kwargs)
-            self._work[future] = pool
-            return future
-
-        ThreadPoolExecutor.submit = submitting  # type: ignore[assignment, method-assign]
-        self.callback(setattr, ThreadPoolExecutor, "submit", submit)
+    def _submit(self, submit: Any, pool: ThreadPoolExecutor, /, *args: Any, **kwargs: Any) -> Any:
+        self._work[future := submit(pool, *args, **kwargs)] = pool
+        return future
 
     def wait(self) -> None:
         """Give it all a while to end. Daemon threads are not meant to."""

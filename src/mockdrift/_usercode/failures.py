@@ -9,6 +9,7 @@ from mockdrift._core.calls.call import Failure
 from mockdrift._core.protocols.routes import http_failure
 from mockdrift._core.protocols.streams import decode_body
 from mockdrift._core.values.json import parse_nested_json, to_text
+from mockdrift._traffic.hooks.botocore import aws_failure_of
 from mockdrift._usercode.discovery import subclasses_of
 from mockdrift.errors import RecordedError
 
@@ -31,9 +32,7 @@ def failure_of(error: BaseException, kind: str | None) -> Failure:
         body = decode_body(response.text, response.headers.get("content-type", ""))
         return http_failure(response.status_code, body)
     if kind == "aws" and isinstance(response, dict):
-        from mockdrift._traffic import aws_exchanges
-
-        return aws_exchanges.aws_failure_of(error)
+        return aws_failure_of(error)
     if kind == "command" and hasattr(error, "returncode"):
         return Failure(f"exit_{error.returncode}", str(error))
     # Handlers read attributes such as `status`, which a replay must then have.

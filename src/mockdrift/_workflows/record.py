@@ -13,9 +13,7 @@ from mockdrift._core.values.json import shorten
 from mockdrift._core.values.paths import Each, select
 from mockdrift._store.files import display_path
 from mockdrift._store.scenarios import save_scenario
-from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._traffic.taps import Taps
 from mockdrift._usercode.discovery import describe_exception
 from mockdrift._workflows.agent.agent_run import AgentRun
 from mockdrift._workflows.live.ledger import Ledger
@@ -74,13 +72,10 @@ def record(
 
 
 class _Recorder(AgentRun):
-    has_real_tools = True
-
     def __init__(self, project: Project, draft: Scenario, ledger: Ledger | None) -> None:
-        super().__init__(project.config, draft)
         self._ledger = ledger
         self._declared = {} if ledger else declared_effects(project.config)
-        self._taps = Taps(Cassette())
+        super().__init__(project.config, draft, has_real_tools=True)
         self._pending: list[PendingCall] = []
         self._calls: dict[int, Call] = {}
         self._entries: dict[int, int | None] = {}
@@ -99,16 +94,13 @@ class _Recorder(AgentRun):
                 next_step="To let it run in any case, give --allow-writes.",
             )
             raise self.refusal
-        if len(self._calls) == len(self._pending):  # What came before was the model's traffic.
-            self._taps.begin(Cassette())
         self._pending.append(pending)
 
-    def note(self, pending: PendingCall, call: Call, error: Exception | None) -> None:
+    def note(self, pending: PendingCall, call: Call, outage: Unreachable | None) -> None:
         self._calls[id(pending)] = call
-        outage = self._taps.outage(error)
         if self._ledger:
             self._ledger.settle(self._entries[id(pending)], outage or call)
-        super().note(pending, call, outage or error)
+        super().note(pending, call, outage)
 
     def in_order(self, said: Sequence[str]) -> list[Call]:
         """The calls that were answered. Parallel ones take the order that the agent gives."""

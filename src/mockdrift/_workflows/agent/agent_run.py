@@ -17,8 +17,11 @@ from mockdrift._core.calls.playback import AgentAnswer, PendingCall
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._core.values.json import JsonObject, parse_nested_json
+from mockdrift._traffic.guards import OutageWatch
+from mockdrift._traffic.hooks import intercept
 from mockdrift._traffic.jsonable import to_jsonable
-from mockdrift._traffic.outages import Unreachable, outage_in
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._traffic.running import running_call
 from mockdrift._usercode.annotations import REQUIRED
 from mockdrift._usercode.background import Background
 from mockdrift._usercode.discovery import DISPATCH, load_context_factory, make_importable, using
@@ -34,15 +37,15 @@ from mockdrift.errors import ConfigError
 class AgentRun(ExitStack):
     """One run. A subclass decides what becomes of each call."""
 
-    has_real_tools: bool
-
-    def __init__(self, config: Config, scenario: Scenario) -> None:
+    def __init__(self, config: Config, scenario: Scenario, *, has_real_tools: bool) -> None:
         super().__init__()
-        self.config, self.scenario = config, scenario
+        self.config, self.scenario, self._has_real_tools = config, scenario, has_real_tools
         self.made: list[str] = []
         """The tools that were called, in order."""
         self.faults: list[str] = []
         """What went wrong at a tool. It is kept here because agents swallow exceptions."""
+        if has_real_tools:
+            self.enter_context(intercept(OutageWatch()))
         self._background = self.enter_context(Background())
         self._seams = Seams(config, self._at_seam, self._at_tool)
         self.callback(self._background.shut_out, self._seams.replaced)
@@ -54,9 +57,9 @@ class AgentRun(ExitStack):
         """The call's answer, or None to let the real tool give it. An exception is a fault."""
         raise NotImplementedError
 
-    def note(self, pending: PendingCall, call: Call, error: Exception | None) -> None:
+    def note(self, pending: PendingCall, call: Call, outage: Unreachable | None) -> None:
         """Hear what the real tool answered. An exception is a fault, and so is an outage."""
-        outage, policy = outage_in(error), self.config.tool(call.tool).policy
+        policy = self.config.tool(call.tool).policy
         if outage or outcome_of(call, policy) == OUTAGE:
             redactor = Redactor(secret_values(self.config))
             cause = outage.reason if outage else outage_reason(call, policy, redactor)
@@ -92,7 +95,7 @@ class AgentRun(ExitStack):
             self.patch()
         with Loop() as loop:
             # An agent that takes the context makes its tools' own from it.
-            if self.has_real_tools and "context" not in signature.parameters:
+            if self._has_real_tools and "context" not in signature.parameters:
                 for factory in self._factories():
                     loop.enter(factory, deepcopy(self.scenario.context or {}), loop)
             return loop.run(run, deepcopy(self.scenario.input), **keywords)
@@ -154,20 +157,17 @@ class AgentRun(ExitStack):
             intercepted.value = tool.returning(recorded.result, intercepted.arguments)
             yield
             return
-        try:
-            yield
-        except Exception as error:
+        with running_call() as running:
+            try:
+                yield
+            except Exception as error:
+                with self._turn, self._keeping_faults():
+                    call = Call(pending.tool, pending.args, error=failure_of(error, kind))
+                    self.note(pending, call, running.outage(error))
+                raise
             with self._turn, self._keeping_faults():
-                self.note(
-                    pending, Call(pending.tool, pending.args, error=failure_of(error, kind)), error
-                )
-            raise
-        with self._turn, self._keeping_faults():
-            self.note(
-                pending,
-                Call(pending.tool, pending.args, to_jsonable(tool.unwrap(intercepted.value))),
-                None,
-            )
+                call = Call(pending.tool, pending.args, to_jsonable(tool.unwrap(intercepted.value)))
+                self.note(pending, call, running.outage())
 
     def _factories(self) -> Iterator[Callable[[JsonObject], Any]]:
         for name, service in self.config.services.items():

@@ -19,8 +19,8 @@ class ReplayRun(AgentRun):
         self, config: Config, scenario: Scenario, live: Mapping[str, Effect | None] | None = None
     ) -> None:
         """With `live`, which has the effects that servers declare, reads go to the real tools."""
-        super().__init__(config, scenario)
-        self._live, self.has_real_tools = live, live is not None
+        super().__init__(config, scenario, has_real_tools=live is not None)
+        self._live = live
         self.unreached: list[str] = []
         """The reads that could not go live, since a stand-in is never sent to a real tool."""
         match = {name: tool.match for name, tool in config.tools.items() if tool.match is not None}

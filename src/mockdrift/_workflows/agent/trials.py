@@ -6,8 +6,9 @@ from pathlib import Path
 from mockdrift._config.loading import load_config
 from mockdrift._core.values.json import JsonObject
 from mockdrift._store.scenarios import load_runnable, scenario_of
-from mockdrift._traffic.cassette import Cassette
-from mockdrift._traffic.taps import Taps
+from mockdrift._traffic.guards import OutageWatch
+from mockdrift._traffic.hooks import intercept
+from mockdrift._traffic.running import running_call
 from mockdrift._transports.workers import problem_of, serve
 from mockdrift._usercode.discovery import describe_exception
 from mockdrift._workflows.agent.replay import ReplayRun
@@ -15,16 +16,16 @@ from mockdrift.errors import ConfigError, MockdriftError
 
 
 def _answers(trials: Iterator[JsonObject]) -> Iterator[JsonObject]:
-    taps = Taps(Cassette())
+    intercept(OutageWatch())
     for trial in trials:
-        taps.begin(Cassette())
         try:
-            failures = _failures(trial)
+            with running_call() as run:
+                failures = _failures(trial)
         except MockdriftError as error:
             yield problem_of(error)
         else:
             # A model that could not be reached says nothing of the results.
-            outage = taps.outage(None) if failures else None
+            outage = run.outage() if failures else None
             yield {"outage": outage.reason} if outage else {"failures": failures}
 
 

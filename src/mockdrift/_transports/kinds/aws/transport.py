@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from typing import Any
 
@@ -11,15 +12,32 @@ import boto3
 from botocore.client import BaseClient
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
+from botocore.stub import Stubber
 
 from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.compare.rules.declared import Description
-from mockdrift._traffic.aws_exchanges import aws_failure_of, aws_outage_of, read_stream, taped_call
+from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.fixtures import Player, Recorder
+from mockdrift._traffic.hooks.botocore import (
+    aws_failure_of,
+    aws_outage_of,
+    aws_request,
+    aws_response,
+    read_stream,
+    to_botocore,
+)
 from mockdrift._traffic.jsonable import to_jsonable
 from mockdrift._traffic.outages import Unreachable, require_within_limits
 from mockdrift._transports.base import Target, ToolRequest, Transport
 from mockdrift._transports.kinds.aws.models import operation_model, result_schema
+
+
+class _LenientStubber(Stubber):  # type: ignore[misc]
+    """Real answers do not always satisfy the model: they lack required members, or hold null."""
+
+    def _validate_response(self, shape: Any, response: Any) -> None:
+        return
 
 
 class Aws(Transport):
@@ -35,6 +53,7 @@ class Aws(Transport):
             retries={"mode": "standard", "total_max_attempts": 1},
         )
         self._clients: dict[str, BaseClient] = {}
+        self._turn = threading.Lock()
 
     async def describe(self, target: Target, cassette: Cassette) -> Description:
         service = str(target).partition(".")[0]
@@ -61,11 +80,9 @@ class Aws(Transport):
     def _call(self, request: ToolRequest, cassette: Cassette) -> Call:
         service, _, method = str(request.target).partition(".")
         client = self._clients[service]
-        operation = client.meta.method_to_api_mapping[method]
         try:
-            answer = taped_call(
-                BaseClient._make_api_call, client, operation, deepcopy(request.args), cassette
-            )
+            with self._through(cassette, client, method, request.args):
+                answer = getattr(client, method)(**deepcopy(request.args))
             result = {
                 key: read_stream(value) if hasattr(value, "read") else value
                 for key, value in answer.items()
@@ -80,6 +97,33 @@ class Aws(Transport):
         return Call(
             request.tool, request.args, require_within_limits(to_jsonable(result, request.like))
         )
+
+    @contextmanager
+    def _through(self, cassette: Cassette, client: Any, method: str, args: Any) -> Iterator[None]:
+        """Answer a call from the cassette, or note it. A client's calls then take turns."""
+        model = client.meta.service_model.operation_model(client.meta.method_to_api_mapping[method])
+        request = aws_request(client, model.name, args)
+        event = f"after-call.{model.service_model.service_id.hyphenize()}.{model.name}"
+
+        def note(http_response: Any, parsed: JsonObject, **_: Any) -> None:
+            Recorder(cassette).note(request, aws_response(http_response.status_code, parsed))
+
+        with ExitStack() as stack:
+            if cassette.offline or cassette.keeps:
+                stack.enter_context(self._turn)
+                client.meta.events.register_first(event, note)
+                stack.callback(client.meta.events.unregister, event, note)
+            if cassette.offline:
+                saved = Player(cassette).answer(request)
+                stubber, parsed = (
+                    stack.enter_context(_LenientStubber(client)),
+                    to_botocore(saved, model),
+                )
+                if saved.status < 300:
+                    stubber.add_response(method, parsed)
+                else:
+                    stubber.add_client_error(method, "", "", saved.status, modeled_fields=parsed)
+            yield
 
 
 async def _in_thread(work: Callable[[], Any]) -> Any:

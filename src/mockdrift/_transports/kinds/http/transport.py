@@ -4,8 +4,9 @@ import re
 import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -16,7 +17,9 @@ from mockdrift._core.protocols.routes import PLACEHOLDER, Route, http_failure
 from mockdrift._core.protocols.streams import decode_body, is_stream
 from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject, to_text
 from mockdrift._traffic.cassette import OFFLINE_URL, Cassette
-from mockdrift._traffic.http_exchanges import mock_transport, request_to_json, response_to_json
+from mockdrift._traffic.exchange import Response
+from mockdrift._traffic.fixtures import Player, Recorder
+from mockdrift._traffic.hooks.httpx import from_httpx, to_httpx
 from mockdrift._traffic.outages import Unreachable, outage_of_status, require_decodable, too_large
 from mockdrift._transports.base import ToolRequest, Transport
 from mockdrift._transports.tokens import Tokens
@@ -34,7 +37,8 @@ class Http(Transport):
     async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
         try:
             if cassette.offline:
-                async with httpx.AsyncClient(transport=mock_transport(httpx, cassette)) as client:
+                transport = httpx.MockTransport(partial(_play, cassette))
+                async with httpx.AsyncClient(transport=transport) as client:
                     response, content = await self._fetch(client, request, cassette)
             else:
                 with self._own_client() as client:
@@ -111,7 +115,8 @@ class Http(Transport):
             if not response.next_request:
                 if cassette.keeps:
                     relative = self._build(client, request, httpx.URL(OFFLINE_URL))
-                    cassette.note(request_to_json(relative), response_to_json(response, content))
+                    answer = Response(response.status_code, response.headers, content)
+                    Recorder(cassette).note(from_httpx(httpx, relative), answer)
                 return response, content
             outgoing = response.next_request
             if (outgoing.url.scheme, outgoing.url.netloc) != (first.url.scheme, first.url.netloc):
@@ -139,6 +144,10 @@ class Http(Transport):
         if query := [*base.params.multi_items(), *([] if route.has_body else _query(rest))]:
             url = url.copy_merge_params(tuple(query))
         return client.build_request(route.method, url, json=rest if route.has_body else None)
+
+
+def _play(cassette: Cassette, request: httpx.Request) -> Any:
+    return to_httpx(httpx, Player(cassette).answer(from_httpx(httpx, request)))
 
 
 async def _read(response: httpx.Response) -> bytes:

@@ -1,0 +1,57 @@
+"""The chain of handlers, as the hooks see it. It serves the whole process."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from mockdrift._traffic.exchange import Exchange, Handler, Request, Response
+from mockdrift._traffic.outages import Unreachable, outage_of_status
+from mockdrift._traffic.running import calls_here
+
+active: list[Handler] = []
+"""The newest first. One may be there several times."""
+under_way: ContextVar[Exchange | None] = ContextVar("mockdrift_exchange", default=None)
+
+
+def handlers() -> list[Handler]:
+    return list(dict.fromkeys(active.copy()))
+
+
+def reads_bodies() -> bool:
+    return any(handler.reads_bodies for handler in handlers())
+
+
+def answer(exchange: Exchange) -> Response | None:
+    """The first answer that a handler gives. With none, the request is to be sent."""
+    exchange.is_sent = False
+    response = next(filter(None, (each.answer(exchange.request) for each in handlers())), None)
+    exchange.is_sent = response is None
+    return response
+
+
+def tell(exchange: Exchange) -> None:
+    for handler in handlers():
+        handler.watch(exchange)
+
+
+@contextmanager
+def exchanging(
+    request: Request, outage_of: Callable[[Exception], Unreachable | None]
+) -> Iterator[Exchange]:
+    """Surrounds the sending. What a library does within it, such as to connect, is not told."""
+    exchange, is_outermost = Exchange(request, calls_here()), not under_way.get()
+    token = under_way.set(exchange)
+    try:
+        yield exchange
+        if response := exchange.response:
+            exchange.outage = outage_of_status(response.status, response.headers)
+    except Unreachable as refusal:
+        exchange.outage = refusal
+        raise
+    except Exception as error:
+        exchange.outage = outage_of(error) if exchange.is_sent else None
+        raise
+    finally:
+        under_way.reset(token)
+        if is_outermost and (exchange.is_sent or exchange.outage):
+            tell(exchange)

@@ -1,0 +1,86 @@
+"""The handlers that write exchanges to a cassette and answer from one, in the form of fixtures."""
+
+import json
+import re
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from mockdrift._core.values.json import Json, JsonObject, parse_nested_json
+from mockdrift._core.values.secrets import is_secret_key
+from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.exchange import Exchange, Handler, Request, Response
+
+# Those of the wire, and those that differ each time and would make every save a diff.
+_UNKEPT = re.compile(
+    r"^(?:content-length|connection|keep-alive|date|server|age|expires|via|nel|alt-svc|report-to)$"
+    r"|encoding|request-?id|correlation|trace|cf-ray|rate-?limit|timing|runtime|-time$|cache|x-amz"
+)
+
+
+@dataclass(eq=False)
+class Recorder(Handler):
+    cassette: Cassette
+    reads_bodies = True
+
+    def watch(self, exchange: Exchange) -> None:
+        if exchange.response and exchange.request.url:
+            self.note(exchange.request, exchange.response)
+
+    def note(self, request: Request, response: Response) -> None:
+        self.cassette.note(_request_to_json(request), _response_to_json(response))
+
+    def watch_variable(self, name: str, value: str | None) -> None:
+        if value is not None:
+            self.cassette.note_variable(name, value)
+
+
+@dataclass(eq=False)
+class Player(Handler):
+    """Refuses a request that it has no answer to."""
+
+    cassette: Cassette
+    reads_bodies = True
+
+    def answer(self, request: Request) -> Response:
+        saved = self.cassette.play(_request_to_json(request))
+        text = json.dumps(saved["json"]) if "json" in saved else saved.get("text", "")
+        body, parsed = text.encode(errors="surrogateescape"), saved.get("parsed", {})
+        return Response(saved.get("status", 200), saved.get("headers") or {}, body, parsed)
+
+
+def _request_to_json(request: Request) -> JsonObject:
+    """What tells a request from others. The host is left out: it differs between machines."""
+    if request.operation:
+        return {"aws": request.operation, "params": request.params}
+    url, body = urlsplit(request.url), _decode(request.body)
+    if "x-www-form-urlencoded" in request.headers.get("content-type", ""):
+        body = _parameters(parse_qsl(request.body.decode(errors="replace")))
+    parts = {
+        "http": f"{request.method} {unquote(url.path) or '/'}",
+        "query": _parameters(parse_qsl(url.query, keep_blank_values=True)),
+        "body": body,
+    }
+    return {key: value for key, value in parts.items() if value}
+
+
+def _response_to_json(response: Response) -> JsonObject:
+    if response.parsed is not None:
+        return {"status": response.status, "parsed": response.parsed}
+    headers = {
+        name: value
+        for name, value in sorted(response.headers.items())
+        if not _UNKEPT.search(name) and not is_secret_key(name)
+    }
+    form = "text" if isinstance(body := _decode(response.body), str) else "json"
+    return {"status": response.status, "headers": headers, form: body}
+
+
+def _decode(body: bytes) -> Json:
+    return parse_nested_json(body.decode(errors="surrogateescape"))
+
+
+def _parameters(items: list[tuple[str, str]]) -> JsonObject:
+    values: dict[str, list[str]] = {}
+    for name, value in sorted(items, key=lambda item: item[0]):
+        values.setdefault(name, []).append(value)
+    return {name: found if found[1:] else found[0] for name, found in values.items()}

@@ -1,0 +1,58 @@
+"""The handlers that see an outage even if the tool swallows it, and that keep a run offline."""
+
+import socket
+import sys
+from functools import cache
+from typing import Any
+
+from mockdrift._core.values.secrets import is_secret_variable
+from mockdrift._traffic import chain
+from mockdrift._traffic.exchange import Exchange, Handler, Request
+from mockdrift._traffic.hooks.environment import hook_environment
+from mockdrift._traffic.hooks.sockets import hook_sockets
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._traffic.patches import Patches
+from mockdrift._traffic.running import calls_here, hook_threads
+
+_NETWORK_EVENTS = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
+
+
+class OutageWatch(Handler):
+    """Tells each running call what came of its requests."""
+
+    unset_credential: str | None = None
+    """The last one that the project's code looked for in vain."""
+
+    def install(self, patches: Patches) -> None:
+        for hook in (hook_sockets, hook_threads, hook_environment):
+            hook(patches)
+
+    def watch(self, exchange: Exchange) -> None:
+        for call in exchange.calls:
+            call.outages[exchange.request.name] = exchange.outage
+
+    def watch_variable(self, name: str, value: str | None) -> None:
+        if value is None and is_secret_variable(name):
+            self.unset_credential = name
+
+
+class Seal(Handler):
+    """Refuses every connection, whichever library opens it."""
+
+    def install(self, patches: Patches) -> None:
+        _add_audit_hook()
+
+
+@cache
+def _add_audit_hook() -> None:
+    """One cannot be removed, so there is just one, which acts while a seal is in the chain."""
+    sys.addaudithook(_refuse)
+
+
+def _refuse(event: str, args: tuple[Any, ...]) -> None:
+    if event in _NETWORK_EVENTS and any(isinstance(each, Seal) for each in chain.handlers()):
+        address = args[1] if isinstance(args[0], socket.socket) else args[:2]
+        where = ":".join(map(str, address[:2])) if isinstance(address, tuple) else address
+        reason = f"it connects to {where} without httpx or boto3, which is refused offline"
+        chain.tell(Exchange(Request(event), calls_here(), outage=Unreachable(reason)))
+        raise ConnectionRefusedError(reason)

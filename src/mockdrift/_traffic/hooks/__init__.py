@@ -1,0 +1,37 @@
+"""A module per library. A hook only translates between its library and the chain of handlers."""
+
+import threading
+from contextlib import ExitStack
+
+from mockdrift._traffic import chain
+from mockdrift._traffic.exchange import Handler
+from mockdrift._traffic.hooks.botocore import hook_botocore
+from mockdrift._traffic.hooks.httpx import hook_httpx
+from mockdrift._traffic.patches import Patches
+
+_HOOKS = {"httpx": hook_httpx, "httpx2": hook_httpx, "botocore.client": hook_botocore}
+_lock = threading.RLock()
+_patches = Patches()
+
+
+def intercept(*handlers: Handler) -> ExitStack:
+    """Put handlers at the front of the chain, until what this returns is closed."""
+    with _lock, ExitStack() as stack:
+        chain.active[:0] = handlers
+        stack.callback(_leave, handlers)
+        # Each time, to get ahead of whatever has been patched since.
+        for module, hook in _HOOKS.items():
+            _patches.on_import(module, hook)
+        for handler in handlers:
+            handler.install(_patches)
+        return stack.pop_all()
+
+
+def _leave(handlers: tuple[Handler, ...]) -> None:
+    global _patches
+    with _lock:
+        for handler in handlers:
+            chain.active.remove(handler)
+        if not chain.active:
+            _patches.undo()
+            _patches = Patches()

@@ -1,0 +1,142 @@
+"""botocore's clients, above the signing and the retries. Only a call in hand imports botocore."""
+
+import io
+from collections.abc import Callable
+from datetime import datetime
+from types import ModuleType
+from typing import Any
+
+from mockdrift._core.calls.call import Call, Failure
+from mockdrift._core.calls.outcomes import OUTAGE, is_outage_status, outcome_of
+from mockdrift._core.calls.policy import Policy
+from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
+from mockdrift._traffic import chain
+from mockdrift._traffic.exchange import Exchange, NoAnswer, Request, Response
+from mockdrift._traffic.jsonable import to_jsonable
+from mockdrift._traffic.outages import Unreachable, too_large
+from mockdrift._traffic.patches import Patches
+
+
+def hook_botocore(patches: Patches, module: ModuleType) -> None:
+    patches.wrap(module.BaseClient, "_make_api_call", _make_api_call)
+    patches.wrap(module.BaseClient, "_make_request", _make_request)
+
+
+def aws_request(client: Any, operation: str, params: JsonObject) -> Request:
+    sendable = {name: value for name, value in params.items() if not hasattr(value, "read")}
+    service = client.meta.service_model.service_name
+    return Request(operation, operation=f"{service}.{operation}", params=to_jsonable(sendable))
+
+
+def aws_response(status: int, parsed: JsonObject) -> Response:
+    """To be taken before botocore's handlers decode the answer, since a replay runs them again."""
+    return Response(status, parsed={k: _save(parsed, k) for k in parsed if k != "ResponseMetadata"})
+
+
+def to_botocore(response: Response, operation: Any) -> JsonObject:
+    """A saved answer as botocore's parser makes it."""
+    parsed: JsonObject = _restore(response.parsed, response.status < 300 and operation.output_shape)
+    return parsed | {"ResponseMetadata": {"HTTPStatusCode": response.status, "HTTPHeaders": {}}}
+
+
+def aws_failure_of(error: Any) -> Failure:
+    body = to_jsonable({k: v for k, v in error.response.items() if k != "ResponseMetadata"})
+    details = error.response.get("Error", {})
+    return Failure(str(details.get("Code") or "ClientError"), details.get("Message") or "", body)
+
+
+def aws_outage_of(error: Exception) -> Unreachable | None:
+    """The outage that one of botocore's exceptions stands for, if it is one."""
+    from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
+
+    if isinstance(error, ClientError):
+        failure = aws_failure_of(error)
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 400)
+        if is_outage_status(status) or outcome_of(Call("", {}, error=failure), Policy()) == OUTAGE:
+            return Unreachable(f"AWS answered {failure.type}", retry=status not in (401, 403))
+    elif isinstance(error, BotoCoreError) and not isinstance(error, ParamValidationError):
+        return Unreachable(str(error), retry="Credential" not in type(error).__name__)
+    return None
+
+
+def read_stream(stream: Any) -> bytes:
+    content: bytes = stream.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise too_large()
+    return content
+
+
+def _make_api_call(call: Callable[..., Any], client: Any, operation: str, params: Any) -> Any:
+    """Only here are the caller's arguments known, and all the ways to fail."""
+    request = aws_request(client, operation, params if chain.reads_bodies() else {})
+    with chain.exchanging(request, aws_outage_of):
+        return call(client, operation, params)
+
+
+def _make_request(send: Any, client: Any, operation: Any, sent: JsonObject, context: Any) -> Any:
+    from botocore.exceptions import EndpointConnectionError, ReadTimeoutError
+
+    exchange = chain.under_way.get() or Exchange(aws_request(client, operation.name, {}))
+    body = sent["body"] if isinstance(sent["body"], bytes) else b""
+    exchange.request = exchange.request._replace(url=sent["url"], body=body)
+    try:
+        if response := chain.answer(exchange):
+            return _parse(response, operation)
+    except NoAnswer as silence:
+        kind = ReadTimeoutError if silence.timed_out else EndpointConnectionError
+        raise kind(endpoint_url=sent["url"]) from silence.__cause__
+    raw, parsed = send(client, operation, sent, context)
+    if chain.reads_bodies():
+        exchange.response = aws_response(raw.status_code, parsed)
+    return raw, parsed
+
+
+def _parse(response: Response, operation: Any) -> tuple[Any, JsonObject]:
+    from botocore.awsrequest import AWSResponse
+    from botocore.endpoint import convert_to_response_dict
+    from botocore.parsers import create_parser
+    from urllib3 import HTTPResponse
+
+    if response.parsed is not None:
+        return AWSResponse(None, response.status, {}, None), to_botocore(response, operation)
+    body = HTTPResponse(io.BytesIO(response.body), preload_content=False)
+    raw = AWSResponse(None, response.status, response.headers, body)
+    parser = create_parser(operation.metadata["protocol"])
+    parsed = parser.parse(convert_to_response_dict(raw, operation), operation.output_shape)
+    parsed["ResponseMetadata"]["RetryAttempts"] = 0
+    return raw, parsed
+
+
+def _stream(data: bytes) -> Any:
+    from botocore.response import StreamingBody
+
+    return StreamingBody(io.BytesIO(data), len(data))
+
+
+def _save(holder: Any, key: Any) -> Json:
+    value = holder[key]
+    if type(value).__name__ == "EventStream":
+        raise Unreachable("an AWS event stream cannot be saved for offline use")
+    if hasattr(value, "read"):
+        holder[key] = _stream(value := read_stream(value))
+    if isinstance(value, dict):
+        return {name: _save(value, name) for name in value}
+    if isinstance(value, list):
+        return [_save(value, position) for position in range(len(value))]
+    return to_jsonable(value.decode(errors="surrogateescape") if type(value) is bytes else value)
+
+
+def _restore(value: Json, shape: Any) -> Any:
+    kind = shape and shape.type_name
+    if isinstance(value, dict) and kind == "structure":
+        return {key: _restore(child, shape.members.get(key)) for key, child in value.items()}
+    if isinstance(value, dict):
+        return {key: _restore(child, getattr(shape, "value", None)) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_restore(item, getattr(shape, "member", None)) for item in value]
+    if kind == "timestamp" and isinstance(value, str):
+        return datetime.fromisoformat(value)
+    if kind == "blob" and isinstance(value, str):
+        data = value.encode(errors="surrogateescape")
+        return _stream(data) if shape.serialization.get("streaming") else data
+    return value

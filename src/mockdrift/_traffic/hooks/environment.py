@@ -1,0 +1,32 @@
+"""The environment variables that the project's own code reads."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mockdrift._traffic import chain
+from mockdrift._traffic.outages import UnsetVariable
+from mockdrift._traffic.patches import Patches
+
+
+def hook_environment(patches: Patches) -> None:
+    patches.wrap(type(os.environ), "__getitem__", partial(_read, str(Path.cwd())))
+
+
+def _read(root: str, read: Callable[..., Any], variables: Any, name: Any) -> Any:
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2)))
+    reader = next((file for file in files if not file.startswith("<frozen")), "")
+    value = None
+    try:
+        value = read(variables, name)
+    except KeyError:
+        raise UnsetVariable(name) from None
+    finally:
+        if isinstance(name, str) and reader.startswith(root) and "site-packages" not in reader:
+            for handler in chain.handlers():
+                handler.watch_variable(name, value)
+    return value
