@@ -10,6 +10,7 @@ from mockdrift._config.loading import load_config
 from mockdrift._config.model import Service, Tool
 from mockdrift._config.probes import fill_probe
 from mockdrift._config.variables import expand_variables, secret_values
+from mockdrift._transports.kinds import KINDS
 
 SHOP = '[services.shop]\nkind = "http"\nurl = "http://a"\n'
 
@@ -127,6 +128,6 @@ def test_probes_have_dates_relative_to_now():
     ],
 )
 def test_what_decides_an_effect(kind, target, own, hint, blanket, expected):
-    tool = Tool("tool", target, Service("s", kind, {}, effect=blanket), own)
+    tool = Tool("tool", target, Service("s", KINDS[kind], {}, effect=blanket), own)
 
     assert effect_of(tool, hint) == expected

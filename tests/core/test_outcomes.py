@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from mockdrift._core.calls.call import Call, Failure, NotCaptured
+from mockdrift._core.calls.call import Call, Description, Failure, NotCaptured
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.judge import judge
-from mockdrift._core.compare.rules.declared import Description, declared_changes
+from mockdrift._core.compare.rules.declared import declared_changes
 from mockdrift._core.values.paths import parse
 from tests.support.judging import (
     DEFAULT,

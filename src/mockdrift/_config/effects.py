@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 
 from mockdrift._config.model import Config, Tool, table_of
 from mockdrift._core.calls.call import Effect
-from mockdrift._core.protocols.graphql import effect_of_document
-from mockdrift._core.protocols.routes import Route
 from mockdrift._core.values.json import JsonObject
 
 # fmt: off
@@ -25,12 +22,6 @@ _WRITING_VERBS = frozenset("""
 _READING_VERBS = frozenset("""
     check count describe fetch find get list lookup query read search show view
 """.split())  # noqa: SIM905
-# fmt: on
-# botocore's own `readonly` trait is missing from the most used services.
-_AWS_READ = re.compile(
-    r"(?:batch_|transact_|admin_)?(?:get|list|describe|head|query|scan|search|lookup|filter)(?:_|$)"
-)
-_AWS_MINTS = re.compile(r"(?:session|federation|authorization|open_id)_token|credentials|^get_id$")
 
 
 def effect_of_name(name: str) -> Effect | None:
@@ -50,11 +41,11 @@ def effect_of(
 
     `calls` are the arguments to be sent, which for GraphQL may hold the operation.
     """
-    blanket = tool.service.effect if tool.service else None
+    kind, blanket = (tool.service.kind, tool.service.effect) if tool.service else (None, None)
     names = (tool.name, tool.target if isinstance(tool.target, str) else "")
     if blanket == "read" and "write" in map(effect_of_name, names):
         blanket = None
-    return tool.effect or _effect_of_target(tool, calls) or declared or blanket
+    return tool.effect or (kind and kind.effect_of(tool.target, calls)) or declared or blanket
 
 
 def writes_of(config: Config) -> list[str]:
@@ -70,17 +61,3 @@ def unknown_effect(tool: Tool, file: str) -> str:
     doing = "writes" if guess == "write" else "only reads"
     advice = f'if it {doing}, add `effect = "{guess}"` under {table_of(tool.name)} in {file}'
     return f"not called, as its effect is unknown; {advice}"
-
-
-def _effect_of_target(tool: Tool, calls: Sequence[JsonObject]) -> Effect | None:
-    kind, target = tool.service and tool.service.kind, str(tool.target)
-    if tool.graphql:
-        documents = [str(args.get("query")) for args in calls] if Route.parse(target) else [target]
-        with suppress(ValueError):
-            return "read" if set(map(effect_of_document, documents)) == {"read"} else "write"
-    if kind == "http" and (route := Route.parse(target)):
-        return "read" if route.is_read else "write"
-    if kind == "aws":
-        method = target.partition(".")[2]
-        return "read" if _AWS_READ.match(method) and not _AWS_MINTS.search(method) else "write"
-    return None

@@ -8,36 +8,22 @@ from pathlib import Path
 from typing import TypeVar
 
 from mockdrift._config.discovery import find_config
-from mockdrift._config.model import (
-    NAMED_CALLS,
-    Agent,
-    Config,
-    Gate,
-    Service,
-    Tool,
-    default_service,
-    table_of,
-)
+from mockdrift._config.model import Agent, Config, Gate, Service, Tool, default_service, table_of
 from mockdrift._config.probes import fill_probe
 from mockdrift._config.schema import CONFIG, VERSION
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.protocols import graphql
 from mockdrift._core.protocols.cleanups import Cleanup, Finder, fill_template, paths_in
-from mockdrift._core.protocols.routes import Route
 from mockdrift._core.values import paths
 from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._core.values.validation import schema_problem
 from mockdrift._core.verdict.findings import Waiver
 from mockdrift._store.files import display_path, read_json, read_text
 from mockdrift._store.formats import require_version, suggest, validate
+from mockdrift._transports.base import Target
+from mockdrift._transports.kinds import KINDS
 from mockdrift.errors import ConfigError
 
 _T = TypeVar("_T")
-_CALL_EXAMPLES = {
-    "http": '"GET /orders/{order_id}"',
-    "aws": '"dynamodb.get_item"',
-    "command": '["buildctl", "show", "{build_id}"]',
-}
 _COMMON = ("timeout", "concurrency", "effect", "default")
 
 
@@ -135,16 +121,10 @@ class _Reader:
             raise self._error(f"{place}.service", f"no service is named '{named}'", hint)
         service = services[named] if named else default_service(services)
         target = table.get("call", name)
-        if service and not named and "call" not in table and service.kind not in NAMED_CALLS:
+        if service and not named and "call" not in table and service.kind.call_example:
             service = None
-        if service and service.kind == "http" and isinstance(target, str):
-            target = self._document(f"{place}.call", target)
-        if service and "unchecked" not in table and not _is_target(service.kind, target):
-            example = _CALL_EXAMPLES.get(service.kind, '"the_tool"')
-            cause = (
-                f"a tool of the {service.kind} service '{service.name}' needs a call like {example}"
-            )
-            raise self._error(f"{place}.call", cause)
+        if service:
+            target = self._target(f"{place}.call", service, target, "unchecked" in table)
         probes = tuple(table.get("probes", ()))
         self._read(
             f"{place}.probes", lambda value: fill_probe(value, datetime.now(UTC)), list(probes)
@@ -162,13 +142,16 @@ class _Reader:
             is_presumed=bool(service and not named and not service.default),
         )
 
-    def _document(self, place: str, call: str) -> str:
-        """A call that names a file of GraphQL is that file's text."""
-        if call.endswith((".graphql", ".gql")) and not Route.parse(call):
-            call = read_text(self._root / call)[0]
-        if graphql.is_document(call):
-            self._read(place, lambda _: graphql.effect_of_document(call), None)
-        return call
+    def _target(self, place: str, service: Service, call: Target, is_unchecked: bool) -> Target:
+        kind, root = service.kind, self._root
+        target = self._read(
+            place, lambda _: kind.read_call(call, lambda f: read_text(root / f)[0]), None
+        )
+        if target is None and not is_unchecked:
+            wanted = kind.call_example or '"the_tool"'
+            cause = f"a tool of the {kind.name} service '{service.name}' needs a call like {wanted}"
+            raise self._error(place, cause)
+        return target or call
 
     def _cleanup(self, place: str, table: JsonObject) -> Cleanup:
         args, find = table.get("args", {}), table.get("find")
@@ -238,11 +221,4 @@ def _service(name: str, table: JsonObject) -> Service:
     common = {key: table[key] for key in _COMMON if key in table}
     if "concurrency" in common:
         common["concurrency"] = int(common["concurrency"])  # 2.0 is a whole number too.
-    return Service(name, table["kind"], own, **common)
-
-
-def _is_target(kind: str, target: Json) -> bool:
-    if kind == "command" or not isinstance(target, str):
-        return kind == "command" and isinstance(target, list)
-    over_http = Route.parse(target) or graphql.is_document(target)
-    return bool({"http": over_http, "aws": "." in target}.get(kind, True))
+    return Service(name, KINDS[table["kind"]], own, **common)

@@ -13,14 +13,14 @@ from mockdrift._core.protocols.cleanups import Cleanup
 from mockdrift._core.protocols.routes import Route
 from mockdrift._core.values.json import JsonObject
 from mockdrift._core.verdict.findings import Waiver
-from mockdrift._transports.base import Target
+from mockdrift._transports.base import Kind, Target
 from mockdrift.errors import ConfigError
 
 
 @dataclass(frozen=True)
 class Service:
     name: str
-    kind: str
+    kind: Kind
     settings: JsonObject
     """Those of its kind, with their `${VAR}`s still unread."""
     timeout: float = 30
@@ -29,14 +29,9 @@ class Service:
     default: bool = False
 
     @property
-    def in_order(self) -> bool:
-        """Whether a call may depend on earlier ones."""
-        return self.kind == "python"
-
-    @property
     def lists_tools(self) -> bool:
         """Whether it can say which tools it has."""
-        return self.kind == "mcp" or "tools" in self.settings
+        return self.kind.lists_tools or "tools" in self.settings
 
 
 @dataclass(frozen=True)
@@ -56,15 +51,7 @@ class Tool:
 
     @property
     def gets_context(self) -> bool:
-        return self.service is not None and self.service.kind == "python"
-
-    @property
-    def graphql(self) -> bool:
-        """Whether its call is a GraphQL document, or a POST of one to a route named for that."""
-        if not self.service or self.service.kind != "http":
-            return False
-        route = Route.parse(str(self.target))
-        return not route or (route.method == "POST" and "graphql" in route.path.lower())
+        return self.service is not None and self.service.kind.runs_user_code
 
 
 @dataclass(frozen=True)
@@ -107,7 +94,7 @@ class Config:
         if name in self.tools:
             return self.tools[name]
         service = default_service(self.services)
-        if not service or service.kind not in NAMED_CALLS:
+        if not service or service.kind.call_example:
             return Tool(name, name)
         return Tool(name, name, service, is_presumed=not service.default)
 
@@ -130,12 +117,8 @@ class Config:
 
     def _targets(self, kind: str) -> dict[str, str]:
         tools = self.tools.values()
-        own = (tool for tool in tools if tool.service and tool.service.kind == kind)
+        own = (tool for tool in tools if tool.service and tool.service.kind.name == kind)
         return {tool.name: str(tool.target) for tool in own}
-
-
-NAMED_CALLS = ("mcp", "python")
-"""The kinds of service that need nothing but a tool's name to call it."""
 
 
 def default_service(services: Mapping[str, Service]) -> Service | None:

@@ -2,13 +2,11 @@
 
 from mockdrift._core.compare.rules import RULES
 from mockdrift._core.values.json import JsonObject
+from mockdrift._transports.base import TEXT, TEXTS, WORDS, Kind
+from mockdrift._transports.kinds import KINDS
 
 VERSION = 1
 
-_TEXT = {"type": "string", "minLength": 1, "x-problem": "must not be empty"}
-_TEXTS = {"type": "array", "items": {"type": "string"}}
-_WORDS = {**_TEXTS, "minItems": 1, "x-problem": "must not be empty"}
-_STRINGS = {"type": "object", "additionalProperties": {"type": "string"}}
 _POSITIVE = {"type": "number", "exclusiveMinimum": 0, "x-problem": "must be more than 0"}
 _EFFECT = {"enum": ["read", "write"]}
 
@@ -26,84 +24,66 @@ def _each(schema: JsonObject) -> JsonObject:
     return {"type": "object", "additionalProperties": schema}
 
 
-def _service(*required: str, **keys: JsonObject) -> JsonObject:
-    return _table(
-        *required,
-        kind=_TEXT,
-        **keys,
+def _service(kind: Kind) -> JsonObject:
+    table = _table(
+        kind=TEXT,
+        **kind.settings,
         timeout=_POSITIVE,
         concurrency={"type": "integer", "minimum": 1, "x-problem": "must be at least 1"},
         effect=_EFFECT,
         default={"type": "boolean"},
     )
+    named = {"required": ["kind"], "properties": {"kind": {"const": kind.name}}}
+    return {"if": named, "then": table | kind.constraints}
 
 
-_SERVICES = {
-    "http": _service("url", url=_TEXT, headers=_STRINGS, token_command=_WORDS),
-    "aws": _service(region=_TEXT, profile=_TEXT, endpoint_url=_TEXT),
-    "mcp": _service(command=_WORDS, env=_STRINGS, url=_TEXT, headers=_STRINGS, token_command=_WORDS)
-    | {
-        "oneOf": [{"required": ["command"]}, {"required": ["url"]}],
-        "dependentSchemas": {"token_command": {"required": ["url"]}},
-        "x-problem": "needs either 'command' or 'url'",
-    },
-    "python": _service(dispatch=_TEXT, tools=_WORDS, context=_TEXT)
-    | {
-        "oneOf": [{"required": ["dispatch"]}, {"required": ["tools"]}],
-        "x-problem": "needs either 'dispatch' or 'tools'",
-    },
-    "command": _service(env=_STRINGS),
-}
 _SERVICE = {
     "type": "object",
     "required": ["kind"],
-    "properties": {"kind": {"enum": list(_SERVICES)}},
-    "allOf": [
-        {"if": {"required": ["kind"], "properties": {"kind": {"const": kind}}}, "then": keys}
-        for kind, keys in _SERVICES.items()
-    ],
+    "properties": {"kind": {"enum": list(KINDS)}},
+    "allOf": list(map(_service, KINDS.values())),
 }
 _CLEANUP = _table(
     "tool",
-    tool=_TEXT,
+    tool=TEXT,
     args={"type": "object"},
-    find=_table("tool", tool=_TEXT, args={"type": "object"}, items=_TEXT),
+    find=_table("tool", tool=TEXT, args={"type": "object"}, items=TEXT),
 )
 _TOOL = _table(
-    service=_TEXT,
-    call={**_WORDS, "type": ["string", "array"]},
+    service=TEXT,
+    call={**WORDS, "type": ["string", "array"]},
     effect=_EFFECT,
     cleanup=_CLEANUP,
-    match=_TEXTS,
-    unchecked=_TEXT,
+    match=TEXTS,
+    unchecked=TEXT,
     probes={"type": "array", "items": {"type": "object"}},
-    ignore=_TEXTS,
-    maps=_TEXTS,
+    ignore=TEXTS,
+    maps=TEXTS,
     ok_when=_each({"type": "array"}),
-    outage_when=_TEXT,
+    outage_when=TEXT,
     compare={"enum": ["same-args"]},
-    schema=_TEXT,
-    redact=_TEXTS,
-    keep=_TEXTS,
+    schema=TEXT,
+    redact=TEXTS,
+    keep=TEXTS,
 )
 _WAIVER = _table(
     "tool",
     "reason",
     "until",
-    tool=_TEXT,
+    tool=TEXT,
     rule={"enum": list(RULES)},
-    path=_TEXT,
-    reason=_TEXT,
+    path=TEXT,
+    reason=TEXT,
     until={},
 )
 
 CONFIG = _table(
     version={"type": "integer"},
-    scenarios=_TEXT,
-    contracts=_TEXT,
-    fixtures=_TEXT,
-    agent=_table("run", run=_TEXT, seam=_TEXT, timeout=_POSITIVE),
-    gate=_table(max_age_days=_POSITIVE, env=_TEXT),
+    scenarios=TEXT,
+    contracts=TEXT,
+    fixtures=TEXT,
+    agent=_table("run", run=TEXT, seam=TEXT, timeout=_POSITIVE),
+    gate=_table(max_age_days=_POSITIVE, env=TEXT),
     services=_each(_SERVICE),
     env=_each(_table(services=_each({"type": "object"}))),
     tools=_each(_TOOL),

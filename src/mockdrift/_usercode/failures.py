@@ -2,39 +2,18 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from mockdrift._core.calls.call import Failure
-from mockdrift._core.protocols.routes import http_failure
-from mockdrift._core.protocols.streams import decode_body
+from mockdrift._core.protocols.routes import HTTP_ERRORS
 from mockdrift._core.values.json import parse_nested_json, to_text
-from mockdrift._traffic.hooks.botocore import aws_failure_of
 from mockdrift._usercode.discovery import subclasses_of
 from mockdrift.errors import RecordedError
 
-_RAISED_BY = {
-    "http": [
-        ("httpx", "HTTPStatusError"),
-        ("httpx2", "HTTPStatusError"),
-        ("requests", "HTTPError"),
-    ],
-    "aws": [("botocore.exceptions", "ClientError")],
-    "command": [("subprocess", "CalledProcessError")],
-}
-"""What an agent's own code catches around a service of each kind."""
 
-
-def failure_of(error: BaseException, kind: str | None) -> Failure:
-    """An exception as a live check through a service of this kind would report it."""
-    response: Any = getattr(error, "response", None)
-    if kind == "http" and hasattr(response, "status_code"):
-        body = decode_body(response.text, response.headers.get("content-type", ""))
-        return http_failure(response.status_code, body)
-    if kind == "aws" and isinstance(response, dict):
-        return aws_failure_of(error)
-    if kind == "command" and hasattr(error, "returncode"):
-        return Failure(f"exit_{error.returncode}", str(error))
+def failure_of(error: BaseException) -> Failure:
     # Handlers read attributes such as `status`, which a replay must then have.
     own = {
         name: value
@@ -44,9 +23,10 @@ def failure_of(error: BaseException, kind: str | None) -> Failure:
     return Failure(type(error).__name__, str(error), own or None)
 
 
-def exception_of(failure: Failure, kind: str | None) -> RecordedError:
+def exception_of(failure: Failure, raises: Sequence[str]) -> RecordedError:
     """An exception that the `except` clauses around the real tool would catch too."""
-    names = _RAISED_BY.get("http" if failure.type.startswith("http_") else kind or "", ())
+    specs = HTTP_ERRORS if failure.type.startswith("http_") else raises
+    names = (spec.split(":") for spec in specs)
     loaded = (getattr(sys.modules.get(module), name, None) for module, name in names)
     namesakes = (each for each in subclasses_of(Exception) if each.__name__ == failure.type)
     named = (each for each in namesakes if not issubclass(each, RecordedError))

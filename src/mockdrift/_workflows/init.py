@@ -16,6 +16,7 @@ from mockdrift._core.calls.scenarios import Recording, recordings_by_tool
 from mockdrift._core.values.json import Json
 from mockdrift._core.values.secrets import is_secret_key
 from mockdrift._store.scenarios import load_scenarios
+from mockdrift._transports.kinds import KINDS
 from mockdrift._workflows.live.listing import list_tools
 from mockdrift.errors import MockdriftError
 
@@ -64,12 +65,14 @@ def service_of(words: Sequence[str], headers: Sequence[str]) -> Service | None:
     if bare or Redactor().text(literal) != literal:
         raise MockdriftError("a secret would be written", next_step="Name a variable: '${TOKEN}'.")
     if len(words) == 1 and re.match(r"https?://|\$\{\w+\}\S*$", words[0]):
-        return Service("server", "mcp", {"url": words[0], **({"headers": pairs} if pairs else {})})
+        return Service(
+            "server", KINDS["mcp"], {"url": words[0], **({"headers": pairs} if pairs else {})}
+        )
     if headers:
         raise MockdriftError("--header goes with an MCP server's URL")
     if all(re.fullmatch(r"[\w.]+:[\w.]+", word) for word in words):
-        return Service("app", "python", {"tools": list(words)}) if words else None
-    return Service("server", "mcp", {"command": _command(words)})
+        return Service("app", KINDS["python"], {"tools": list(words)}) if words else None
+    return Service("server", KINDS["mcp"], {"command": _command(words)})
 
 
 def _command(words: Sequence[str]) -> list[str]:
@@ -101,10 +104,10 @@ def draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, d
         return "\n".join([_service_table(service) + "\n", *tables]), effects
     seam = dispatch or "my_agent.tools:call_tool"
     own = _service_table(
-        replace(service or Service("app", "python", {"dispatch": seam}), default=True)
+        replace(service or Service("app", KINDS["python"], {"dispatch": seam}), default=True)
     )
     agent = ["[agent]", f"run = {_toml(next(_functions(folder, _RUN), 'my_agent:run'))}"]
-    agent += [f"seam = {_toml(seam)}"] * (not service or service.kind != "python")
+    agent += [f"seam = {_toml(seam)}"] * (not service or not service.kind.runs_user_code)
     head = _HEAD.format(
         scenarios=_toml(scenarios),
         agent=_comment_out("\n".join(agent)),
@@ -123,7 +126,7 @@ def _list_tools(folder: Path, service: Service) -> dict[str, Effect | None]:
 
 
 def _service_table(service: Service) -> str:
-    lines = [f"[services.{service.name}]", f"kind = {_toml(service.kind)}"]
+    lines = [f"[services.{service.name}]", f"kind = {_toml(service.kind.name)}"]
     lines += [f"{key} = {_toml(value)}" for key, value in service.settings.items()]
     default = ["default = true  # serves every tool that names no service"] * service.default
     return "\n".join(lines + default)

@@ -1,6 +1,7 @@
 """A call to a tool and what came back: the unit that scenarios, traces and transports share."""
 
 import json
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Flag, auto
 from typing import Literal, NamedTuple, TypeAlias
@@ -114,3 +115,14 @@ def failure_from_json(error: JsonObject) -> Failure:
     return Failure(
         str(error.get("type") or UNKNOWN_ERROR), str(error.get("message") or ""), error.get("body")
     )
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a service says of a tool without running it."""
+
+    effect: Effect | None = None
+    exists: bool = True
+    input_schema: Json = None
+    output_model: Json = None
+    """A schema that every possible result satisfies, and that names all their fields."""

@@ -37,3 +37,7 @@ def http_failure(status: int, body: Json) -> Failure:
     texts = (fields.get(key) for key in ("message", "detail", "error", "title"))
     message = next((text for text in texts if text and isinstance(text, str)), f"HTTP {status}")
     return Failure(f"http_{status}", message[:500], None if body == "" else body)
+
+
+HTTP_ERRORS = ("httpx:HTTPStatusError", "httpx2:HTTPStatusError", "requests:HTTPError")
+"""What the clients raise for such a status."""

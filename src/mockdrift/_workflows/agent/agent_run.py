@@ -150,7 +150,7 @@ class AgentRun(ExitStack):
             self.made.append(pending.tool)
             recorded = self.answer(pending)
         if recorded and recorded.error:
-            raised = exception_of(deepcopy(recorded.error), kind)
+            raised = exception_of(deepcopy(recorded.error), kind.raises if kind else ())
             vars(raised).update(tool.error_attributes.get(raised.type, {}))
             raise raised
         if recorded:
@@ -162,7 +162,8 @@ class AgentRun(ExitStack):
                 yield
             except Exception as error:
                 with self._turn, self._keeping_faults():
-                    call = Call(pending.tool, pending.args, error=failure_of(error, kind))
+                    failure = (kind and kind.failure_of(error)) or failure_of(error)
+                    call = Call(pending.tool, pending.args, error=failure)
                     self.note(pending, call, running.outage(error))
                 raise
             with self._turn, self._keeping_faults():

@@ -162,9 +162,7 @@ class _Sweep:
         tool = self._config.tool(name)
         if not (service := tool.service):
             raise Unreachable(f"no service serves {name}")
-        request = ToolRequest(
-            name, tool.target, args, None, context, canonical(context), tool.graphql
-        )
+        request = ToolRequest(name, tool.target, args, None, context, canonical(context))
 
         async def attempt() -> Call:
             if service.name not in self._transports:

@@ -35,7 +35,7 @@ def declared_effects(config: Config) -> dict[str, Effect | None]:
     effects: dict[str, Effect | None] = {}
     for service in config.services.values():
         own = [tool for tool in config.tools.values() if tool.service is service]
-        if service.kind == "mcp" and (service.default or not all(tool.effect for tool in own)):
+        if service.kind.lists_tools and (service.default or not all(tool.effect for tool in own)):
             try:
                 hints = list_tools(config, service)
             except Unreachable as outage:

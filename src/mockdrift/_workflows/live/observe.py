@@ -84,7 +84,7 @@ def _refuse_misspelt_writes(project: Project) -> None:
 
 def _exchanges(project: Project, service: Service, fixtures: Fixtures) -> list[JsonObject]:
     """What a service's tools have saved, for those that share state."""
-    if not service.in_order:
+    if not service.kind.runs_user_code:
         return []
     tools = [name for name in project.recordings if project.config.tool(name).service is service]
     calls = (call for name in tools for call in fixtures.load(name).values())

@@ -102,7 +102,7 @@ def plan_calls(tool: Tool, recordings: list[Recording], how: LiveOptions) -> lis
         if outcome_of(call, tool.policy) == OUTAGE:
             continue
         name = digest(call.args)
-        if tool.service and tool.service.in_order:
+        if tool.service and tool.service.kind.runs_user_code:
             name += f" in {scenario}"
             turns[name] += 1
             name += f" #{turns[name]}" * (turns[name] > 1)

@@ -6,9 +6,9 @@ from functools import partial
 
 from mockdrift._config.effects import effect_of, unknown_effect
 from mockdrift._config.model import Service, table_of
-from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.call import Call, Description
 from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, outcome_of
-from mockdrift._core.compare.rules.declared import Description, declared_changes
+from mockdrift._core.compare.rules.declared import declared_changes
 from mockdrift._core.values.json import MAX_DEPTH, JsonObject, is_too_deep
 from mockdrift._core.verdict.report import Gap, Status
 from mockdrift._traffic.cassette import Cassette
@@ -76,7 +76,7 @@ class Session:
 
     async def call(self, transport: Transport, writes: bool) -> None:
         """Make the reads, or the writes. Tools that keep state make both along with the reads."""
-        in_order = self.service.in_order
+        in_order = self.service.kind.runs_user_code
         work = [
             (planned, check)
             for check in self.checks
@@ -106,7 +106,7 @@ class Session:
 
     def _lacks_a_write(self, planned: PlannedCall) -> bool:
         """Whether a call that may depend on earlier ones comes after one that was not made."""
-        if not self.service.in_order or planned.is_probe:
+        if not self.service.kind.runs_user_code or planned.is_probe:
             return False
         _, path, position = planned.order
         [scenario] = [scenario for scenario in self.project.scenarios if scenario.path == path]
@@ -211,9 +211,7 @@ class Session:
     ) -> Call:
         tool, (scenario, _, model) = check.tool, planned.model
         like = check.normalizer.like(Call(tool.name, planned.args))
-        request = ToolRequest(
-            tool.name, tool.target, planned.args, like, model.context, scenario, tool.graphql
-        )
+        request = ToolRequest(tool.name, tool.target, planned.args, like, model.context, scenario)
         with blaming(self.project.config, self.service):
             call = await within(self.service.timeout, transport.call(request, cassette))
         if is_too_deep(call.to_json(), 2):

@@ -9,12 +9,15 @@ from pathlib import Path
 
 from mockdrift._config.discovery import find_config
 from mockdrift._config.model import Config
+from mockdrift._config.variables import variables_in
 from mockdrift._store.results import Releases
-from mockdrift._workflows.schedule import installing, secrets
+from mockdrift._transports.kinds.aws import KEY_VARIABLES
+from mockdrift._workflows.schedule import installing
 from mockdrift._workflows.shared import repository
 from mockdrift.errors import MockdriftError
 
 _WEEK = 7
+_ON_EVERY_RUNNER = {"CI", "HOME", "LANG", "PATH", "PWD", "SHELL", "TMPDIR", "USER"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,6 @@ def plan(config: Config, choices: Choices) -> Plan:
         if choices.install
         else installing.detect_install(upward, with_pytest=config.agent is not None)
     )
-    needed = secrets.of_traces(choices.traces) if choices.traces else secrets.of_services(config)
     renews_fixtures = _has_fixtures(config) and not choices.traces
     return Plan(
         top=top,
@@ -93,10 +95,20 @@ def plan(config: Config, choices: Choices) -> Plan:
         python=installing.python_version(upward),
         install=install,
         commands=_commands(config, choices),
-        live_secrets=_variables(*needed, *choices.secrets),
+        live_secrets=_variables(*_needed(config, choices), *choices.secrets),
         agent_secrets=_variables(*choices.secrets) if config.agent else [],
         advice=list(_advice(config, choices)),
     )
+
+
+def _needed(config: Config, choices: Choices) -> list[str]:
+    """The variables that the weekly job must be given."""
+    if choices.traces:
+        return KEY_VARIABLES * any(path.startswith("s3://") for path in choices.traces)
+    own = (
+        variables_in(s.settings) + s.kind.variables(s.settings) for s in config.services.values()
+    )
+    return [name for names in own for name in names if name not in _ON_EVERY_RUNNER]
 
 
 def _commands(config: Config, choices: Choices) -> Commands:

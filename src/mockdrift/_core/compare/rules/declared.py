@@ -1,28 +1,16 @@
 """Results and recordings against what is declared of a tool: by its service, or in a schema."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from mockdrift._core.calls.call import Call, Effect
+from mockdrift._core.calls.call import Call, Description
 from mockdrift._core.calls.outcomes import SUCCESS, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.changes import BREAKING, WARNING, Change, Phase, Rule
 from mockdrift._core.compare.rules.outcomes import ARGUMENTS_REJECTED, TOOL_GONE
 from mockdrift._core.evidence.collecting import Evidence
-from mockdrift._core.values.json import Json, parse_nested_json
+from mockdrift._core.values.json import parse_nested_json
 from mockdrift._core.values.paths import is_covered, render
 from mockdrift._core.values.validation import Violation, find_violations, schema_problem
-
-
-@dataclass(frozen=True)
-class Description:
-    """What a service says of a tool without running it."""
-
-    effect: Effect | None = None
-    exists: bool = True
-    input_schema: Json = None
-    output_model: Json = None
-    """A schema that every possible result satisfies, and that names all their fields."""
 
 
 def declared_changes(

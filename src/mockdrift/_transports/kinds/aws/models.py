@@ -21,10 +21,12 @@ def operation_model(target: str) -> Any:
     try:
         model = _session().get_service_model(service)
     except UnknownServiceError:
-        raise LookupError(service, _session().get_available_services()) from None
+        raise LookupError(
+            f"botocore does not know '{service}'", service, _session().get_available_services()
+        ) from None
     names = {xform_name(name): name for name in model.operation_names}
     if method not in names:
-        raise LookupError(method, sorted(names))
+        raise LookupError(f"botocore does not know '{method}'", method, sorted(names))
     return model.operation_model(names[method])
 
 

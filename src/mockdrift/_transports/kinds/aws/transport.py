@@ -14,8 +14,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 from botocore.stub import Stubber
 
-from mockdrift._core.calls.call import Call, Failure
-from mockdrift._core.compare.rules.declared import Description
+from mockdrift._core.calls.call import Call, Description, Failure
 from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.fixtures import Player, Recorder
@@ -29,7 +28,7 @@ from mockdrift._traffic.hooks.botocore import (
 )
 from mockdrift._traffic.jsonable import to_jsonable
 from mockdrift._traffic.outages import Unreachable, require_within_limits
-from mockdrift._transports.base import Target, ToolRequest, Transport
+from mockdrift._transports.base import Binding, Target, ToolRequest, Transport
 from mockdrift._transports.kinds.aws.models import operation_model, result_schema
 
 
@@ -41,15 +40,18 @@ class _LenientStubber(Stubber):  # type: ignore[misc]
 
 
 class Aws(Transport):
-    def __init__(
-        self, session: dict[str, str], endpoint_url: str | None, timeout: float, concurrency: int
-    ) -> None:
-        """`session` has the keywords of `boto3.Session`."""
-        self._session, self._endpoint_url = session, endpoint_url
+    def __init__(self, binding: Binding) -> None:
+        live = binding.live or {}
+        given = {"region_name": live.get("region"), "profile_name": live.get("profile")}
+        self._session = {key: value for key, value in given.items() if value}
+        if binding.live is None:
+            keys = dict.fromkeys(("aws_access_key_id", "aws_secret_access_key"), "offline")
+            self._session = {**keys, "region_name": "us-east-1"}
+        self._endpoint_url = live.get("endpoint_url") or None
         self._config = Config(
-            connect_timeout=timeout,
-            read_timeout=timeout,
-            max_pool_connections=concurrency,
+            connect_timeout=binding.timeout,
+            read_timeout=binding.timeout,
+            max_pool_connections=binding.concurrency,
             retries={"mode": "standard", "total_max_attempts": 1},
         )
         self._clients: dict[str, BaseClient] = {}

@@ -22,6 +22,7 @@ from mockdrift._traffic.fixtures import Player, Recorder
 from mockdrift._traffic.hooks.httpx import from_httpx, to_httpx
 from mockdrift._traffic.outages import Unreachable, outage_of_status, require_decodable, too_large
 from mockdrift._transports.base import ToolRequest, Transport
+from mockdrift._transports.kinds.http import is_graphql
 from mockdrift._transports.tokens import Tokens
 
 _MAX_REDIRECTS = 5
@@ -59,7 +60,7 @@ class Http(Transport):
         body = decode_body(content.decode(response.encoding or "utf-8", "replace"), kind)
         if response.is_error:
             return Call(request.tool, request.args, error=http_failure(response.status_code, body))
-        if request.graphql:
+        if is_graphql(request.target):
             return _graphql_call(request, body)
         not_captured = (
             NotCaptured.NOTHING if "json" in kind or is_stream(kind) else NotCaptured.RESULT_TYPE

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from mockdrift._core.calls.call import EFFECT_OF_HINT, Call, Effect, Failure
-from mockdrift._core.compare.rules.declared import Description
+from mockdrift._core.calls.call import EFFECT_OF_HINT, Call, Description, Effect, Failure
 from mockdrift._core.protocols.envelopes import failure_of_envelope, has_failed
 from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.cassette import Cassette

@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from mockdrift._core.calls.call import Call, Effect, failure_from_json
-from mockdrift._core.compare.rules.declared import Description
+from mockdrift._core.calls.call import Call, Description, Effect, failure_from_json
 from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable

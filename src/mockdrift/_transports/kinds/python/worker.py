@@ -53,7 +53,7 @@ def _call(service: ToolHost, request: ToolRequest, watch: OutageWatch) -> JsonOb
         except ConfigError as error:
             return problem_of(error)
         except (Exception, SystemExit) as error:
-            failure, reply = error, {"error": failure_of(error, None).to_json()}
+            failure, reply = error, {"error": failure_of(error).to_json()}
     outage = call.outage(failure)
     if isinstance(failure, ImportError):  # This machine's fault, and none of the tool's.
         outage = Unreachable(describe_exception(failure))

@@ -1,17 +1,16 @@
 """Tools that are command lines."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.protocols.routes import PLACEHOLDER
 from mockdrift._core.values.json import JsonObject, parse_nested_json, to_text
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._transports.base import ToolRequest, Transport
-from mockdrift._transports.processes import run_command
+from mockdrift._transports.base import STRINGS, Binding, Kind, ToolRequest, Transport
 
 _PLACEHOLDER = re.compile(rf"\{{\{{[\w-]+\}}\}}|(?<!\$){PLACEHOLDER.pattern}")
 """`{name}`; or `{{name}}`, which stands for that text in single braces."""
@@ -19,10 +18,12 @@ _OPTION = re.compile(r"-(?![\d.]+$)")
 
 
 class Command(Transport):
-    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
-        self._folder, self._env = folder, env
+    def __init__(self, binding: Binding) -> None:
+        self._folder, self._env = binding.root, (binding.live or {}).get("env", {})
 
     async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
+        from mockdrift._transports.processes import run_command
+
         argv = command_line(request.target, request.args)
         answer = await cassette.through(
             {"command": argv}, partial(run_command, argv, self._folder, self._env)
@@ -50,3 +51,18 @@ def command_line(template: Sequence[str], args: JsonObject) -> list[str]:
             )
         argv.append(filled)
     return argv
+
+
+def _failure_of(error: Any) -> Failure | None:
+    return Failure(f"exit_{error.returncode}", str(error)) if hasattr(error, "returncode") else None
+
+
+KIND = Kind(
+    "command",
+    {"env": STRINGS},
+    Command,
+    call_example='["buildctl", "show", "{build_id}"]',
+    read_call=lambda call, _: None if isinstance(call, str) else call,
+    raises=["subprocess:CalledProcessError"],
+    failure_of=_failure_of,
+)
