@@ -16,7 +16,10 @@ with atheris.instrument_imports(include=["mockdrift"]):
     from mockdrift._core.compare.judge import judge
     from mockdrift._core.contracts.contract import Traced, learn
     from mockdrift._core.protocols.routes import Route
-    from mockdrift._traces import Options, Skipped, find_files, read_runs
+    from mockdrift._traces.containers.sources import find_files
+    from mockdrift._traces.reading import Options
+    from mockdrift._traces.skipped import Skipped
+    from mockdrift._traces.whole import read_runs
     from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
     from mockdrift._workflows.traces.gathering import Gathered
     from mockdrift._workflows.traces.workers import ThisProcess

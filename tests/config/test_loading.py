@@ -9,7 +9,7 @@ from mockdrift._config.effects import effect_of
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Service, Tool
 from mockdrift._config.probes import fill_probe
-from mockdrift._config.variables import expand_variables, secret_values
+from mockdrift._config.variables import expand_variables, redactor_of
 from mockdrift._transports.kinds import KINDS
 
 SHOP = '[services.shop]\nkind = "http"\nurl = "http://a"\n'
@@ -94,7 +94,7 @@ def test_the_secrets_are_those_in_headers_and_credentials_and_not_the_address(
     monkeypatch.setenv("WHO", "secret-3")
     text = '[services.a]\nkind = "http"\nurl = "${URL}"\nheaders = { X-Auth = "${WHO}" }'
 
-    assert secret_values(load(tmp_path, text)) == {"secret-1", "secret-2", "secret-3"}
+    assert redactor_of(load(tmp_path, text)).secrets == {"secret-1", "secret-2", "secret-3"}
 
 
 def test_probes_have_dates_relative_to_now():

@@ -12,12 +12,14 @@ from mockdrift import _cli
 from mockdrift._config.loading import load_config
 from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._store.ledgers import LedgerFile
 from mockdrift._transports.base import ToolRequest
 from mockdrift._transports.kinds.python.service import ToolHost
 from mockdrift._usercode.discovery import load_tools
 from mockdrift._usercode.loop import Loop
-from mockdrift._workflows.agent.agent_run import AgentRun
+from mockdrift._workflows.agent.recording import RecordingRun
 from mockdrift._workflows.agent.replay import ReplayRun
+from mockdrift._workflows.live.ledger import Ledger
 from mockdrift.testing import FakeModelProvider, ScriptedTurn
 from tests.support.project import Checked
 
@@ -49,24 +51,11 @@ class Seen(NamedTuple):
     replay: list
 
 
-class Recorder(AgentRun):
-    """`drift record` without its taps, which would stay in this process."""
-
-    def __init__(self, config):
-        super().__init__(config, Scenario("a.json", ()), has_real_tools=False)
-        self.calls = []
-
-    def answer(self, pending):
-        return None
-
-    def note(self, pending, call, error):
-        self.calls.append(call)
-
-
 class Bench:
     def __init__(self, project, run_agent, capsys):
         self._project, self._run_agent, self._capsys = project, run_agent, capsys
         self._config = load_config(project.write("drift.toml", SERVICE))
+        self._ledger = Ledger(self._config, "run", LedgerFile(project.root, "run"))
 
     def listed(self, tools):
         """Each tool's name and effect."""
@@ -97,11 +86,11 @@ class Bench:
         """
         sys.modules["app"].tools = tools
         _really_ran.clear()
-        with Recorder(self._config) as recorder:
+        with RecordingRun(self._config, Scenario("a.json", ()), self._ledger) as recorder:
             recorder.patch()
             seen = self._run(tools, calls, context)
-        assert (recorder.faults, len(recorder.calls)) == ([], len(calls)), seen
-        recorded = sorted(recorder.calls, key=_key)
+        recorded = sorted(recorder.in_order([]), key=_key)
+        assert (recorder.faults, len(recorded)) == ([], len(calls)), seen
         assert recorded == sorted(map(_call_of, calls), key=_key), recorded
 
         self._project.scenario("a", *calls, context=context)

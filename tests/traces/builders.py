@@ -3,7 +3,9 @@
 import json
 from itertools import count
 
-from mockdrift._traces import Options, Skipped, read_calls, read_runs
+from mockdrift._traces.reading import Options
+from mockdrift._traces.skipped import Skipped
+from mockdrift._traces.whole import read_calls, read_runs
 
 TRACE = "ab" * 16
 NOON = 1_798_200_000  # 2026-12-25T12:00:00Z

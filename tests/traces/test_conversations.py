@@ -1,7 +1,9 @@
 import pytest
 
 from mockdrift._core.calls.call import UNKNOWN_ERROR, NotCaptured
-from mockdrift._traces import Options, Skipped, read_runs
+from mockdrift._traces.reading import Options
+from mockdrift._traces.skipped import Skipped
+from mockdrift._traces.whole import read_runs
 from tests.traces.builders import (
     NOON,
     answer,

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure
 from mockdrift._core.values.json import MAX_BYTES, MAX_DEPTH, MAX_VALUES
-from mockdrift._traces import Options, Skipped, read_calls
+from mockdrift._traces.reading import Options
+from mockdrift._traces.skipped import Skipped
+from mockdrift._traces.whole import read_calls
 from mockdrift.errors import InputError
 from tests.traces.builders import (
     NOON,

@@ -8,7 +8,7 @@ import boto3
 import pytest
 from moto.server import ThreadedMotoServer
 
-from mockdrift._traces import Skipped
+from mockdrift._traces.skipped import Skipped
 from mockdrift.errors import InputError
 from tests.traces.builders import NOON, call, clean, lines, read_paths, write
 
@@ -151,7 +151,7 @@ def test_progress_adds_up_to_the_size_on_disk(tmp_path):
 
 def test_reading_json_loads_no_heavy_library(tmp_path):
     script = (
-        "import sys; from mockdrift._traces import Options, Skipped, read_calls\n"
+        "import sys; from mockdrift._traces.whole import Options, Skipped, read_calls\n"
         "print(len(list(read_calls(sys.argv[1:], Options(), Skipped()))))\n"
         "print({'boto3', 'botocore', 'yaml', 'google.protobuf'} & set(sys.modules))"
     )

@@ -9,7 +9,7 @@ import yaml
 
 from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.protocols.routes import Route
-from mockdrift._traces import Skipped
+from mockdrift._traces.skipped import Skipped
 from tests.traces.builders import NOON, asks, clean, read, read_paths, reply, told, write
 
 JSON = "application/json"

@@ -10,7 +10,9 @@ from opentelemetry.sdk.trace import SpanLimits, TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 
 from mockdrift._core.calls.call import Failure
-from mockdrift._traces import Options, Skipped, read_runs
+from mockdrift._traces.reading import Options
+from mockdrift._traces.skipped import Skipped
+from mockdrift._traces.whole import read_runs
 from tests.traces.builders import gen_ai, otlp, read_paths, span, told, write
 
 

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from mockdrift._core.calls.call import Call
 from mockdrift._core.evidence.shapes import MAX_PLACES
-from mockdrift._traces import Options, divide, find_files
+from mockdrift._traces.containers.sources import find_files
+from mockdrift._traces.reading import Options
+from mockdrift._traces.shards import divide
 from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
 from mockdrift._workflows.traces.gathering import Gathered
 from mockdrift._workflows.traces.summaries import MAX_TOOLS, Summariser

@@ -1,16 +1,12 @@
 """A recording moves to the new shape with its own values, or stays as it is."""
 
 import json
-from datetime import date
 
 import pytest
 
 from mockdrift import InputError
-from mockdrift._config.loading import load_config
-from mockdrift._workflows.refresh import refresh
-from mockdrift._workflows.repair import RefreshOptions
-from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.traces.observe import Traces, observe_traces
+from mockdrift._workflows.refresh import run_refresh
+from mockdrift._workflows.shared.flags import Console, Flags
 from tests.support.project import call
 
 STALE = object()
@@ -20,11 +16,8 @@ AT, EPOCH = "2027-01-04T06:00:00Z", 1_799_042_400
 def refreshed(project, recorded, *traced):
     project.configure("")
     project.scenario("a", recorded)
-    loaded = Project(load_config(project.root / "drift.toml"))
-    traces = Traces([str(project.root / project.trace(*traced))])
-    outcome = refresh(
-        loaded, observe_traces(loaded, traces, newest_wins=True), RefreshOptions(date(2027, 1, 4))
-    )
+    traces = [str(project.root / project.trace(*traced))]
+    outcome = run_refresh(Flags(project.root / "drift.toml", traces=traces), dry_run=False)
     return project.recorded("a")[0], [finding.rule for finding in outcome.left]
 
 
@@ -193,13 +186,17 @@ def test_an_amount_keeps_its_fraction_though_the_fresh_ones_happen_to_be_whole(p
 def test_a_recording_that_was_edited_meanwhile_is_not_overwritten(project, edited):
     project.configure("")
     project.scenario("a", call("t", {"n": 1}, id=1))
-    loaded = Project(load_config(project.root / "drift.toml"))
-    traces = Traces([str(project.root / project.trace(call("t", {"n": "1"}, id=1)))])
-    seen = observe_traces(loaded, traces, newest_wins=True)
-    project.scenario("a", *edited)
-    files = project.files()
+    traces = [str(project.root / project.trace(call("t", {"n": "1"}, id=1)))]
+    files = {}
 
+    class Meddler(Console):
+        def progress(self, *, in_traces):
+            project.scenario("a", *edited)
+            files.update(project.files())
+            return super().progress(in_traces=in_traces)
+
+    flags = Flags(project.root / "drift.toml", traces=traces, console=Meddler())
     with pytest.raises(InputError, match="changed while"):
-        refresh(loaded, seen, RefreshOptions(date(2027, 1, 4)))
+        run_refresh(flags, dry_run=False)
 
     assert project.files() == files

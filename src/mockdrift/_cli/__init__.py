@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from mockdrift._cli.commands import drift
-from mockdrift._cli.exits import Exit
+from mockdrift._cli.console import Exit
 from mockdrift._reports.terminal import inert
 from mockdrift.errors import MockdriftError
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from mockdrift._cli import options
-from mockdrift._cli.exits import Exit
-from mockdrift._cli.output import show
+from mockdrift._cli.console import Exit, show
 from mockdrift._config.loading import load_config
 from mockdrift._reports.sentences import left_behind
 from mockdrift._reports.terminal import inert, paragraphs

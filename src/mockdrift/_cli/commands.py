@@ -2,23 +2,20 @@
 
 import json
 import sys
-from pathlib import Path
+from typing import Any
 
 import click
 
 from mockdrift._cli import options
 from mockdrift._cli.check import check
 from mockdrift._cli.cleanup import cleanup
+from mockdrift._cli.console import Exit, show
 from mockdrift._cli.demo import demo
-from mockdrift._cli.exits import Exit
 from mockdrift._cli.gate import gate, history
 from mockdrift._cli.init import init
-from mockdrift._cli.output import show
 from mockdrift._cli.record import record
 from mockdrift._cli.schedule import schedule
-from mockdrift._cli.tracing import reading
 from mockdrift._cli.writing import infer, refresh
-from mockdrift._config.loading import load_config
 from mockdrift._core.compare.rules import RULES
 from mockdrift._reports import rules
 from mockdrift._reports.text import remarks
@@ -36,22 +33,23 @@ def explain(rule: str | None) -> None:
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("traces", metavar="PATH...", nargs=-1, required=True)
 @options.since
 @options.config
-def calls(paths: tuple[str, ...], since: float | None, config_path: Path | None) -> Exit:
+def calls(**given: Any) -> Exit:
     """Print the calls in traces as JSON Lines, unredacted.
 
     Exits 3 if there are none.
     """
-    config, found = load_config(config_path), False
-    with reading(paths, since) as traces:
-        for call in traces.calls(config):
-            sys.stdout.write(json.dumps(call.to_json()) + "\n")
-            found = True
+    from mockdrift._workflows.traces.observe import Traces
+
+    flags, found = options.flags_of(given), False
+    for call in (traces := Traces(flags.config(), flags)).calls():
+        sys.stdout.write(json.dumps(call.to_json()) + "\n")
+        found = True
     sys.stdout.flush()
     notes = traces.advice if found else [*traces.advice, "No calls were found."]
-    for line in remarks(traces.passed, notes):
+    for line in remarks(traces.skipped_records, notes):
         click.echo(line, err=True)
     return Exit.CLEAN if found else Exit.UNVERIFIED
 

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import click
 
-from mockdrift._cli.exits import Exit
-from mockdrift._cli.output import show
+from mockdrift._cli.console import Exit, show
 from mockdrift._reports.terminal import dim, inert, styled
 from mockdrift._store.files import display_path, write
 from mockdrift.errors import MockdriftError

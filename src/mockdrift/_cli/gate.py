@@ -2,20 +2,13 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
 from mockdrift._cli import options, reporting
-from mockdrift._cli.checking import by_calling, in_traces, keep_as_evidence
-from mockdrift._cli.exits import Exit
-from mockdrift._cli.output import show
-from mockdrift._cli.tracing import workers
-from mockdrift._config.loading import load_config
-from mockdrift._core.compare.changes import Severity
-from mockdrift._core.verdict.history import histories_of
-from mockdrift._core.verdict.report import Report, Source, Verdict
-from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.shared.runs import read_reports
+from mockdrift._cli.console import Exit, show
+from mockdrift._cli.reporting import Output
 
 _reports = click.option(
     "--report",
@@ -32,7 +25,8 @@ _reports = click.option(
 @click.option("--live", is_flag=True, help="First check the real tools.")
 @options.traces
 @options.since
-@workers
+@options.jobs
+@options.scheduler
 @click.option(
     "--results",
     metavar="FILE",
@@ -48,47 +42,31 @@ _reports = click.option(
 def gate(
     *,
     places: tuple[Path, ...],
-    live: bool,
-    paths: tuple[str, ...],
-    since: float | None,
     results: Path | None,
     results_only: bool,
     mark_release: str | None,
-    fail_on: Severity,
     style: str,
-    outputs: list[reporting.Output],
-    env: str | None,
-    config_path: Path | None,
+    outputs: list[Output],
+    **given: Any,
 ) -> Exit:
     """Decide whether to release.
 
     Passes if every tool has clean, recent evidence from a live or trace check of the files as they
     are now. Exits 1 on drift or a lower pass rate, and 3 on missing, old or mismatched evidence.
     """
-    from mockdrift._workflows import gate
+    from mockdrift._workflows.gate import judge_results, run_gate
 
-    options.only_with(paths, "--traces", {"--since": since})
+    flags = options.flags_of(given)
+    checks = bool(flags.live or flags.traces)
     marks = {"--results-only": results_only, "--mark-release": mark_release}
     options.only_with(results, "--results", marks)
-    if results_only and (places or live or paths or mark_release):
+    if results_only and (places or checks or mark_release):
         raise click.UsageError("--results-only reads no evidence, and marks no release.")
-    now, config = datetime.now(UTC), load_config(config_path, env, for_gate=bool(live or paths))
-    project = Project(config)
-    project.require_whole()
-    reporting.refuse_own_folders(config, outputs)
-    rate, remarks = gate.pass_rate(project, results)
+    project = reporting.open_project(flags, outputs, for_gate=checks)
     if results_only:
-        outcome = Report(Source.GATE, None, now, fail_on, [], [], {}, notes=remarks, pass_rate=rate)
-        return reporting.conclude(project, outcome, style, outputs)
-    runs = read_reports(project, places)
-    sources = [in_traces(project, paths, since)] if paths else []
-    for observed in [*sources, *([by_calling(project, now)] if live else [])]:
-        runs.reports.append(observed.report(project, now, fail_on))
-        keep_as_evidence(project, runs.reports[-1])
-    outcome = gate.decide(project, runs, now, fail_on, rate, remarks)
-    if mark_release and outcome.verdict is Verdict.CLEAN:
-        outcome = gate.mark_release(project, mark_release, outcome)
-    return reporting.conclude(project, outcome, style, outputs)
+        return reporting.conclude(project, judge_results(project, flags, results), style, outputs)
+    report = run_gate(project, flags, places, results, mark_release)
+    return reporting.conclude(project, report, style, outputs)
 
 
 @click.command()
@@ -98,19 +76,15 @@ def gate(
     "--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
 @options.config
-def history(
-    places: tuple[Path, ...], tools: tuple[str, ...], style: str, config_path: Path | None
-) -> Exit:
+def history(places: tuple[Path, ...], style: str, **given: Any) -> Exit:
     """Show since when each tool drifts.
 
     Exits 3 if no live or trace check is on record.
     """
     from mockdrift._reports.history import render_json, render_text
+    from mockdrift._workflows.gate import read_histories
 
-    project = Project(load_config(config_path), tools)
-    runs = read_reports(project, places)
-    found = [history for history in histories_of(runs.reports) if history.tool in project.chosen]
-    notes = runs.refused + ["No live or trace check is on record."] * (not found)
+    found, notes = read_histories(options.flags_of(given), places)
     now = datetime.now(UTC)
     show(render_text(found, notes, now) if style == "text" else render_json(found, notes))
     return Exit.CLEAN if found else Exit.UNVERIFIED

@@ -4,13 +4,9 @@ from pathlib import Path
 
 import click
 
-from mockdrift._cli.exits import Exit
-from mockdrift._cli.output import show
-from mockdrift._config.discovery import find_config
+from mockdrift._cli.console import Exit, show
 from mockdrift._core.values.json import shorten
 from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
-from mockdrift._store.files import write
-from mockdrift.errors import ConfigError
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -29,17 +25,10 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     at a URL or started by a command. Where there is a configuration, prints the tables to add.
     """
     from mockdrift._traffic.outages import Unreachable
-    from mockdrift._workflows.init import draft, service_of
+    from mockdrift._workflows.init import run_init
 
-    here = Path.cwd()
-    found = find_config(here)
-    existing = found.name if found and found.parent == here else None
-    if existing and not words:
-        raise ConfigError(
-            "already holds a configuration", file=existing, next_step="Edit that one."
-        )
     try:
-        text, effects = draft(here, service_of(words, headers), whole=not existing)
+        existing, text, effects = run_init(Path.cwd(), words, headers)
     except Unreachable as outage:
         click.echo(inert(f"Could not list the tools: {shorten(outage.reason, 200)}"), err=True)
         return Exit.UNVERIFIED
@@ -47,7 +36,6 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
         click.echo(f"{existing} is left as it is. Add these tables to it:\n", err=True)
         show(paragraphs(map(inert, text.splitlines())))
         return Exit.CLEAN
-    write(here / "drift.toml", text)
     width = min(max(map(len, effects), default=0), 40)
     tools = (f"{inert(name).ljust(width)}  {dim(effect)}" for name, effect in effects.items())
     summary = styled(f"Wrote drift.toml with {pluralize(len(effects), 'tool')}.", bold=True)

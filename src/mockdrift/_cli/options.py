@@ -2,14 +2,18 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
+from mockdrift._cli.console import Terminal
 from mockdrift._core.compare.changes import Severity
+from mockdrift._workflows.shared.flags import Flags
 
+Command = TypeVar("Command", bound=Callable[..., Any])
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -27,6 +31,10 @@ def _since(_: click.Context, __: click.Parameter, text: str | None) -> float | N
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def repeatable(flag: str, name: str, metavar: str, words: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, metavar=metavar, multiple=True, help=words)
+
+
 config = click.option(
     "--config",
     "config_path",
@@ -34,29 +42,22 @@ config = click.option(
     help="The configuration file. Default: the nearest drift.toml or [tool.drift].",
 )
 env = click.option("--env", metavar="NAME", help="Apply the overrides in [env.NAME].")
-tools = click.option(
-    "--tool", "tools", metavar="NAME", multiple=True, help="Only this tool, or glob."
+tools = repeatable("--tool", "tools", "NAME", "Only this tool, or glob.")
+scenarios = repeatable("--scenario", "scenarios", "PATH", "Only this scenario, folder or glob.")
+from_traces = repeatable(
+    "--from-traces", "traces", "PATH", "A trace file, folder, glob, s3:// URL, or -."
 )
-scenarios = click.option(
-    "--scenario",
-    "scenarios",
-    metavar="PATH",
-    multiple=True,
-    help="Only this scenario, folder or glob.",
+traces = repeatable(
+    "--traces", "traces", "PATH", "Judge traced calls: a file, folder, glob, s3:// URL, or -."
 )
-from_traces = click.option(
-    "--from-traces",
-    "paths",
-    metavar="PATH",
-    multiple=True,
-    help="A trace file, folder, glob, s3:// URL, or -.",
+jobs = click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 512),
+    help="Read traces in N processes. Default: one per processor, if the traces are large.",
 )
-traces = click.option(
-    "--traces",
-    "paths",
-    metavar="PATH",
-    multiple=True,
-    help="Judge traced calls: a file, folder, glob, s3:// URL, or -.",
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Read traces on the Dask cluster with this scheduler."
 )
 since = click.option(
     "--since", metavar="WHEN", callback=_since, help="Only traced calls since then: 7d, 2027-01-31."
@@ -82,3 +83,13 @@ def only_with(needed: object, needed_flag: str, given: Mapping[str, object]) -> 
     for flag, value in given.items():
         if value and not needed:
             raise click.UsageError(f"{flag} goes with {needed_flag}.")
+
+
+def flags_of(given: Mapping[str, Any], traces_flag: str = "--traces") -> Flags:
+    """The shared options among those given, unless they contradict each other."""
+    flags = Flags(**given, console=Terminal())
+    only_with(flags.traces, "a trace PATH", {"--jobs": flags.jobs, "--scheduler": flags.scheduler})
+    only_with(flags.traces, traces_flag, {"--since": flags.since})
+    if flags.jobs and flags.scheduler:
+        raise click.UsageError("Choose one of --jobs and --scheduler.")
+    return flags

@@ -1,20 +1,20 @@
 """The end that `check` and `gate` share: a report in the formats asked for, and an exit code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import click
 
-from mockdrift._cli.exits import Exit
-from mockdrift._cli.output import show
-from mockdrift._config.model import Config
+from mockdrift._cli.console import Exit, show
+from mockdrift._cli.options import Command
 from mockdrift._core.verdict.report import Report, Verdict
 from mockdrift._reports.formats import FORMATS, render
 from mockdrift._store.files import write
+from mockdrift._workflows.check import with_lines
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _EXITS = {Verdict.CLEAN: Exit.CLEAN, Verdict.DRIFT: Exit.DRIFT, Verdict.UNVERIFIED: Exit.UNVERIFIED}
 
 
@@ -23,7 +23,7 @@ class Output(NamedTuple):
     path: Path
 
 
-def formats(command: _Command) -> _Command:
+def formats(command: Command) -> Command:
     """The options `--format` and `--output`."""
     style = click.option(
         "--format", "style", type=click.Choice(list(FORMATS)), default="text", show_default=True
@@ -39,17 +39,18 @@ def formats(command: _Command) -> _Command:
     return style(outputs(command))
 
 
-def refuse_own_folders(config: Config, outputs: Sequence[Output]) -> None:
-    folders = [folder.resolve() for folder in config.own_folders]
+def open_project(flags: Flags, outputs: Sequence[Output], *, for_gate: bool = False) -> Project:
+    project = Project(flags.config(for_gate=for_gate), flags.tools, flags.scenarios)
+    project.require_whole()
+    folders = [folder.resolve() for folder in project.config.own_folders]
     for _, path in outputs:
         if path.suffix == ".json" and any(map(path.resolve().is_relative_to, folders)):
             raise click.UsageError(f"--output would put {path} among the scenarios or contracts.")
+    return project
 
 
 def conclude(project: Project, report: Report, style: str, outputs: Sequence[Output]) -> Exit:
     if "github" in (style, *(output.format for output in outputs)):
-        from mockdrift._workflows.locating import with_lines
-
         report = with_lines(project, report)
     show(render(style, report))
     for name, path in outputs:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from mockdrift._cli import options
-from mockdrift._cli.output import show
+from mockdrift._cli.console import show
 from mockdrift._config.loading import load_config
 from mockdrift._reports.terminal import dim, inert, paragraphs, styled
 from mockdrift._store.files import display_path

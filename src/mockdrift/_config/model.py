@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
 
 from mockdrift._core.calls.call import Effect
@@ -102,9 +101,6 @@ class Config:
         if not self.agent:
             hint = 'Add [agent] with `run = "module:function"`.'
             raise ConfigError(f"{user} needs an agent to run", file=self.file, next_step=hint)
-
-    def waivers_on(self, day: date) -> list[Waiver]:
-        return [waiver for waiver in self.waivers if day <= waiver.until]
 
     @property
     def routes(self) -> dict[str, Route]:

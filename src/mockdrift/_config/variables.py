@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from mockdrift._config.model import Config
+from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.values.json import Json
 from mockdrift._core.values.secrets import is_secret_key, is_secret_variable, secret_variables
 from mockdrift.errors import ConfigError
@@ -56,8 +57,8 @@ def is_url(text: str) -> bool:
         return False
 
 
-def secret_values(config: Config) -> frozenset[str]:
-    """The values of variables in headers or named like a secret, and the credentials in URLs."""
+def redactor_of(config: Config) -> Redactor:
+    """Hides variables that are in headers or named like a secret, and the credentials in URLs."""
     found = (
         secret
         for service in config.services.values()
@@ -66,7 +67,7 @@ def secret_values(config: Config) -> frozenset[str]:
     )
     # Python tools and commands read variables that the configuration never names.
     ambient = secret_variables(os.environ).values()
-    return frozenset(secret for secret in (*found, *ambient) if len(secret) >= SHORTEST_SECRET)
+    return Redactor(frozenset(s for s in (*found, *ambient) if len(s) >= SHORTEST_SECRET))
 
 
 def _secrets(key: str, value: Json, *, in_header: bool) -> Iterator[str]:

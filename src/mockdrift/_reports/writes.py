@@ -7,8 +7,7 @@ from itertools import groupby
 from mockdrift._core.calls.call import Call
 from mockdrift._core.values.json import Json, canonical, parse_nested_json, preview
 from mockdrift._core.values.paths import render
-from mockdrift._core.verdict.report import SkippedRecords
-from mockdrift._core.verdict.results import Inferred, Refreshed, Rewrite
+from mockdrift._core.verdict.report import Inferred, Refreshed, Rewrite, SkippedRecords
 from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
 from mockdrift._reports.text import finding_lines, remarks, tool_line
 
@@ -35,9 +34,7 @@ def render_inferred(
     return paragraphs(changed, remarks(skipped, notes), summary)
 
 
-def render_refreshed(
-    outcome: Refreshed, skipped: Sequence[SkippedRecords], notes: Sequence[str], *, dry_run: bool
-) -> str:
+def render_refreshed(outcome: Refreshed, *, dry_run: bool) -> str:
     by_file = groupby(outcome.rewrites, key=lambda rewrite: rewrite.scenario)
     files = [
         [styled(path, bold=True), *(line for r in own for line in _rewrite(r))]
@@ -58,11 +55,11 @@ def render_refreshed(
     done = f"{pluralize(len(outcome.rewrites), 'recording')} in {pluralize(len(files), 'scenario')}"
     if files:
         summary = styled(
-            f"{verb} {done}, and {pluralize(len(outcome.contracts), 'contract')}.", bold=True
+            f"{verb} {done}, and {pluralize(outcome.contracts, 'contract')}.", bold=True
         )
     elif outcome.left:
         summary = styled("Nothing could be refreshed.", "red", bold=True)
-    elif outcome.verified:
+    elif outcome.has_evidence:
         summary = styled("Nothing is stale.", "green", bold=True)
     else:
         summary = styled("Could not verify: nothing was checked.", "yellow", bold=True)
@@ -71,7 +68,7 @@ def render_refreshed(
         (tool_line(tool, *gap) for tool, gap in outcome.gaps.items()),
         *files,
         *left,
-        remarks(skipped, [*notes, *outcome.notes]),
+        remarks(outcome.skipped, outcome.notes),
         [summary, *(f"Next: {styled(f'drift explain {rule}', bold=True)}" for rule in rules)],
     )
 

@@ -1,46 +1,27 @@
 """The fixtures folder: what the real services answered, for checks with no network."""
 
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct, to_builtins
 
 from mockdrift._core.values.json import JsonObject
-from mockdrift._store.formats import validate
+from mockdrift._store.formats import decode
 from mockdrift._store.tool_files import ToolFiles
+from mockdrift._traffic.cassette import SavedExchange
 
 VERSION = 1
 
-_EXCHANGES = {
-    "type": "array",
-    "items": {
-        "type": "object",
-        "required": ["request", "response"],
-        "properties": {"request": {"type": "object"}, "response": {"type": "object"}},
-    },
-}
-_FIXTURE = {
-    "required": ["calls"],
-    "properties": {
-        "calls": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "required": ["id", "args", "exchanges"],
-                "properties": {
-                    "id": {"type": "string"},
-                    "args": {"type": "object"},
-                    "exchanges": _EXCHANGES,
-                },
-            },
-        }
-    },
-}
 
-
-class Saved(NamedTuple):
+class Saved(Struct):
     """One call: its arguments, and the requests that it made with their answers."""
 
+    id: str
     args: JsonObject
-    exchanges: list[JsonObject]
+    exchanges: list[SavedExchange]
+
+
+class _Fixture(Struct):
+    calls: list[Saved]
 
 
 class Fixtures:
@@ -50,10 +31,10 @@ class Fixtures:
         self.files = ToolFiles(folder, ".fixture.json", "version", VERSION)
 
     def load(self, tool: str) -> dict[str, Saved]:
-        document = self.files.load(tool) or {"calls": []}
-        validate(document, _FIXTURE, self.files.path(tool))
-        return {call["id"]: Saved(call["args"], call["exchanges"]) for call in document["calls"]}
+        document = self.files.load(tool)
+        calls = decode(document, _Fixture, VERSION, self.files.path(tool)).calls if document else []
+        return {call.id: call for call in calls}
 
     def save(self, tool: str, calls: dict[str, Saved]) -> None:
-        listed = [{"id": name, **calls[name]._asdict()} for name in sorted(calls)]
+        listed = [to_builtins(calls[name]) for name in sorted(calls)]
         self.files.save(tool, {"version": VERSION, "tool": tool, "calls": listed})

@@ -1,9 +1,11 @@
-"""Holding a file against the JSON Schema of its format, with messages in the user's terms."""
+"""Holding a file against its format, with messages in the user's terms."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
 
 from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._core.values.validation import compile_quick_check
@@ -13,6 +15,7 @@ from mockdrift.errors import InputError, MockdriftError
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
+_T = TypeVar("_T")
 _TYPES = {
     "array": "a list",
     "boolean": "true or false",
@@ -37,6 +40,17 @@ def validate(
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
         place, cause, next_step = _explain(error)
         raise kind(cause, file=display_path(path), place=place_of(place), next_step=next_step)
+
+
+def decode(document: Json, kind: type[_T], version: int, path: Path) -> _T:
+    """A file of our own making, as its type."""
+    if isinstance(document, dict):
+        require_version(document.get("version"), version, path)
+    try:
+        return msgspec.convert(document, kind)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$")
+        raise InputError(cause, file=display_path(path), place=place.strip(".`")) from None
 
 
 def require_version(

@@ -11,20 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mockdrift._core.values.json import JsonObject, digest
+from msgspec import Struct, to_builtins
+
+from mockdrift._core.values.json import digest
 from mockdrift._store.files import display_path, read_text, write
-from mockdrift._store.formats import require_version, validate
+from mockdrift._store.formats import decode
 from mockdrift.errors import InputError
 
 VERSION = 1
 _NAME = ".drift/unfinished-refresh.json"
-_STRINGS = {key: {"type": "string"} for key in ("path", "was", "text", "encoding")}
-_ENTRY = {"type": "object", "required": list(_STRINGS), "properties": _STRINGS}
-_JOURNAL = {
-    "type": "object",
-    "required": ["version", "files"],
-    "properties": {"files": {"type": "array", "items": _ENTRY}},
-}
 
 
 class Content(NamedTuple):
@@ -32,13 +27,22 @@ class Content(NamedTuple):
     encoding: str = "utf-8"
 
 
+class _Entry(Struct):
+    path: str
+    was: str
+    text: str
+    encoding: str
+
+
+class _Journal(Struct):
+    version: int
+    files: list[_Entry]
+
+
 def rewrite(root: Path, files: Mapping[Path, Content]) -> None:
     if files:
-        entries = [
-            {"path": os.path.relpath(path, root), "was": _state(path), **content._asdict()}
-            for path, content in files.items()
-        ]
-        write(root / _NAME, json.dumps({"version": VERSION, "files": entries}))
+        entries = [_Entry(os.path.relpath(p, root), _state(p), *files[p]) for p in files]
+        write(root / _NAME, json.dumps(to_builtins(_Journal(VERSION, entries))))
         for path, content in files.items():
             write(path, *content)
         _close(root)
@@ -67,14 +71,14 @@ def _outstanding(root: Path, folders: list[Path]) -> list[tuple[Path, Content]]:
     """The writes within these folders to files that have been neither written nor edited since."""
     writes = []
     for entry in _entries(root / _NAME):
-        target = Path(os.path.normpath(root / entry["path"]))
+        target = Path(os.path.normpath(root / entry.path))
         ours = any(target.is_relative_to(os.path.normpath(folder)) for folder in folders)
-        if ours and _state(target) == entry["was"]:
-            writes.append((target, Content(entry["text"], entry["encoding"])))
+        if ours and _state(target) == entry.was:
+            writes.append((target, Content(entry.text, entry.encoding)))
     return writes
 
 
-def _entries(path: Path) -> list[JsonObject]:
+def _entries(path: Path) -> list[_Entry]:
     # It holds many files, so the limits of one file do not apply.
     try:
         journal = json.loads(path.read_bytes())
@@ -84,9 +88,7 @@ def _entries(path: Path) -> list[JsonObject]:
             file=display_path(path),
             next_step="Delete it, and restore the scenarios and contracts from version control.",
         ) from None
-    validate(journal, _JOURNAL, path)
-    require_version(journal["version"], VERSION, path)
-    return list(journal["files"])
+    return decode(journal, _Journal, VERSION, path).files
 
 
 def _close(root: Path) -> None:

@@ -6,30 +6,38 @@ import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from msgspec import Struct, field, to_builtins
+
 from mockdrift._core.values.json import JsonObject
 from mockdrift._store.files import display_path, read_json, state_folder, write
-from mockdrift._store.formats import require_version, validate
+from mockdrift._store.formats import decode
 from mockdrift.errors import InputError
 
 VERSION = 1
 _FOLDER = "writes"
-_ENTRY = {
-    "type": "object",
-    "required": ["tool", "context", "marked", "undo"],
-    "properties": {
-        "tool": {"type": "string"},
-        "context": {"type": ["object", "null"]},
-        "marked": {"type": "boolean"},
-        "undo": {"type": ["object", "null"], "required": ["tool", "args"]},
-        "doubt": {"type": "string"},
-    },
-    "additionalProperties": False,
-}
-_LEDGER = {
-    "type": "object",
-    "required": ["version", "env", "entries"],
-    "properties": {"entries": {"type": "array", "items": _ENTRY}},
-}
+
+
+class Undo(Struct):
+    tool: str
+    args: JsonObject
+
+
+class Entry(Struct, forbid_unknown_fields=True):
+    """A write that may have made something."""
+
+    tool: str
+    context: JsonObject | None
+    marked: bool
+    """Its arguments held the run's id."""
+    undo: Undo | None = None
+    """The call that removes it, once that is known."""
+    why_no_undo: str = field(default="it got no answer", name="doubt")
+
+
+class StoredLedger(Struct):
+    version: int
+    env: str | None
+    entries: list[Entry]
 
 
 class Running(InputError):
@@ -44,16 +52,12 @@ class LedgerFile(ExitStack):
         self._root, self._run_id = root, run_id
         self._path: Path | None = None
 
-    def load(self) -> JsonObject:
-        path = self._locked()
-        document: JsonObject = read_json(path)
-        validate(document, _LEDGER, path)
-        require_version(document["version"], VERSION, path)
-        return document
+    def load(self) -> StoredLedger:
+        return decode(read_json(self._locked()), StoredLedger, VERSION, self._locked())
 
-    def save(self, env: str | None, entries: list[JsonObject]) -> None:
+    def save(self, env: str | None, entries: list[Entry]) -> None:
         if entries:
-            write(self._locked(), json.dumps({"version": VERSION, "env": env, "entries": entries}))
+            write(self._locked(), json.dumps(to_builtins(StoredLedger(VERSION, env, entries))))
         elif self._path:
             self._path.unlink(missing_ok=True)
 

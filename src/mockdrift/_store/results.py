@@ -1,28 +1,28 @@
 """The scenario suite's results as JUnit XML, and the pass rate that each release had."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 from xml.etree import ElementTree
 
-from mockdrift._core.values.json import JsonObject
+from msgspec import Meta, Struct
+
 from mockdrift._store.files import display_path, format_json, read_json, read_text, write
-from mockdrift._store.formats import require_version, validate
+from mockdrift._store.formats import decode
 from mockdrift.errors import InputError
 
 SCENARIO_PROPERTY = "drift_scenario"
 """The pytest plugin gives it to the test of a scenario, with the scenario's path."""
 VERSION = 1
-_COUNT = {"type": "integer", "minimum": 0}
-_RELEASE = {
-    "type": "object",
-    "required": ["name", "passed", "total"],
-    "properties": {"name": {"type": "string"}, "passed": _COUNT, "total": _COUNT},
-}
-_RELEASES = {
-    "type": "object",
-    "required": ["releases"],
-    "properties": {"releases": {"type": "array", "items": _RELEASE}},
-}
+
+
+class Release(Struct):
+    name: str
+    passed: Annotated[int, Meta(ge=0)]
+    total: Annotated[int, Meta(ge=0)]
+
+
+class _Marks(Struct):
+    releases: list[Release]
 
 
 class Results(NamedTuple):
@@ -62,16 +62,13 @@ class Releases:
     def __init__(self, contracts: Path) -> None:
         self.path = contracts / "release.json"
 
-    def load(self) -> list[JsonObject]:
+    def load(self) -> list[Release]:
         if not self.path.exists():
             return []
-        document = read_json(self.path)
-        if isinstance(document, dict):
-            require_version(document.get("version"), VERSION, self.path)
-        validate(document, _RELEASES, self.path)
-        return list(document["releases"])
+        return decode(read_json(self.path), _Marks, VERSION, self.path).releases
 
     def mark(self, name: str, passed: int, total: int) -> None:
-        others = [release for release in self.load() if release["name"] != name]
+        stored = read_json(self.path)["releases"] if self.load() else []  # With any keys of theirs.
+        others = [release for release in stored if release["name"] != name]
         releases = [*others, {"name": name, "passed": passed, "total": total}]
         write(self.path, format_json({"version": VERSION, "releases": releases}))

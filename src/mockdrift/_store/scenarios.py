@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from mockdrift._core.calls.call import Call, failure_from_json
+from mockdrift._core.calls.call import Call, failure_from_json, is_same
 from mockdrift._core.calls.scenarios import Expected, Scenario
-from mockdrift._core.repair.replacing import is_same
 from mockdrift._core.values.json import JsonObject
-from mockdrift._core.verdict.results import Rewrite
+from mockdrift._core.verdict.report import Rewrite
 from mockdrift._store.files import display_path, read_json, read_text, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._store.journal import Content

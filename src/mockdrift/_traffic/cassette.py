@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.values.json import Json, JsonObject, canonical, preview
@@ -14,13 +15,18 @@ from mockdrift._traffic.outages import Unreachable
 OFFLINE_URL = "http://offline.invalid"
 
 
+class SavedExchange(TypedDict):
+    request: JsonObject
+    response: JsonObject
+
+
 @dataclass
 class Cassette:
-    saved: Sequence[JsonObject] | None = None
+    saved: Sequence[SavedExchange] | None = None
     """The exchanges to answer from, the likeliest first. None in a live check."""
     keeps: bool = False
     """Whether to note live exchanges."""
-    noted: list[JsonObject] = field(default_factory=list)
+    noted: list[SavedExchange] = field(default_factory=list)
     inconclusive_reason: str | None = None
     """Why a failure of this call, where a success was recorded, would say nothing of the tool."""
     _played: set[int] = field(default_factory=set)
@@ -40,8 +46,8 @@ class Cassette:
         """Keep something harmless for a credential or an address, so that offline needs neither."""
         address = re.fullmatch(r"https?://[^/?#]+([^?#]*).*", value)
         if address or is_secret_variable(name):
-            decision = OFFLINE_URL + address[1] if address else _placeholder(name)
-            entry = {"request": {"env": name}, "response": {"text": decision}}
+            text = OFFLINE_URL + address[1] if address else _placeholder(name)
+            entry = SavedExchange(request={"env": name}, response={"text": text})
             if self.keeps and entry not in self.noted:
                 self.noted.append(entry)
 
@@ -60,8 +66,7 @@ class Cassette:
             )
         chosen = next((n for n in fitting if n not in self._played), fitting[-1])
         self._played.add(chosen)
-        response: JsonObject = saved[chosen]["response"]
-        return response
+        return saved[chosen]["response"]
 
     async def through(
         self, request: JsonObject, perform: Callable[[], Awaitable[JsonObject]]

@@ -1,105 +1,102 @@
 """`drift check`: hold the recordings against contracts, live tools, fixtures or traces."""
 
-from collections.abc import Mapping
+import os
+import shlex
+from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from mockdrift._core.compare.changes import Severity
-from mockdrift._core.contracts.contract import find_breaches
-from mockdrift._core.values.json import shorten
+from mockdrift._core.values import paths
 from mockdrift._core.verdict.findings import Finding
-from mockdrift._core.verdict.report import (
-    Gap,
-    Report,
-    Source,
-    Status,
-    ToolStatus,
-    scenario_statuses,
-    tool_status,
-)
-from mockdrift._store.files import display_path
-from mockdrift._workflows.shared.evaluate import Observation, evaluate, findings_of
+from mockdrift._core.verdict.history import mark_known
+from mockdrift._core.verdict.report import Report
+from mockdrift._reports import slack
+from mockdrift._store.scenario_lines import line_of
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._workflows.observing import build_report, observe
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.shared.repository import top_of
+from mockdrift._workflows.shared.runs import PastReports, keep, read_reports
 
-_LONGEST_REASON = 300
-
-
-def check_contracts(project: Project) -> dict[str, Observation]:
-    """What the committed contracts say of each tool's recordings."""
-    return {tool: _against_contract(project, tool) for tool in project.to_check}
+_PAST_RUNS = 30
+_WEBHOOK_TIMEOUT = 15
 
 
-def build_report(
+def run_check(
     project: Project,
-    source: Source,
-    observations: Mapping[str, Observation],
-    started_at: datetime,
-    fail_on: Severity,
+    flags: Flags,
+    baseline: Path | None,
+    webhook: str | None,
+    *,
+    impact: bool,
+    with_past: bool,
 ) -> Report:
-    findings: list[Finding] = []
-    tools, gaps = [], {}
-    for tool in project.recordings:
-        seen = observations.get(tool) or Observation(gap=left_out(project, tool))
-        changes, gap = evaluate(project, tool, seen)
-        own = findings_of(
-            project, tool, seen, changes, project.chosen.get(tool, []), started_at.date()
-        )
-        findings += own
-        if gap:
-            gaps[tool] = gap = redact_gap(project, gap)
-        status = tool_status(own, gap, fail_on)
-        # That a stale tool's answers showed little else is no news.
-        reason = gap.reason if gap and (seen.gap or status is not Status.STALE) else None
-        seen_at = None if seen.seen_at is None else datetime.fromtimestamp(seen.seen_at, UTC)
-        tools.append(ToolStatus(tool, status, reason, project.hash_of(tool), seen_at))
-    scenarios = scenario_statuses(project.scenarios, findings, gaps, fail_on)
-    uncalled = sorted({path for seen in observations.values() for path in seen.uncalled})
-    scenarios |= {path: Status.SKIPPED for path in uncalled if scenarios[path] is Status.CURRENT}
-    scenarios |= dict.fromkeys(scenarios.keys() - project.chosen_scenarios, Status.SKIPPED)
-    notes = [
-        f"The waiver for {waiver.tool} ran out on {waiver.until}."
-        for waiver in project.config.waivers
-        if waiver.until < started_at.date()
-    ]
-    notes += [
-        f"{path} has a call with redacted arguments, or one that needs a skipped write."
-        for path in uncalled
-    ]
-    unused = {waiver.tool for waiver in project.config.waivers} - project.recordings.keys()
-    notes += [f"A waiver names {tool}, which no scenario uses." for tool in sorted(unused)]
-    if not project.recordings:
-        notes.append(f"No recorded calls in {display_path(project.config.scenarios)}.")
-    return Report(
-        source,
-        project.config.env,
-        started_at,
-        fail_on,
-        findings,
-        tools,
-        scenarios,
-        notes=notes,
-        uses=project.uses,
+    if impact:
+        project.config.require_agent("--impact")
+    known = read_reports(project, [baseline]) if baseline else PastReports([], [])
+    past = read_reports(project, last=_PAST_RUNS).reports if with_past else []
+    observed = observe(project, flags)
+    report = mark_known(build_report(project, observed, flags.fail_on), known.reports)
+    report = replace(
+        report, notes=[*report.notes, *known.refused], past=past, repair=_repair(flags)
     )
+    if webhook and report.news:
+        report = _notify(webhook, report)
+    if flags.live or flags.traces:
+        keep(project, report, flags.console)
+    if impact:
+        from mockdrift._workflows.agent.impact import find_impacts
+
+        report = replace(report, impacts=find_impacts(project, observed.tools, report))
+    return report
 
 
-def left_out(project: Project, tool: str) -> Gap:
-    excuse = project.config.tool(tool).unchecked
-    return Gap(Status.SKIPPED, f"unchecked: {excuse}" if excuse else "filtered out")
+def _repair(flags: Flags) -> str | None:
+    """The `refresh` that goes with this check."""
+    if not (flags.live or flags.offline or flags.traces):
+        return None
+    words = [word for path in flags.traces for word in ("--from-traces", path)] or ["--live"]
+    values = {
+        "--since": flags.since and f"{datetime.fromtimestamp(flags.since, UTC):%FT%T}",
+        "--env": flags.env,
+        "--config": flags.config_path,
+        "--fail-on": flags.fail_on is Severity.WARNING and flags.fail_on,
+    }
+    words += ["--allow-writes"] * flags.allow_writes
+    words += [str(word) for flag, value in values.items() if value for word in (flag, value)]
+    return shlex.join(["drift", "refresh", *words])
 
 
-def redact_gap(project: Project, gap: Gap) -> Gap:
-    """A gap fit for a report: its reason may quote a server or an exception."""
-    if gap.status is Status.SKIPPED:
-        return gap
-    reason = project.redactor.text(" ".join(gap.reason[:5000].split()))
-    return gap._replace(reason=shorten(reason, _LONGEST_REASON))
+def _notify(url: str, report: Report) -> Report:
+    from mockdrift._transports.webhook import post
+    from mockdrift._workflows.shared.calling import retry, run_to_the_end, within
+
+    try:
+        run_to_the_end(retry(lambda: within(_WEBHOOK_TIMEOUT, post(url, slack.render(report)))))
+    except Unreachable as failure:
+        notes = [*report.notes, f"The webhook was not told: {failure}."]
+        return replace(report, notes=notes, undelivered=True)
+    return report
 
 
-def _against_contract(project: Project, tool: str) -> Observation:
-    contract = project.contracts.load(tool)
-    if contract is None:
-        return Observation(gap=Gap(Status.UNVERIFIED, "it has no contract; run `drift infer`"))
-    calls = [recording.call for recording in project.chosen[tool]]
-    with project.contracts.using(tool):
-        return Observation(
-            changes=list(find_breaches(contract, calls, project.config.tool(tool).policy))
-        )
+def with_lines(project: Project, report: Report) -> Report:
+    """The line that holds each finding, in files named from the top of the repository."""
+    top = top_of(project.config.root)
+    findings = [replace(f, lines=_lines(project, f, top)) for f in report.findings]
+    return replace(report, findings=findings)
+
+
+def _lines(project: Project, finding: Finding, top: Path) -> dict[str, int]:
+    lines = {}
+    recordings = project.recordings.get(finding.tool, ())
+    for scenario in finding.scenarios:
+        own = [r.position for r in recordings if r.scenario == scenario]
+        held = [position for position in own if (scenario, position) in finding.recordings]
+        if own:
+            path = project.config.root / scenario
+            lines[os.path.relpath(path, top)] = line_of(
+                path, (held or own)[0], paths.parse(finding.path)
+            )
+    return lines

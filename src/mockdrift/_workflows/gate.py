@@ -1,12 +1,16 @@
-"""`drift gate`: the release decision."""
+"""What earlier checks say of today's files: to `drift gate`, and to a run of the tests."""
 
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import astuple
+
+from mockdrift._config.model import Config
 from mockdrift._core.compare.changes import Severity
-from mockdrift._core.verdict.gate import GateDecision, GateRules
-from mockdrift._core.verdict.history import histories_of
+from mockdrift._core.verdict.gate import GateDecision, GateRules, days_between, describe_date
+from mockdrift._core.verdict.history import ToolHistory, histories_of, runs_of
 from mockdrift._core.verdict.report import (
     Gap,
     PassRate,
@@ -14,23 +18,44 @@ from mockdrift._core.verdict.report import (
     Source,
     Status,
     ToolStatus,
+    Verdict,
     scenario_statuses,
 )
 from mockdrift._store.files import display_path
 from mockdrift._store.results import Releases, read_results
+from mockdrift._workflows.observing import build_report, observe
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.shared.runs import PastReports
+from mockdrift._workflows.shared.runs import PastReports, keep, read_reports
+
+_RUNS = 50
+_CHECK = "Run `drift check --live`, or `drift check --traces PATH`."
 
 
-def decide(
+def run_gate(
     project: Project,
-    runs: PastReports,
-    now: datetime,
-    fail_on: Severity,
-    rate: PassRate | None,
-    notes: list[str],
+    flags: Flags,
+    places: Sequence[Path],
+    results: Path | None,
+    release: str | None,
 ) -> Report:
-    config = project.config
+    """Decide on the reports in these places, and on the checks that the flags ask for first."""
+    rated, runs = judge_results(project, flags, results), read_reports(project, places)
+    sources = [flags] * bool(flags.traces) + [replace(flags, traces=())] * flags.live
+    for observed in [observe(project, source) for source in sources]:
+        runs.reports.append(build_report(project, observed, flags.fail_on))
+        keep(project, runs.reports[-1], flags.console)
+    report = _decide(project, runs, rated)
+    if release and report.pass_rate and report.verdict is Verdict.CLEAN:
+        releases = Releases(project.config.contracts)
+        releases.mark(release, report.pass_rate.passed, report.pass_rate.total)
+        note = f"Marked {release}: commit {display_path(releases.path)}."
+        return replace(report, notes=[*report.notes, note])
+    return report
+
+
+def _decide(project: Project, runs: PastReports, rated: Report) -> Report:
+    config, now, fail_on = project.config, project.now, rated.fail_on
     env = config.gate.env or config.env
     rules = GateRules(now, config.gate.max_age_days, env, fail_on, config.waivers, runs.unreadable)
     hashes = {tool: project.hash_of(tool) for tool in project.recordings}
@@ -61,39 +86,65 @@ def decide(
         if decisions[history.tool].run != history.last
     ]
     empty = [] if tools else [f"No recorded calls in {display_path(config.scenarios)}."]
-    return Report(
-        Source.GATE,
-        rules.env,
-        now,
-        fail_on,
-        findings,
-        tools,
-        scenario_statuses(project.scenarios, findings, gaps, fail_on),
-        notes=[*runs.refused, *elsewhere, *empty, *notes],
+    return replace(
+        rated,
+        env=env,
+        findings=findings,
+        tools=tools,
+        scenarios=scenario_statuses(project.scenarios, findings, gaps, fail_on),
+        notes=[*runs.refused, *elsewhere, *empty, *rated.notes],
         repair="drift refresh --live" if is_live else None,
         uses=project.uses,
-        pass_rate=rate if tools else None,
+        pass_rate=rated.pass_rate if tools else None,
         past=runs.reports,
     )
 
 
-def pass_rate(project: Project, results_file: Path | None) -> tuple[PassRate | None, list[str]]:
-    """The scenarios' pass rate beside the last release's, and what there is to remark on it."""
+def judge_results(project: Project, flags: Flags, file: Path | None) -> Report:
+    """A report of just the scenarios' pass rate, beside the last release's."""
+    report = Report(Source.GATE, None, project.now, flags.fail_on, [], [], {})
     last = Releases(project.config.contracts).load()[-1:]
-    if not results_file:
-        return None, [f"No --results, so no pass rate was compared with {r['name']}." for r in last]
-    results = read_results(results_file)
-    released = [release[key] for release in last for key in ("name", "passed", "total")]
-    paths = {scenario.path for scenario in project.scenarios}
-    missing = paths - results.scenarios if results.scenarios else ()
-    note = f"{display_path(results_file)} lacks {len(missing)} of the scenarios; they did not pass."
-    return PassRate(results.passed, results.total + len(missing), *released), [note] * bool(missing)
+    if not file:
+        notes = [f"No --results, so no pass rate was compared with {r.name}." for r in last]
+        return replace(report, notes=notes)
+    results, paths = read_results(file), {scenario.path for scenario in project.scenarios}
+    missing = len(paths - results.scenarios) if results.scenarios else 0
+    released = [value for r in last for value in astuple(r)]
+    note = f"{display_path(file)} lacks {missing} of the scenarios; they did not pass."
+    rate = PassRate(results.passed, results.total + missing, *released)
+    return replace(report, notes=[note] * bool(missing), pass_rate=rate)
 
 
-def mark_release(project: Project, name: str, report: Report) -> Report:
-    assert report.pass_rate
-    releases = Releases(project.config.contracts)
-    releases.mark(name, report.pass_rate.passed, report.pass_rate.total)
-    return replace(
-        report, notes=[*report.notes, f"Marked {name}: commit {display_path(releases.path)}."]
-    )
+def read_histories(flags: Flags, places: Sequence[Path]) -> tuple[list[ToolHistory], list[str]]:
+    runs = read_reports(project := Project(flags.config(), flags.tools), places)
+    found = [history for history in histories_of(runs.reports) if history.tool in project.chosen]
+    return found, runs.refused + ["No live or trace check is on record."] * (not found)
+
+
+def warnings_about(config: Config, scenarios: Set[str], now: datetime) -> Iterator[str]:
+    """A green replay may be of recordings that are stale, or that nothing has checked."""
+    if not scenarios:
+        return
+    project = Project(config)
+    runs = read_reports(project, last=_RUNS)
+    yield from runs.refused
+    used = {tool for path in scenarios for tool in project.uses.get(path, ())}
+    last = {
+        tool: conclusive[-1]
+        for tool in project.to_check
+        if tool in used
+        if (conclusive := [r for r in runs_of(runs.reports, tool) if r.is_conclusive])
+    }
+    if used and not runs.reports:
+        yield f"No check of these recordings is on record. {_CHECK}"
+    for tool, run in last.items():
+        is_same = run.tool.hash == project.hash_of(tool)
+        stale = {path: f for f in reversed(run.failing) for path in f.scenarios}
+        for path in sorted(stale.keys() & scenarios):
+            what = f"{tool} {stale[path].path} {stale[path].message}"
+            state = "is stale" if is_same else "was stale before its tool's files changed"
+            yield f"{path} {state}, by the check of {describe_date(run.at, now)}: {what}"
+    limit = config.gate.max_age_days
+    if old := {tool: r.at for tool, r in last.items() if days_between(r.at, now) > limit}:
+        when = describe_date(max(old.values()), now)
+        yield f"The last check of {', '.join(old)} is too old: {when}. {_CHECK}"

@@ -1,34 +1,40 @@
 """`drift infer`: write each tool's contract, and say what changed."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from mockdrift._config.variables import secret_values
-from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.compare.changes import Change, Severity
 from mockdrift._core.compare.judge import judge
 from mockdrift._core.compare.places import Comparison
 from mockdrift._core.compare.walk import compare
-from mockdrift._core.contracts.contract import Contract, Traced, find_breaches, learn
+from mockdrift._core.contracts.contract import Contract, Traced, find_breaches
 from mockdrift._core.evidence.collecting import Evidence, collect_evidence
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.paths import render
-from mockdrift._core.verdict.results import Inferred
+from mockdrift._core.verdict.evaluate import ToolCase
+from mockdrift._core.verdict.report import Inferred, SkippedRecords
 from mockdrift._store.files import display_path
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.traces.observe import Traces
 
 
-def infer(project: Project, traced: Mapping[str, Evidence], *, accept: bool) -> list[Inferred]:
+def run_infer(
+    flags: Flags, *, accept: bool
+) -> tuple[list[Inferred], list[SkippedRecords], list[str]]:
     """Write every contract but those that would change in a breaking way without `accept`."""
-    tools = sorted(project.recordings.keys() | {tool for tool in traced if traced[tool].calls})
-    plans = [_plan(project, tool, traced.get(tool, Evidence())) for tool in tools]
-    outcomes = []
-    for tool, (old, new, breaks) in zip(tools, plans, strict=True):
+    project = Project(flags.config())
+    project.require_whole()
+    traces, plans, outcomes = Traces(project.config, flags), {}, []
+    traced = traces.summarise(project) if flags.traces else {}
+    for tool in sorted(project.recordings.keys() | {t for t in traced if traced[t].calls}):
+        with project.case(tool) as case:
+            plans[tool] = case.contract, *_plan(case, traced.get(tool, Evidence()))
+    for tool, (old, new, changes) in plans.items():
         path = display_path(project.contracts.files.path(tool))
+        breaks = sorted({project.redactor.text(f"{render(c.path)} {c.message}") for c in changes})
         if old and breaks and not accept:
             state = "refused"
         elif new is not old and project.contracts.save(tool, new):
@@ -36,44 +42,30 @@ def infer(project: Project, traced: Mapping[str, Evidence], *, accept: bool) -> 
         else:
             state = "unchanged"
         outcomes.append(Inferred(tool, path, state, _differences(old, new), breaks))
-    return outcomes
+    notes = [
+        f"No scenario uses {display_path(p)}." for p in project.contracts.files.others([*plans])
+    ]
+    notes += [f"No recorded calls in {display_path(project.config.scenarios)}."] * (not outcomes)
+    return outcomes, traces.skipped_records, traces.advice + notes
 
 
-def contract_of(project: Project, tool: str, calls: list[Call], traced: Traced) -> Contract:
-    contract = learn(tool, calls, traced, project.config.tool(tool).policy)
-    if not (secrets := secret_values(project.config)):
-        return contract
-    text = Redactor(secrets).without_secrets(json.dumps(contract.document))
-    return Contract(json.loads(text), traced)
-
-
-def _plan(
-    project: Project, tool: str, fresh: Evidence
-) -> tuple[Contract | None, Contract, list[str]]:
-    """The contract on disk, the one to write, and what breaks between them."""
-    policy, calls = project.config.tool(tool).policy, project.calls(tool)
-    old = project.contracts.load(tool)
+def _plan(case: ToolCase, fresh: Evidence) -> tuple[Contract, list[Change]]:
+    """The contract to write, and what breaks between the old one and that."""
+    old, policy, calls = case.contract, case.policy, case.calls
     traced = old.traced if old else Traced()
-    grown = traced.plus(fresh.shapes, policy)
-    new = contract_of(project, tool, calls, grown)
+    new = case.learn(calls, traced.plus(fresh.shapes, policy))
     if old and new.document == old.document:
-        return old, old, []
-    with project.contracts.using(tool):
-        changes = list(find_breaches(old, calls, replace(policy, schema=None))) if old else []
+        return old, []
+    changes = list(find_breaches(old, calls, replace(policy, schema=None))) if old else []
     if changes and _conflicts(traced.shapes, collect_evidence(calls, policy).shapes, policy):
         traced = Traced()  # They are of the shape that the recordings have left.
-        grown = traced.plus(fresh.shapes, policy)
-        new = contract_of(project, tool, calls, grown)
-    if grown is not traced and calls:
+        new = case.learn(calls, traced.plus(fresh.shapes, policy))
+    if new.traced is not traced and calls:
         found = judge(calls, fresh, policy, traced.shapes).changes
         changes += [change for change in found if change.severity is Severity.BREAKING]
-    elif grown is not traced:
+    elif new.traced is not traced:
         changes += _conflicts(traced.shapes, fresh.shapes, policy)
-    return (
-        old,
-        new,
-        sorted({project.redactor.text(f"{render(c.path)} {c.message}") for c in changes}),
-    )
+    return new, changes
 
 
 def _conflicts(

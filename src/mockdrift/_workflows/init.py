@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mockdrift._config.discovery import find_config
 from mockdrift._config.effects import effect_of_name
 from mockdrift._config.model import Config, Service, table_of
 from mockdrift._core.calls.call import Effect
@@ -15,10 +16,11 @@ from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Recording, recordings_by_tool
 from mockdrift._core.values.json import Json
 from mockdrift._core.values.secrets import is_secret_key
+from mockdrift._store.files import write
 from mockdrift._store.scenarios import load_scenarios
 from mockdrift._transports.kinds import KINDS
 from mockdrift._workflows.live.listing import list_tools
-from mockdrift.errors import MockdriftError
+from mockdrift.errors import ConfigError, MockdriftError
 
 _NOT_OURS = re.compile(r"\..*|venv|env|node_modules|site-packages|build|dist|__pycache__")
 _DISPATCH = re.compile(rb"(?m)^(?:async )?def ((?:call|dispatch|run|execute|invoke)_tool)\(")
@@ -57,7 +59,23 @@ scenarios = {scenarios}
 """
 
 
-def service_of(words: Sequence[str], headers: Sequence[str]) -> Service | None:
+def run_init(
+    here: Path, words: Sequence[str], headers: Sequence[str]
+) -> tuple[str | None, str, dict[str, str]]:
+    """Write the `_draft`, and return it after the name of any configuration that is in its way."""
+    found = find_config(here)
+    existing = found.name if found and found.parent == here else None
+    if existing and not words:
+        raise ConfigError(
+            "already holds a configuration", file=existing, next_step="Edit that one."
+        )
+    text, effects = _draft(here, _service_of(words, headers), whole=not existing)
+    if not existing:
+        write(here / "drift.toml", text)
+    return existing, text, effects
+
+
+def _service_of(words: Sequence[str], headers: Sequence[str]) -> Service | None:
     """What the words on the command line name: Python objects, or an MCP server."""
     pairs = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
     literal = re.sub(r"\$\{.*?\}", " ", " ".join([*words, *headers]))
@@ -86,7 +104,7 @@ def _command(words: Sequence[str]) -> list[str]:
     return command
 
 
-def draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, dict[str, str]]:
+def _draft(folder: Path, service: Service | None, *, whole: bool) -> tuple[str, dict[str, str]]:
     """A configuration, or just the tables for the service; and each tool's effect, in words."""
     scenarios = _scenario_folder(folder)
     recorded = recordings_by_tool(load_scenarios(folder / scenarios, folder)) if whole else {}

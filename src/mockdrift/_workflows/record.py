@@ -1,31 +1,73 @@
-"""`drift record INPUT`: run the agent once with its real tools, and keep the run as a scenario."""
+"""`drift record`: scenarios out of a run of the agent, or out of traced runs."""
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
-from mockdrift._config.effects import unknown_effect
-from mockdrift._core.calls.call import Call
-from mockdrift._core.calls.playback import PendingCall
-from mockdrift._core.calls.scenarios import Scenario
-from mockdrift._core.values.json import shorten
+from mockdrift._config.effects import writes_of
+from mockdrift._core.calls.call import Call, NotCaptured
+from mockdrift._core.calls.outcomes import OUTAGE, judged_value, outcome_of
+from mockdrift._core.calls.redaction import Redactor
+from mockdrift._core.calls.scenarios import Expected, Scenario
+from mockdrift._core.protocols.normalizing import Normalizer
+from mockdrift._core.values.json import digest, shorten
 from mockdrift._core.values.paths import Each, select
+from mockdrift._core.verdict.report import SkippedRecords
+from mockdrift._reports.sentences import left_behind
 from mockdrift._store.files import display_path
 from mockdrift._store.scenarios import save_scenario
+from mockdrift._traces.runs import Run
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._usercode.discovery import describe_exception
-from mockdrift._workflows.agent.agent_run import AgentRun
-from mockdrift._workflows.live.ledger import Ledger
-from mockdrift._workflows.live.listing import declared_effects
-from mockdrift._workflows.record_traces import expected_of, redact_scenario
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.traces.observe import Traces
 from mockdrift.errors import MockdriftError
 
 _PHRASES = 3
 
 
-def path_for(project: Project, name: str) -> Path:
+class RecordedRun(NamedTuple):
+    scenario: Scenario | None
+    answer: str
+    leftovers: list[str]
+
+
+def record_agent(project: Project, flags: Flags, name: str, draft: Scenario) -> RecordedRun:
+    """Run the agent, and fill in and save a scenario if the run is fit to keep."""
+    from mockdrift._workflows.agent.recording import RecordingRun
+    from mockdrift._workflows.live.cleanup import cleaning_up
+    from mockdrift._workflows.live.ledger import new_run_id
+
+    config, run_id, saved, answer = project.config, new_run_id(project.now), None, ""
+    config.require_agent("drift record")
+    draft = draft._replace(path=os.path.relpath(_path_for(project, name), config.root))
+    writing = cleaning_up(config, run_id, flags.console) if flags.allow_writes else nullcontext()
+    with writing as ledger:
+        try:
+            with RecordingRun(config, draft, ledger) as run:
+                calls, answer = run.record()
+            saved, answer = _save(project, flags, draft._replace(calls=tuple(calls)), answer)
+        except Unreachable as trouble:
+            flags.console.warn(f"Nothing was saved: {project.redactor.text(trouble.reason)}")
+    return RecordedRun(saved, answer, left_behind(ledger.left, run_id) if ledger else [])
+
+
+def _save(project: Project, flags: Flags, scenario: Scenario, answer: str) -> tuple[Scenario, str]:
+    if not flags.no_redact:
+        scenario, redactor = _redact(project, scenario)
+        answer = redactor.text(answer)
+    expected = _expected_of(project, scenario.calls)._replace(must_mention=_facts(scenario, answer))
+    save_scenario(
+        project.config.root / scenario.path, saved := scenario._replace(expected=expected)
+    )
+    return saved, shorten(answer, 200)
+
+
+def _path_for(project: Project, name: str) -> Path:
     folder = project.config.scenarios
     path = Path(os.path.normpath(folder / f"{name.removesuffix('.json')}.json"))
     if not path.is_relative_to(os.path.normpath(folder)) or re.search(r"(^|/)\.", name):
@@ -35,82 +77,6 @@ def path_for(project: Project, name: str) -> Path:
             "exists already", file=display_path(path), next_step="Choose another --name."
         )
     return path
-
-
-def record(
-    project: Project, draft: Scenario, ledger: Ledger | None, *, redact: bool
-) -> tuple[Scenario, str]:
-    """Fill in and save a scenario, and return it with the agent's answer.
-
-    Raise Unreachable if the run is not fit to keep.
-    Tools that are not known to read are called only with a ledger.
-    """
-    with _Recorder(project, draft, ledger) as recorder:
-        try:
-            result, crash = recorder.run(), None
-        except MockdriftError:
-            raise
-        except (Exception, SystemExit) as error:
-            result, crash = "", f"the agent raised {describe_exception(error)}"
-        try:
-            said = recorder.final_answer(result)
-        except TypeError as error:
-            raise MockdriftError(str(error), file=project.config.file, place="agent.run") from None
-    if recorder.refusal:
-        raise recorder.refusal
-    if trouble := next(iter(recorder.faults), crash):
-        raise Unreachable(trouble)
-    calls = recorder.in_order(said.tools or [])
-    scenario, final = draft._replace(calls=tuple(calls)), said.final
-    if redact:
-        scenario, redactor = redact_scenario(project, scenario)
-        final = redactor.text(final)
-    expected = expected_of(project, scenario.calls)._replace(must_mention=_facts(scenario, final))
-    scenario = scenario._replace(expected=expected)
-    save_scenario(project.config.root / scenario.path, scenario)
-    return scenario, shorten(final, 200)
-
-
-class _Recorder(AgentRun):
-    def __init__(self, project: Project, draft: Scenario, ledger: Ledger | None) -> None:
-        self._ledger = ledger
-        self._declared = {} if ledger else declared_effects(project.config)
-        super().__init__(project.config, draft, has_real_tools=True)
-        self._pending: list[PendingCall] = []
-        self._calls: dict[int, Call] = {}
-        self._entries: dict[int, int | None] = {}
-        self.refusal: MockdriftError | None = None
-
-    def answer(self, pending: PendingCall) -> None:
-        tool, effect = self.config.tool(pending.tool), self.effect_of(pending, self._declared)
-        if self._ledger:
-            self._entries[id(pending)] = self._ledger.begin(
-                tool, pending.args, self.scenario.context
-            )
-        elif effect != "read":
-            why = "not called, as it writes" if effect else unknown_effect(tool, self.config.file)
-            self.refusal = self.refusal or MockdriftError(
-                f"nothing was saved: {tool.name} was {why}",
-                next_step="To let it run in any case, give --allow-writes.",
-            )
-            raise self.refusal
-        self._pending.append(pending)
-
-    def note(self, pending: PendingCall, call: Call, outage: Unreachable | None) -> None:
-        self._calls[id(pending)] = call
-        if self._ledger:
-            self._ledger.settle(self._entries[id(pending)], outage or call)
-        super().note(pending, call, outage)
-
-    def in_order(self, said: Sequence[str]) -> list[Call]:
-        """The calls that were answered. Parallel ones take the order that the agent gives."""
-        calls = [
-            self._calls[id(pending)] for pending in self._pending if id(pending) in self._calls
-        ]
-        if sorted(said) != sorted(call.tool for call in calls):
-            return calls
-        queues = {tool: iter([call for call in calls if call.tool == tool]) for tool in said}
-        return [next(queues[tool]) for tool in said]
 
 
 def _facts(scenario: Scenario, final: str) -> list[str]:
@@ -129,3 +95,94 @@ def _facts(scenario: Scenario, final: str) -> list[str]:
         if re.search(rf"(?i)(?<!\w){re.escape(value)}(?!\w)", final)
     )
     return list(facts)[:_PHRASES]
+
+
+class RecordedTraces(NamedTuple):
+    written: list[Path]
+    runs: int
+    usable: int
+    skipped: list[SkippedRecords]
+    notes: list[str]
+
+
+def record_traces(project: Project, flags: Flags, name: str | None, limit: int) -> RecordedTraces:
+    """Write a scenario for up to `limit` runs, with as many different tool sequences as can be."""
+    runs = (traces := Traces(project.config, flags)).runs()
+    written, usable, passed = [], [], Counter[str]()
+    for run in runs:
+        if flaw := _flaw(project, run):
+            passed[flaw] += 1
+        else:
+            usable.append(run)
+    if usable[limit:]:
+        passed["are past --limit"] = len(usable) - limit
+    known = {_identity(scenario.calls) for scenario in project.scenarios}
+    for run in _interleave(usable)[:limit]:
+        scenario = _scenario_of(project, run, not flags.no_redact)
+        if (identity := _identity(scenario.calls)) in known:
+            passed["make the same calls as a scenario"] += 1
+            continue
+        known.add(identity)
+        words = re.findall(r"[^\W_]+", name or scenario.input.lower() or scenario.calls[0].tool)
+        path = project.config.scenarios / f"{'-'.join(words[:6])[:60] or 'run'}-{identity}.json"
+        if not path.exists():
+            save_scenario(path, scenario)
+            written.append(path)
+    notes = traces.advice + [f"Left out runs that {cause}: {n:,}" for cause, n in passed.items()]
+    return RecordedTraces(written, len(runs), len(usable), traces.skipped_records, notes)
+
+
+def _flaw(project: Project, run: Run) -> str | None:
+    if any(NotCaptured.ARGS in call.not_captured for call in run.calls):
+        return "were traced without their arguments"
+    if any(outcome_of(call, project.config.tool(call.tool).policy) == OUTAGE for call in run.calls):
+        return "met an outage"
+    return None
+
+
+def _interleave(runs: Sequence[Run]) -> list[Run]:
+    """The first run of each tool sequence, then the second of each, and so on."""
+    turns = Counter[tuple[str, ...]]()
+
+    def turn(run: Run) -> int:
+        sequence = tuple(call.tool for call in run.calls)
+        turns[sequence] += 1
+        return turns[sequence]
+
+    return sorted(runs, key=turn)
+
+
+def _scenario_of(project: Project, run: Run, redact: bool) -> Scenario:
+    """Its calls take the form of the recordings that there are."""
+    normalized = (
+        Normalizer(project.calls(call.tool), project.config.tool(call.tool).policy).normalize(call)
+        for call in run.calls
+    )
+    calls = tuple(Call(call.tool, call.args, call.result, call.error) for call in normalized)
+    context = next((call.context for call in run.calls if call.context), None)
+    scenario = Scenario("", calls, _expected_of(project, calls), run.input or "", context=context)
+    return _redact(project, scenario)[0] if redact else scenario
+
+
+def _redact(project: Project, scenario: Scenario) -> tuple[Scenario, Redactor]:
+    """A scenario with stand-ins, and a redactor that hides the same values elsewhere."""
+    redactor, calls = project.redactor, scenario.calls
+    policies = [project.config.tool(call.tool).policy for call in calls]
+    for call, policy in zip(calls, policies, strict=True):
+        redactor = redactor.following(judged_value(call), policy)
+    clean = scenario._replace(
+        calls=tuple(map(redactor.call, calls, policies)),
+        input=redactor.text(scenario.input),
+        context=redactor.value(scenario.context),
+    )
+    return clean, redactor
+
+
+def _expected_of(project: Project, calls: Sequence[Call]) -> Expected:
+    """The same calls again, and none of the other writes."""
+    sequence, writes = [call.tool for call in calls], writes_of(project.config)
+    return Expected(sequence, len(calls) + 1, [name for name in writes if name not in sequence])
+
+
+def _identity(calls: Sequence[Call]) -> str:
+    return digest([[call.tool, call.args] for call in calls])

@@ -5,38 +5,50 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from mockdrift._core.calls.call import Call
-from mockdrift._core.verdict.results import Refreshed, Rewrite
+from mockdrift._core.repair.rewriting import Repair
+from mockdrift._core.verdict.report import Refreshed, Rewrite
+from mockdrift._reports.sentences import left_behind
+from mockdrift._reports.terminal import pluralize
 from mockdrift._store import journal
-from mockdrift._store.files import display_path
+from mockdrift._store.files import format_json
 from mockdrift._store.scenarios import apply_rewrites
-from mockdrift._workflows.check import redact_gap
-from mockdrift._workflows.repair import RefreshOptions, Repair
-from mockdrift._workflows.shared.evaluate import Observation
+from mockdrift._workflows.observing import observe, redact_gap
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
 
 
-def refresh(
-    project: Project, observations: Mapping[str, Observation], how: RefreshOptions
-) -> Refreshed:
-    tools = [Repair(project, name, seen, how) for name, seen in observations.items()]
-    rewrites = sorted((rewrite for tool in tools for rewrite in tool.run()), key=lambda r: r[:2])
-    contracts = {
-        project.contracts.files.path(tool.name): journal.Content(text)
-        for tool in tools
-        if (text := tool.contract())
-    }
-    root = project.config.root
+def run_refresh(flags: Flags, *, dry_run: bool) -> Refreshed:
+    config, notes = flags.config(), []
+    if not dry_run and (finished := journal.finish(config.root, config.own_folders)):
+        notes.append(f"Wrote the last {pluralize(finished, 'file')} of an interrupted refresh.")
+    project = Project(config, flags.tools, flags.scenarios)
+    project.require_whole()
+    observed = observe(project, flags, newest_wins=True)
+    tools, rewrites, contracts = [], [], {}
+    for name, seen in observed.tools.items():
+        with project.case(name) as case:
+            tools.append(repair := Repair(case, seen, flags.fail_on, redact=not flags.no_redact))
+            rewrites += repair.run()
+        if contract := repair.contract(from_traces=not flags.live):
+            path = project.contracts.files.path(name)
+            contracts[path] = journal.Content(format_json(contract.document))
+    rewrites.sort(key=lambda rewrite: rewrite[:2])
     by_scenario = {path: list(own) for path, own in groupby(rewrites, key=lambda r: r.scenario)}
-    files = {root / path: apply_rewrites(root / path, own) for path, own in by_scenario.items()}
-    if not how.dry_run:
-        journal.rewrite(root, files | contracts)
+    files = {
+        config.root / p: apply_rewrites(config.root / p, own) for p, own in by_scenario.items()
+    }
+    if not dry_run:
+        journal.rewrite(config.root, files | contracts)
+    notes += [*observed.notes, *left_behind(observed.leftovers, observed.run_id)]
     return Refreshed(
         rewrites,
-        list(map(display_path, contracts)),
+        len(contracts),
         [finding for tool in tools for finding in tool.left()],
         {tool.name: redact_gap(project, tool.gap) for tool in tools if tool.gap},
-        sum(not tool.gap or bool(tool.how_repaired) for tool in tools),
-        [*_guesses(tools), *_lost_phrases(project, by_scenario)],
+        any(not tool.gap or tool.how_repaired for tool in tools),
+        bool(observed.leftovers),
+        observed.skipped,
+        [*notes, *_guesses(tools), *_lost_phrases(project, by_scenario)],
     )
 
 

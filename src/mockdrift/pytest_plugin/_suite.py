@@ -12,9 +12,8 @@ from typing import Any, NoReturn
 import pytest
 
 from mockdrift._config.loading import load_config
-from mockdrift._config.variables import secret_values
+from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Effect
-from mockdrift._core.calls.redaction import Redactor
 from mockdrift._reports.terminal import inert
 from mockdrift._store.files import display_path, read_json
 from mockdrift._store.results import SCENARIO_PROPERTY
@@ -22,7 +21,7 @@ from mockdrift._store.scenarios import load_runnable, scenario_files
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._workflows.agent.replay import ReplayRun as Run
 from mockdrift._workflows.agent.seams import NeedsSeam
-from mockdrift._workflows.freshness import warnings_about
+from mockdrift._workflows.gate import warnings_about
 from mockdrift.errors import InputError, MockdriftError
 from mockdrift.pytest_plugin._fixtures import Replay, Scenario
 
@@ -88,7 +87,7 @@ class Suite:
 
     def fail(self, run: Run, failures: Sequence[str]) -> NoReturn:
         lines = [*"\n".join(failures).split("\n"), f"in {run.scenario.path}"]
-        text = Redactor(secret_values(self.config)).without_secrets("\n".join(map(inert, lines)))
+        text = redactor_of(self.config).without_secrets("\n".join(map(inert, lines)))
         run.faults.clear()
         raise pytest.fail.Exception(text, pytrace=False) from None
 

@@ -126,3 +126,7 @@ class Description:
     input_schema: Json = None
     output_model: Json = None
     """A schema that every possible result satisfies, and that names all their fields."""
+
+
+def is_same(ours: Call, theirs: Call) -> bool:
+    return ours is theirs or canonical(ours.to_json()) == canonical(theirs.to_json())

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from mockdrift._core.calls.call import Call, NotCaptured
+from mockdrift._core.calls.call import Call, NotCaptured, is_same
 from mockdrift._core.calls.outcomes import judged_value, outcome_of
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.values.json import canonical, parse_nested_json
+from mockdrift._core.values.json import parse_nested_json
 from mockdrift._core.values.paths import Each, select
 from mockdrift._core.values.record_match import match_records
 from mockdrift._core.values.string_formats import format_of
@@ -41,7 +41,3 @@ def _has_emptied(old: Call, new: Call) -> bool:
 
 def _is_page(call: Call) -> bool:
     return isinstance(call.result, str) and format_of(call.result) == "html"
-
-
-def is_same(ours: Call, theirs: Call) -> bool:
-    return ours is theirs or canonical(ours.to_json()) == canonical(theirs.to_json())

@@ -7,6 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._core.compare.changes import Severity
 from mockdrift._core.compare.rules import RULES
@@ -168,3 +169,34 @@ def scenario_statuses(
         return Status.STALE if scenario.path in stale else worst
 
     return {scenario.path: status(scenario) for scenario in scenarios}
+
+
+class Inferred(NamedTuple):
+    tool: str
+    path: str
+    state: str
+    """`new`, `updated`, `unchanged` or `refused`."""
+    differences: Sequence[str]
+    breaks: Sequence[str]
+
+
+class Rewrite(NamedTuple):
+    """One recording before and after a refresh."""
+
+    scenario: str
+    position: int
+    old: Call
+    new: Call
+    how: str
+
+
+class Refreshed(NamedTuple):
+    rewrites: Sequence[Rewrite]
+    contracts: int
+    left: Sequence[Finding]
+    """What is still stale afterwards."""
+    gaps: dict[str, Gap]
+    has_evidence: bool
+    has_leftovers: bool
+    skipped: Sequence[SkippedRecords]
+    notes: Sequence[str]

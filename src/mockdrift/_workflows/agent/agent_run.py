@@ -10,11 +10,10 @@ from typing import Any
 
 from mockdrift._config.effects import effect_of
 from mockdrift._config.model import Config
-from mockdrift._config.variables import secret_values
+from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Call, Effect
 from mockdrift._core.calls.outcomes import OUTAGE, outcome_of
 from mockdrift._core.calls.playback import AgentAnswer, PendingCall
-from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._core.values.json import JsonObject, parse_nested_json
 from mockdrift._traffic.guards import OutageWatch
@@ -61,7 +60,7 @@ class AgentRun(ExitStack):
         """Hear what the real tool answered. An exception is a fault, and so is an outage."""
         policy = self.config.tool(call.tool).policy
         if outage or outcome_of(call, policy) == OUTAGE:
-            redactor = Redactor(secret_values(self.config))
+            redactor = redactor_of(self.config)
             cause = outage.reason if outage else outage_reason(call, policy, redactor)
             raise Unreachable(f"{call.tool} met an outage: {cause}")
 

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from mockdrift._config.binding import connect, require_operation
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Config, Tool
-from mockdrift._config.variables import secret_values
+from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS, Meaning, answer_text, meaning_of, outcome_of
 from mockdrift._core.calls.redaction import Redactor
@@ -15,12 +15,13 @@ from mockdrift._core.protocols.cleanups import fill_template
 from mockdrift._core.protocols.normalizing import Normalizer
 from mockdrift._core.values.json import Json, JsonObject, canonical, preview, shorten
 from mockdrift._core.values.paths import select
-from mockdrift._store.ledgers import LedgerFile, Running, unfinished_runs
+from mockdrift._store.ledgers import Entry, LedgerFile, Running, Undo, unfinished_runs
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import ToolRequest, Transport
-from mockdrift._workflows.live.ledger import RUN_ID, Entry, Ledger
+from mockdrift._workflows.live.ledger import RUN_ID, Ledger
 from mockdrift._workflows.shared.calling import open_transport, retry, run_to_the_end, within
+from mockdrift._workflows.shared.flags import Console
 from mockdrift.errors import ConfigError, InputError, MockdriftError
 
 _NO_SUCH_CALL = re.compile(r"(?i)cannot \w+ /|cannot query|validation")
@@ -28,15 +29,22 @@ _NO_SUCH_CALL = re.compile(r"(?i)cannot \w+ /|cannot query|validation")
 
 
 @contextmanager
-def cleaning_up(config: Config, run_id: str) -> Iterator[Ledger]:
+def cleaning_up(config: Config, run_id: str, console: Console) -> Iterator[Ledger]:
     """A ledger, whose cleanups are run however the block ends."""
+    if any(tool.cleanup for tool in config.tools.values()):
+        console.warn(f"If this run is killed: drift cleanup --run-id {run_id}")
     with LedgerFile(config.root, run_id) as file:
         ledger = Ledger(config, run_id, file)
         try:
-            yield ledger
-        finally:
-            if ledger.entries:
-                run_to_the_end(_Sweep(ledger).run())
+            try:
+                yield ledger
+            finally:
+                if ledger.entries:
+                    run_to_the_end(_Sweep(ledger).run())
+        except BaseException:  # No report will say it.
+            for words in ledger.left:
+                console.warn(f"Left behind: {words}")
+            raise
 
 
 def clean_up(config: Config, run_id: str | None) -> dict[str, list[str]]:
@@ -47,9 +55,9 @@ def clean_up(config: Config, run_id: str | None) -> dict[str, list[str]]:
     outcomes = {}
     for run in [run_id] if run_id else reversed(unfinished):
         with suppress(*[] if run_id else [Running]), LedgerFile(config.root, run) as file:
-            document = file.load()
-            entries = {n: Entry(**entry) for n, entry in enumerate(document["entries"])}
-            ledger = Ledger(load_config(config.path, document["env"]), run, file, entries)
+            stored = file.load()
+            entries = dict(enumerate(stored.entries))
+            ledger = Ledger(load_config(config.path, stored.env), run, file, entries)
             run_to_the_end(_Sweep(ledger).run())
             outcomes[run] = ledger.left
     return outcomes
@@ -65,7 +73,7 @@ def _search_only(config: Config, run_id: str) -> list[str]:
     if not findable:
         hint = "It has cleaned up, or it ran elsewhere; then only a cleanup's `find` can look."
         raise MockdriftError(f"run {run_id} has left no ledger here", next_step=hint)
-    with cleaning_up(config, run_id) as ledger:
+    with cleaning_up(config, run_id, Console()) as ledger:
         ledger.entries |= {n: Entry(tool.name, None, True) for n, tool in enumerate(findable)}
     return ledger.left
 
@@ -73,7 +81,7 @@ def _search_only(config: Config, run_id: str) -> list[str]:
 class _Sweep:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._config = ledger, ledger.config
-        self._secrets = set(secret_values(self._config))
+        self._secrets = set(redactor_of(self._config).secrets)
         self._transports: dict[str, Transport] = {}
         self._open = AsyncExitStack()
 
@@ -94,9 +102,9 @@ class _Sweep:
             left = await self._search()
         for number, entry in entries.items():
             if entry.undo or not self._is_findable(entry):
-                doubt = f"may have made something, but {entry.doubt}"
-                doubt += f"; once you have looked, delete .drift/writes/{self._ledger.run_id}"
-                left.append(f"{entry.tool}: {troubles.get(number, doubt)}")
+                unsure = f"may have made something, but {entry.why_no_undo}"
+                unsure += f"; once you have looked, delete .drift/writes/{self._ledger.run_id}"
+                left.append(f"{entry.tool}: {troubles.get(number, unsure)}")
         redactor = Redactor(frozenset(self._secrets))
         self._ledger.left = [shorten(redactor.text(words), 400) for words in left]
 
@@ -147,16 +155,16 @@ class _Sweep:
             raise Unreachable(f"{find.tool} shows the run's id, but not among its `items`")
         return items
 
-    async def _undo(self, undo: JsonObject, context: JsonObject | None) -> str | None:
+    async def _undo(self, undo: Undo, context: JsonObject | None) -> str | None:
         """Why a cleanup failed, if it did. What is gone already counts as removed."""
         try:
-            call = await self._call(undo["tool"], undo["args"], context)
+            call = await self._call(undo.tool, undo.args, context)
             if outcome_of(call, self._config.tool(call.tool).policy) == SUCCESS or _is_gone(call):
                 return None
             cause = answer_text(call)
         except Unreachable as outage:
             cause = outage.reason
-        return f"{undo['tool']} {preview(undo['args'])} failed: {cause}"
+        return f"{undo.tool} {preview(undo.args)} failed: {cause}"
 
     async def _call(self, name: str, args: JsonObject, context: JsonObject | None) -> Call:
         tool = self._config.tool(name)

@@ -3,18 +3,17 @@
 import re
 import secrets
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 
 from mockdrift._config.model import Config, Tool
-from mockdrift._config.variables import secret_values
+from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, outcome_of
-from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.protocols.cleanups import fill_template
 from mockdrift._core.values.json import Json, JsonObject, canonical, preview
-from mockdrift._store.ledgers import LedgerFile
+from mockdrift._store.ledgers import Entry, LedgerFile, Undo
 from mockdrift._traffic.outages import Unreachable
 
 RUN_ID = re.compile(r"drift-\d{8}-[0-9a-f]{8}")
@@ -23,20 +22,6 @@ RUN_ID = re.compile(r"drift-\d{8}-[0-9a-f]{8}")
 def new_run_id(now: datetime) -> str:
     """Lower-case letters, digits and hyphens, which nearly every name may hold."""
     return f"drift-{now:%Y%m%d}-{secrets.token_hex(4)}"
-
-
-@dataclass
-class Entry:
-    """A write that may have made something."""
-
-    tool: str
-    context: JsonObject | None
-    marked: bool
-    """Its arguments held the run's id."""
-    undo: JsonObject | None = None
-    """The `tool` and `args` of the call that removes it, once they are known."""
-    doubt: str = "it got no answer"
-    """Why they are not."""
 
 
 @dataclass
@@ -75,17 +60,17 @@ class Ledger:
             try:
                 entry.undo = self.undo(tool, answer.args, answer.result)
             except LookupError as lack:
-                shown = Redactor(secret_values(self.config)).value(answer.result, tool.policy)
-                entry.doubt = f"its answer {preview(shown)} lacks {lack.args[0]}"
+                shown = redactor_of(self.config).value(answer.result, tool.policy)
+                entry.why_no_undo = f"its answer {preview(shown)} lacks {lack.args[0]}"
         if made_nothing:
             del self.entries[number]
         self.save()
 
-    def undo(self, tool: Tool, args: JsonObject, result: Json) -> JsonObject:
+    def undo(self, tool: Tool, args: JsonObject, result: Json) -> Undo:
         """The call that removes what a write made; raise LookupError if it cannot be told."""
         assert tool.cleanup
         own = fill_template(tool.cleanup.args, result, {**args, "run_id": self.run_id})
-        return {"tool": tool.cleanup.tool, "args": own}
+        return Undo(tool.cleanup.tool, own)
 
     def save(self) -> None:
-        self.file.save(self.config.env, list(map(asdict, self.entries.values())))
+        self.file.save(self.config.env, list(self.entries.values()))

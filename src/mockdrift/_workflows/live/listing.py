@@ -5,9 +5,8 @@ from functools import partial
 
 from mockdrift._config.binding import connect
 from mockdrift._config.model import Config, Service
-from mockdrift._config.variables import secret_values
+from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Effect
-from mockdrift._core.calls.redaction import Redactor
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._workflows.shared.calling import open_transport, retry
@@ -27,7 +26,7 @@ def list_tools(config: Config, service: Service) -> dict[str, Effect | None]:
     try:
         return asyncio.run(ask())
     except Unreachable as outage:  # It may quote the server or an exception.
-        raise Unreachable(Redactor(secret_values(config)).text(outage.reason)) from None
+        raise Unreachable(redactor_of(config).text(outage.reason)) from None
 
 
 def declared_effects(config: Config) -> dict[str, Effect | None]:

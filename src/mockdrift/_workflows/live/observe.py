@@ -1,7 +1,7 @@
 """Observing tools by calling them: the real ones, or offline against saved answers."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from difflib import get_close_matches
 
 from mockdrift._config.binding import connect
@@ -9,20 +9,33 @@ from mockdrift._config.model import Service, table_of
 from mockdrift._core.calls.outcomes import judged_value
 from mockdrift._core.evidence.collecting import collect_evidence
 from mockdrift._core.protocols.normalizing import Normalizer
-from mockdrift._core.values.json import JsonObject
 from mockdrift._core.values.key_names import normalize_key
+from mockdrift._core.verdict.evaluate import Observation
 from mockdrift._core.verdict.report import Gap, Status
 from mockdrift._store.fixtures import Fixtures, Saved
-from mockdrift._workflows.live.planning import DESCRIPTION, LiveOptions, ToolCheck, plan_calls
+from mockdrift._traffic.cassette import SavedExchange
+from mockdrift._workflows.live.cleanup import cleaning_up
+from mockdrift._workflows.live.ledger import Ledger, new_run_id
+from mockdrift._workflows.live.planning import DESCRIPTION, LiveRun, ToolCheck, plan_calls
 from mockdrift._workflows.live.sessions import Session
 from mockdrift._workflows.shared.calling import run_to_the_end, run_together
-from mockdrift._workflows.shared.evaluate import Observation
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
 from mockdrift.errors import ConfigError
 
 
-def observe_live(project: Project, how: LiveOptions) -> dict[str, Observation]:
-    """Call each tool to check with its recorded arguments and its probes."""
+def observe_live(project: Project, flags: Flags) -> tuple[dict[str, Observation], Ledger | None]:
+    """Call each tool with its recorded arguments and its probes. A run that writes has a ledger."""
+    run_id, writes = new_run_id(project.now), flags.allow_writes and not flags.offline
+    with (
+        cleaning_up(project.config, run_id, flags.console) if writes else nullcontext() as ledger,
+        flags.console.progress(in_traces=False) as progress,
+    ):
+        modes = flags.offline, flags.save_offline, flags.allow_writes
+        return _observe(project, LiveRun(*modes, project.now, run_id, ledger, progress)), ledger
+
+
+def _observe(project: Project, how: LiveRun) -> dict[str, Observation]:
     _refuse_misspelt_writes(project)
     fixtures = Fixtures(project.config.fixtures)
     checks = []
@@ -44,7 +57,7 @@ def observe_live(project: Project, how: LiveOptions) -> dict[str, Observation]:
 
 
 async def _call_all(
-    project: Project, checks: list[ToolCheck], fixtures: Fixtures, how: LiveOptions
+    project: Project, checks: list[ToolCheck], fixtures: Fixtures, how: LiveRun
 ) -> None:
     async with AsyncExitStack() as stack:
         sessions, writing = [], asyncio.Lock()
@@ -82,7 +95,7 @@ def _refuse_misspelt_writes(project: Project) -> None:
             )
 
 
-def _exchanges(project: Project, service: Service, fixtures: Fixtures) -> list[JsonObject]:
+def _exchanges(project: Project, service: Service, fixtures: Fixtures) -> list[SavedExchange]:
     """What a service's tools have saved, for those that share state."""
     if not service.kind.runs_user_code:
         return []
@@ -104,7 +117,7 @@ def _conclude(project: Project, check: ToolCheck) -> None:
         seen.gap = Gap(Status.SKIPPED, "it needs an earlier write; call that with --allow-writes")
 
 
-def _save(project: Project, check: ToolCheck, fixtures: Fixtures, how: LiveOptions) -> None:
+def _save(project: Project, check: ToolCheck, fixtures: Fixtures, how: LiveRun) -> None:
     """Replace what was answered now, keep what was not asked, and drop what nothing asks for."""
     tool = check.tool
     wanted = plan_calls(tool, project.recordings[tool.name], how)
@@ -112,14 +125,14 @@ def _save(project: Project, check: ToolCheck, fixtures: Fixtures, how: LiveOptio
         planned.id: check.fixture[planned.id] for planned in wanted if planned.id in check.fixture
     }
     if check.description:
-        calls[DESCRIPTION] = Saved({}, project.redactor.value(check.description))
+        calls[DESCRIPTION] = Saved(DESCRIPTION, {}, project.redactor.value(check.description))
     for planned in check.plan:
         if planned.answer and not planned.trouble:
             redactor = project.redactor.following(judged_value(planned.answer), tool.policy)
             for body in (exchange["response"].get("json") for exchange in planned.exchanges):
                 redactor = redactor.following(body, tool.policy)
             calls[planned.id] = Saved(
-                redactor.value(planned.args), redactor.value(planned.exchanges)
+                planned.id, redactor.value(planned.args), redactor.value(planned.exchanges)
             )
     if any(call.exchanges for call in calls.values()) or check.fixture:
         fixtures.save(tool.name, calls)

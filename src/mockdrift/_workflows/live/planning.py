@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from mockdrift._config.model import Tool
 from mockdrift._config.probes import fill_probe
@@ -12,26 +13,24 @@ from mockdrift._core.calls.scenarios import Recording
 from mockdrift._core.protocols.normalizing import Normalizer
 from mockdrift._core.values.json import JsonObject, canonical, digest
 from mockdrift._core.values.secrets import is_stand_in
+from mockdrift._core.verdict.evaluate import Observation
 from mockdrift._store.fixtures import Saved
+from mockdrift._traffic.cassette import SavedExchange
 from mockdrift._workflows.live.ledger import Ledger
-from mockdrift._workflows.shared.evaluate import Observation
-from mockdrift._workflows.shared.project import Progress
+from mockdrift._workflows.shared.flags import Progress
 
 DESCRIPTION = "description"
 """The id under which a fixture keeps what a service said of the tool."""
 
 
-@dataclass(frozen=True)
-class LiveOptions:
-    """How to call."""
-
+class LiveRun(NamedTuple):
+    offline: bool
+    save: bool
+    allow_writes: bool
     now: datetime
-    offline: bool = False
-    save: bool = False
-    allow_writes: bool = False
-    progress: Progress | None = None
-    run_id: str = ""
-    ledger: Ledger | None = None
+    run_id: str
+    ledger: Ledger | None
+    progress: Progress | None
 
 
 @dataclass
@@ -45,7 +44,7 @@ class PlannedCall:
     """The recording whose context it runs in."""
     recordings: list[Recording] = field(default_factory=list)
     answer: Call | None = None
-    exchanges: list[JsonObject] = field(default_factory=list)
+    exchanges: list[SavedExchange] = field(default_factory=list)
     trouble: str | None = None
     """Why there is no answer that counts."""
 
@@ -84,13 +83,13 @@ class ToolCheck:
     seen: Observation = field(default_factory=Observation)
     plan: list[PlannedCall] = field(default_factory=list)
     writes: bool = False
-    description: list[JsonObject] = field(default_factory=list)
+    description: list[SavedExchange] = field(default_factory=list)
     """The exchanges in which its service described it."""
     answered: int = 0
     outages: list[str] = field(default_factory=list)
 
 
-def plan_calls(tool: Tool, recordings: list[Recording], how: LiveOptions) -> list[PlannedCall]:
+def plan_calls(tool: Tool, recordings: list[Recording], how: LiveRun) -> list[PlannedCall]:
     """One call for each set of arguments; for tools that keep state, one for each recording.
 
     A recorded outage is staged, and the real tool owes it nothing.

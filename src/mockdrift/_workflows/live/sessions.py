@@ -9,14 +9,14 @@ from mockdrift._config.model import Service, table_of
 from mockdrift._core.calls.call import Call, Description
 from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.compare.rules.declared import declared_changes
-from mockdrift._core.values.json import MAX_DEPTH, JsonObject, is_too_deep
+from mockdrift._core.values.json import MAX_DEPTH, is_too_deep
 from mockdrift._core.verdict.report import Gap, Status
-from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.cassette import Cassette, SavedExchange
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import ToolRequest, Transport
 from mockdrift._workflows.live.planning import (
     DESCRIPTION,
-    LiveOptions,
+    LiveRun,
     PlannedCall,
     ToolCheck,
     holds_stand_in,
@@ -45,10 +45,10 @@ class Session:
     project: Project
     service: Service
     checks: list[ToolCheck]
-    how: LiveOptions
+    how: LiveRun
     writing: asyncio.Lock
     """Shared by all sessions: writes run one at a time."""
-    shared: list[JsonObject] | None = None
+    shared: list[SavedExchange] | None = None
     """Offline, the saved exchanges of all the service's tools."""
 
     def is_needed(self) -> bool:
@@ -89,7 +89,7 @@ class Session:
             for planned, check in queue:
                 await self._run(transport, check, planned)
                 if self.how.progress:
-                    self.how.progress(1, None)
+                    self.how.progress(1)
 
         await run_together(
             worker() for _ in range(1 if in_order or writes else self.service.concurrency)

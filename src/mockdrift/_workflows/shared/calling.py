@@ -6,8 +6,6 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState
-
 from mockdrift._config.model import Config, Service
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import answer_text
@@ -89,11 +87,17 @@ async def retry(
     attempt: Callable[[], Awaitable[_T]], sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
 ) -> _T:
     """Try again where that can help, after the wait that the service asks for."""
-    retrying = AsyncRetrying(retry=_is_worth_it, wait=_wait, sleep=sleep)
-    async for trial in retrying:
-        with trial:
-            result = await attempt()
-    return result
+    attempts = 1
+    while True:
+        try:
+            return await attempt()
+        except Unreachable as outage:
+            wait = _FIRST_WAIT * 2 ** (attempts - 1) if outage.wait is None else outage.wait
+            most = 2 if isinstance(outage, _TimedOut) else ATTEMPTS
+            if not outage.retry or attempts >= most or wait > _LONGEST_WAIT:
+                raise
+        await sleep(wait)
+        attempts += 1
 
 
 def outage_reason(answer: Call, policy: Policy, redactor: Redactor) -> str:
@@ -110,26 +114,3 @@ async def run_together(work: Iterable[Coroutine[None, None, None]]) -> None:
                 group.create_task(coroutine)
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
-
-
-def _outage(state: RetryCallState) -> Unreachable | None:
-    error = state.outcome and state.outcome.exception()
-    return error if isinstance(error, Unreachable) else None
-
-
-def _is_worth_it(state: RetryCallState) -> bool:
-    outage = _outage(state)
-    attempts = 2 if isinstance(outage, _TimedOut) else ATTEMPTS
-    return bool(
-        outage
-        and outage.retry
-        and state.attempt_number < attempts
-        and _wait(state) <= _LONGEST_WAIT
-    )
-
-
-def _wait(state: RetryCallState) -> float:
-    outage = _outage(state)
-    if outage and outage.wait is not None:
-        return outage.wait
-    return _FIRST_WAIT * 2.0 ** (state.attempt_number - 1)

@@ -1,27 +1,26 @@
 """A project as the workflows see it: configuration, scenarios, contracts and filters."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 from mockdrift._config.model import Config
-from mockdrift._config.variables import SHORTEST_SECRET, secret_values
+from mockdrift._config.variables import SHORTEST_SECRET, redactor_of
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.redaction import Redactor, values_held
 from mockdrift._core.calls.scenarios import recordings_by_tool
 from mockdrift._core.values.json import digest
+from mockdrift._core.verdict.evaluate import ToolCase
 from mockdrift._store import journal
 from mockdrift._store.contracts import Contracts
 from mockdrift._store.formats import suggest
 from mockdrift._store.scenarios import load_scenarios
 from mockdrift.errors import MockdriftError
-
-Progress: TypeAlias = Callable[[int, int | None], None]
-"""Is told how much more is done, and the total if it is known."""
 
 
 class Project:
@@ -29,7 +28,7 @@ class Project:
         self, config: Config, tools: Sequence[str] = (), scenarios: Sequence[str] = ()
     ) -> None:
         """`tools` and `scenarios` are filters: names, paths or globs."""
-        self.config = config
+        self.config, self.now = config, datetime.now(UTC)
         self.contracts = Contracts(config.contracts)
         self.scenarios = load_scenarios(config.scenarios, config.root)
         self.recordings = recordings_by_tool(self.scenarios)
@@ -49,8 +48,16 @@ class Project:
         return [tool for tool in self.chosen if not self.config.tool(tool).unchecked]
 
     def calls(self, tool: str) -> list[Call]:
-        """All of a tool's recordings, filtered out or not: they all show what is optional."""
         return [recording.call for recording in self.recordings.get(tool, ())]
+
+    @contextmanager
+    def case(self, tool: str) -> Iterator[ToolCase]:
+        """What fails within is blamed on the tool's contract, if that is no valid schema."""
+        recordings, chosen = self.recordings.get(tool, []), self.chosen.get(tool, [])
+        policy, contract = self.config.tool(tool).policy, self.contracts.load(tool)
+        waivers = [waiver for waiver in self.config.waivers if self.now.date() <= waiver.until]
+        with self.contracts.using(tool):
+            yield ToolCase(tool, recordings, chosen, policy, contract, waivers, self.redactor)
 
     @property
     def uses(self) -> dict[str, list[str]]:
@@ -68,7 +75,7 @@ class Project:
     @cached_property
     def redactor(self) -> Redactor:
         held = [call.to_json() for scenario in self.scenarios for call in scenario.calls]
-        return Redactor(secret_values(self.config), values_held(held))
+        return replace(redactor_of(self.config), known=values_held(held))
 
     def require_whole(self) -> None:
         """Refuse to go on with the files of a refresh that was interrupted."""

@@ -13,6 +13,7 @@ from mockdrift._core.verdict.report import Report, Source
 from mockdrift._reports import json_report
 from mockdrift._store.files import display_path, read_json, state_folder, write
 from mockdrift._store.formats import require_version, validate
+from mockdrift._workflows.shared.flags import Console
 from mockdrift._workflows.shared.project import Project
 from mockdrift.errors import InputError
 
@@ -34,10 +35,13 @@ class _Unrelated(InputError):
     """The file is known to say nothing of this project's tools."""
 
 
-def keep(project: Project, report: Report) -> None:
+def keep(project: Project, report: Report, console: Console) -> None:
     """A file of its own for each run, so that runs at once cannot disturb each other."""
     name = f"{report.started_at:%Y%m%dT%H%M%S.%f}-{report.source}-{secrets.token_hex(4)}.json"
-    write(state_folder(project.config.root, "runs") / name, json_report.render(report))
+    try:
+        write(state_folder(project.config.root, "runs") / name, json_report.render(report))
+    except InputError as error:  # In a folder that cannot be written to, the verdict still stands.
+        console.warn(f"The report was not kept for the gate: {error}")
 
 
 def read_reports(project: Project, places: Sequence[Path] = (), last: int = 0) -> PastReports:

@@ -16,7 +16,9 @@ from mockdrift._core.evidence.masking import Masker
 from mockdrift._core.protocols.normalizing import Normalizer
 from mockdrift._core.values.paths import select
 from mockdrift._core.verdict.findings import concerns
-from mockdrift._traces import Found, Options, Skipped, admit
+from mockdrift._traces.formats.lines import Found, admit
+from mockdrift._traces.reading import Options
+from mockdrift._traces.skipped import Skipped
 
 _LATEST, _LATEST_BYTES = 200, 2**23
 

@@ -8,9 +8,10 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
-from mockdrift._traces import size_of
+from mockdrift._traces.shards import size_of
+from mockdrift._workflows.shared.flags import Progress
 from mockdrift._workflows.traces.summaries import Summariser
-from mockdrift._workflows.traces.workers import Advance, T, WorkerFailed, ask_discreetly
+from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_discreetly
 from mockdrift.errors import MockdriftError
 
 _POLL = 5
@@ -55,7 +56,7 @@ class Cluster:
             raise WorkerFailed(_SAME_RELEASE)
         self.count: int = max(sum(client.nthreads().values()), 1)
 
-    def read(self, summarisers: Sequence[Summariser], advance: Advance) -> None:
+    def read(self, summarisers: Sequence[Summariser], advance: Progress | None) -> None:
         kept = {each: self._homes[each] for each in summarisers if each in self._homes}
         fresh = {
             each: self._client.submit(_read, each, pure=False)

@@ -1,33 +1,33 @@
 """The reduce of a trace check: shards go out, and their summaries come back as one."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 from mockdrift._core.evidence.masking import unmask_words
-from mockdrift._traces import Shard, TraceFile, divide, find_covered, find_ties, join_tied, size_of
+from mockdrift._traces.containers.sources import TraceFile
+from mockdrift._traces.shard_boundaries import find_covered, find_ties
+from mockdrift._traces.shards import Shard, divide, join_tied, size_of
+from mockdrift._workflows.shared.flags import Progress
 from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
 from mockdrift._workflows.traces.summaries import Summariser, Summary
-from mockdrift._workflows.traces.workers import Advance, T, ThisProcess, Workers
+from mockdrift._workflows.traces.workers import T, ThisProcess, Workers
 
 _WORTH_A_PROCESS = 2**24
 _MOST_UNASKED = 16
-
-
-class Parallelism(NamedTuple):
-    """Where the user wants traces read. With neither, their size decides."""
-
-    jobs: int | None = None
-    scheduler: str | None = None
 
 
 class Gathered:
     """The summary of all sources, and the way back to the calls that stayed with the workers."""
 
     def __init__(
-        self, plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Advance
+        self,
+        plan: ReadingPlan,
+        sources: Sequence[TraceFile],
+        workers: Workers,
+        advance: Progress | None,
     ) -> None:
         self._workers = workers
         self._covered = _read_apart(plan, sources, workers, advance)
@@ -50,26 +50,17 @@ class Gathered:
         return {tool: [shard[tool] for shard in shards if tool in shard] for tool in asked}
 
 
-@contextmanager
-def gather(
-    plan: ReadingPlan, sources: Sequence[TraceFile], parallelism: Parallelism, advance: Advance
-) -> Iterator[Gathered]:
-    with _workers(sources, parallelism) as workers:
-        yield Gathered(plan, sources, workers, advance)
-
-
-def _workers(
-    sources: Sequence[TraceFile], parallelism: Parallelism
+def start_workers(
+    sources: Sequence[TraceFile], jobs: int | None, scheduler: str | None
 ) -> AbstractContextManager[Workers]:
+    """Where the user says, or else as many as the size of the traces is worth."""
     if any(source.size is None for source in sources):
         return nullcontext(ThisProcess())
-    if parallelism.scheduler:
+    if scheduler:
         from mockdrift._workflows.traces.cluster import cluster
 
-        return cluster(parallelism.scheduler)
-    jobs = parallelism.jobs or min(
-        _processors(), _MOST_UNASKED, size_of(sources) // _WORTH_A_PROCESS
-    )
+        return cluster(scheduler)
+    jobs = jobs or min(_processors(), _MOST_UNASKED, size_of(sources) // _WORTH_A_PROCESS)
     if jobs < 2:
         return nullcontext(ThisProcess())
     from mockdrift._workflows.traces.pool import pool
@@ -82,7 +73,7 @@ def _processors() -> int:
 
 
 def _read_apart(
-    plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Advance
+    plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Progress | None
 ) -> dict[Summariser, frozenset[int]]:
     """Summarisers that have read all between them, each with the traces that others cover."""
     shards = divide(sources, workers.count)

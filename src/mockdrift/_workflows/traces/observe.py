@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import reduce
 from itertools import takewhile
 
@@ -15,89 +15,79 @@ from mockdrift._core.compare.changes import Change, Severity
 from mockdrift._core.compare.judge import Judgement
 from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.evidence.masking import unmask_words
+from mockdrift._core.verdict.evaluate import Observation
 from mockdrift._core.verdict.report import Gap, SkippedRecords, Status
-from mockdrift._traces import Options, Run, Skipped, find_files, read_calls, read_runs
-from mockdrift._workflows.shared.evaluate import Observation, judgement_of
-from mockdrift._workflows.shared.project import Progress, Project
+from mockdrift._traces.containers.sources import find_files
+from mockdrift._traces.reading import Options
+from mockdrift._traces.runs import Run
+from mockdrift._traces.skipped import Skipped
+from mockdrift._traces.whole import read_calls, read_runs
+from mockdrift._workflows.shared.flags import Flags
+from mockdrift._workflows.shared.project import Project
 from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan, SortKey
-from mockdrift._workflows.traces.gathering import Gathered, Parallelism, gather
-from mockdrift._workflows.traces.workers import Advance
+from mockdrift._workflows.traces.gathering import Gathered, start_workers
 
 _CLOCK_SKEW = 24 * 3600
 
 
-@dataclass
 class Traces:
-    """Trace files, and the account of what reading them passed over."""
+    """The trace files of a command, and the account of what reading them passed over."""
 
-    paths: Sequence[str]
-    since: float | None = None
-    progress: Progress | None = None
-    parallelism: Parallelism = field(default_factory=Parallelism)
-    skipped: Skipped = field(default_factory=Skipped)
-    notes: list[str] = field(default_factory=list)
+    def __init__(self, config: Config, flags: Flags) -> None:
+        self._flags, self._skipped = flags, Skipped()
+        self._options = Options(config.routes, config.operations, flags.since)
+        self.notes: list[str] = []
 
-    def calls(self, config: Config) -> Iterator[Call]:
-        return read_calls(self.paths, self._options(config), self.skipped, self._advance)
+    def calls(self) -> Iterator[Call]:
+        with self._flags.console.progress(in_traces=True) as progress:
+            yield from read_calls(self._flags.traces, self._options, self._skipped, progress)
 
-    def runs(self, config: Config) -> list[Run]:
-        return read_runs(self.paths, self._options(config), self.skipped, self._advance)
+    def runs(self) -> list[Run]:
+        with self._flags.console.progress(in_traces=True) as progress:
+            return read_runs(self._flags.traces, self._options, self._skipped, progress)
+
+    def summarise(self, project: Project) -> dict[str, Evidence]:
+        """What the traces show of every tool, recorded or not."""
+        with self.gather(project, None) as found:
+            return found.summary.evidence
 
     @contextmanager
-    def gathered(self, project: Project, tools: frozenset[str] | None) -> Iterator[Gathered]:
+    def gather(self, project: Project, tools: frozenset[str] | None) -> Iterator[Gathered]:
         """The summary of these tools, or of all, while the workers are there to be asked more."""
-        config = project.config
-        plan = ReadingPlan(
-            self._options(config),
-            {tool: project.calls(tool) for tool in project.recordings},
-            {name: tool.policy for name, tool in config.tools.items()},
-            tools,
-            time.time() + _CLOCK_SKEW,
-        )
-        with gather(plan, find_files(self.paths), self.parallelism, self._advance) as found:
-            self.skipped.merge(found.summary.account.skipped)
-            yield found
+        flags, recordings = self._flags, {tool: project.calls(tool) for tool in project.recordings}
+        policies = {name: tool.policy for name, tool in project.config.tools.items()}
+        plan = ReadingPlan(self._options, recordings, policies, tools, time.time() + _CLOCK_SKEW)
+        with flags.console.progress(in_traces=True) as progress:
+            files = find_files(flags.traces)
+            with start_workers(files, flags.jobs, flags.scheduler) as workers:
+                found = Gathered(plan, files, workers, progress)
+                self._skipped.merge(found.summary.account.skipped)
+                yield found
 
     @property
-    def passed(self) -> list[SkippedRecords]:
-        counts, places = self.skipped.counts, self.skipped.places
+    def skipped_records(self) -> list[SkippedRecords]:
+        counts, places = self._skipped.counts, self._skipped.places
         causes = sorted(counts, key=lambda cause: (-counts[cause], places[cause], cause))
         return [SkippedRecords(cause, counts[cause], str(places[cause])) for cause in causes]
 
     @property
     def advice(self) -> list[str]:
-        return [*sorted(self.skipped.hints), *self.notes]
-
-    @property
-    def _advance(self) -> Advance:
-        progress = self.progress
-        return progress and (lambda more: progress(more, None))
-
-    def _options(self, config: Config) -> Options:
-        return Options(config.routes, config.operations, self.since)
+        return [*sorted(self._skipped.hints), *self.notes]
 
 
-def summarise(project: Project, traces: Traces) -> dict[str, Observation]:
-    """What the traces show of every tool, recorded or not."""
-    with traces.gathered(project, None) as found:
-        return {tool: Observation(seen) for tool, seen in found.summary.evidence.items()}
-
-
-def observe_traces(
-    project: Project, traces: Traces, *, newest_wins: bool = False
-) -> dict[str, Observation]:
+def observe_traces(project: Project, traces: Traces, newest_wins: bool) -> dict[str, Observation]:
     """What the traces show of each tool to check, as it is now.
 
     Traces that span a release hold two shapes. If the last calls are all of one, and too many to
     be so by chance, only they count. With `newest_wins`, which is for a refresh, any number of
     them will do, and masked samples of the last calls come along for the repairs.
     """
-    with traces.gathered(project, frozenset(project.to_check)) as found:
+    with traces.gather(project, frozenset(project.to_check)) as found:
         evidence, latest = found.summary.evidence, found.summary.latest
-        judgements = {
-            tool: judgement_of(project, tool, evidence[tool], project.calls(tool))
-            for tool in sorted(evidence)
-        }
+        judgements = {}
+        for tool in sorted(evidence):
+            with project.case(tool) as case:
+                judgements[tool] = case.judge(evidence[tool], case.calls)
         present = _present(found, judgements, newest_wins)
         for tool, parts in found.ask(Accumulator.evidence_since, _oldest(present)).items():
             evidence[tool] = reduce(Evidence.merge, parts)

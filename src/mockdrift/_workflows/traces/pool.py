@@ -16,8 +16,9 @@ from multiprocessing.connection import Connection, wait
 from operator import methodcaller
 from typing import Any
 
+from mockdrift._workflows.shared.flags import Progress
 from mockdrift._workflows.traces.summaries import Summariser
-from mockdrift._workflows.traces.workers import Advance, T, WorkerFailed, ask_discreetly
+from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_discreetly
 
 # Forking spares each worker the imports, but the system libraries of macOS do not survive it.
 _PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -50,7 +51,7 @@ class Pool:
         self._pipes = pipes
         self._homes: dict[Summariser, Connection] = {}
 
-    def read(self, summarisers: Sequence[Summariser], advance: Advance) -> None:
+    def read(self, summarisers: Sequence[Summariser], advance: Progress | None) -> None:
         kept = {each: self._homes[each] for each in summarisers if each in self._homes}
         free = (pipe for pipe in self._pipes if pipe not in kept.values())
         fresh = {each: next(free) for each in summarisers if each not in kept}
@@ -61,7 +62,7 @@ class Pool:
         return _exchange({self._homes[each]: asked for each, asked in questions.items()}, None)
 
 
-def _exchange(messages: Mapping[Connection, object], advance: Advance) -> list[Any]:
+def _exchange(messages: Mapping[Connection, object], advance: Progress | None) -> list[Any]:
     answers: dict[object, Any] = {}
     try:
         for pipe, message in messages.items():

@@ -12,7 +12,10 @@ from typing import Any, TypeVar
 
 from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.evidence.shapes import MAX_PLACES, TooManyPlaces
-from mockdrift._traces import Account, Boundary, Found, Reading, Shard, weigh
+from mockdrift._traces.formats.lines import Found, weigh
+from mockdrift._traces.reading import Account, Reading
+from mockdrift._traces.shard_boundaries import Boundary
+from mockdrift._traces.shards import Shard
 from mockdrift._workflows.traces.accumulators import (
     Accumulator,
     Batch,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mockdrift._core.calls.call import Call, Description, Effect, failure_from_json
 from mockdrift._core.values.json import JsonObject
-from mockdrift._traffic.cassette import Cassette
+from mockdrift._traffic.cassette import Cassette, SavedExchange
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import Target, ToolRequest, Transport
 from mockdrift._transports.workers import Worker
@@ -29,7 +29,7 @@ class Python(Transport):
         """`settings` has `dispatch` or `tools`, and maybe `context`."""
         self._settings = settings
         self._worker = Worker("mockdrift._transports.kinds.python.worker", root)
-        self._at_import: list[JsonObject] = []
+        self._at_import: list[SavedExchange] = []
         self._tools: dict[str, Effect | None] | None = None
 
     async def open(self, cassette: Cassette) -> None:

@@ -1,17 +1,17 @@
 """`drift check --impact`: whether the agent still passes a stale scenario on the fresh results."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._core.compare.changes import Severity
+from mockdrift._core.repair.rewriting import Repair
 from mockdrift._core.values.json import shorten
+from mockdrift._core.verdict.evaluate import Observation
 from mockdrift._core.verdict.report import Impact, Report, Status
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.workers import Worker
-from mockdrift._workflows.repair import RefreshOptions, Repair
 from mockdrift._workflows.shared.calling import run_to_the_end, within
-from mockdrift._workflows.shared.evaluate import Observation
 from mockdrift._workflows.shared.project import Project
 
 _LONGEST_REASON = 200
@@ -20,13 +20,9 @@ _LONGEST_REASON = 200
 def find_impacts(
     project: Project, observations: Mapping[str, Observation], report: Report
 ) -> dict[str, Impact]:
-    how = RefreshOptions(report.started_at.date(), report.fail_on)
     stale = [s for s in project.scenarios if report.scenarios[s.path] is Status.STALE]
-    tools = {tool.name for tool in report.tools if tool.status is Status.STALE}
-    versions = [
-        dict(_updates(project, {tool: observations[tool] for tool in tools}, way))
-        for way in (how, replace(how, keep_values=True))
-    ]
+    tools = {t.name: observations[t.name] for t in report.tools if t.status is Status.STALE}
+    versions = [dict(_updates(project, tools, report.fail_on, take)) for take in (True, False)]
     found = {}
 
     async def run_all() -> None:
@@ -43,13 +39,14 @@ def find_impacts(
 
 
 def _updates(
-    project: Project, observations: Mapping[str, Observation], how: RefreshOptions
+    project: Project, observations: Mapping[str, Observation], fail_on: Severity, take: bool
 ) -> Iterator[tuple[tuple[str, int], Call | None]]:
     """What stands for each stale recording, or None where nothing shows it."""
     for tool, seen in observations.items():
-        repair = Repair(project, tool, seen, how)
-        yield from (((r.scenario, r.position), r.new) for r in repair.run())
-        yield from (((r.scenario, r.position), fresh) for r, fresh in repair.unrepaired())
+        with project.case(tool) as case:
+            repair = Repair(case, seen, fail_on, redact=True, take=take)
+            yield from (((r.scenario, r.position), r.new) for r in repair.run())
+            yield from (((r.scenario, r.position), fresh) for r, fresh in repair.unrepaired())
 
 
 def _update(

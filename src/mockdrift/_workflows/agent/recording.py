@@ -1,0 +1,77 @@
+"""Running the agent on its real tools, and noting what they answer."""
+
+from collections.abc import Sequence
+
+from mockdrift._config.effects import unknown_effect
+from mockdrift._config.model import Config
+from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.playback import PendingCall
+from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._usercode.discovery import describe_exception
+from mockdrift._workflows.agent.agent_run import AgentRun
+from mockdrift._workflows.live.ledger import Ledger
+from mockdrift._workflows.live.listing import declared_effects
+from mockdrift.errors import MockdriftError
+
+
+class RecordingRun(AgentRun):
+    """Tools that are not known to read are called only with a ledger."""
+
+    def __init__(self, config: Config, draft: Scenario, ledger: Ledger | None) -> None:
+        self._ledger = ledger
+        self._declared = {} if ledger else declared_effects(config)
+        super().__init__(config, draft, has_real_tools=True)
+        self._pending: list[PendingCall] = []
+        self._calls: dict[int, Call] = {}
+        self._entries: dict[int, int | None] = {}
+        self._refusal: MockdriftError | None = None
+
+    def record(self) -> tuple[list[Call], str]:
+        """The calls of one run and its answer. Raise Unreachable if they are not fit to keep."""
+        try:
+            result, crash = self.run(), None
+        except MockdriftError:
+            raise
+        except (Exception, SystemExit) as error:
+            result, crash = "", f"the agent raised {describe_exception(error)}"
+        try:
+            said = self.final_answer(result)
+        except TypeError as error:
+            raise MockdriftError(str(error), file=self.config.file, place="agent.run") from None
+        if self._refusal:
+            raise self._refusal
+        if trouble := next(iter(self.faults), crash):
+            raise Unreachable(trouble)
+        return self.in_order(said.tools or []), said.final
+
+    def answer(self, pending: PendingCall) -> None:
+        tool, effect = self.config.tool(pending.tool), self.effect_of(pending, self._declared)
+        if self._ledger:
+            self._entries[id(pending)] = self._ledger.begin(
+                tool, pending.args, self.scenario.context
+            )
+        elif effect != "read":
+            why = "not called, as it writes" if effect else unknown_effect(tool, self.config.file)
+            self._refusal = self._refusal or MockdriftError(
+                f"nothing was saved: {tool.name} was {why}",
+                next_step="To let it run in any case, give --allow-writes.",
+            )
+            raise self._refusal
+        self._pending.append(pending)
+
+    def note(self, pending: PendingCall, call: Call, outage: Unreachable | None) -> None:
+        self._calls[id(pending)] = call
+        if self._ledger:
+            self._ledger.settle(self._entries[id(pending)], outage or call)
+        super().note(pending, call, outage)
+
+    def in_order(self, said: Sequence[str]) -> list[Call]:
+        """The calls that were answered. Parallel ones take the order that the agent gives."""
+        calls = [
+            self._calls[id(pending)] for pending in self._pending if id(pending) in self._calls
+        ]
+        if sorted(said) != sorted(call.tool for call in calls):
+            return calls
+        queues = {tool: iter([call for call in calls if call.tool == tool]) for tool in said}
+        return [next(queues[tool]) for tool in said]

@@ -1,0 +1,123 @@
+"""Holding the recordings against a source, for `check`, `gate` and `refresh`.
+
+The libraries of a source are imported only when it is used.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from mockdrift._core.compare.changes import Severity
+from mockdrift._core.contracts.contract import find_breaches
+from mockdrift._core.values.json import shorten
+from mockdrift._core.verdict.evaluate import Observation
+from mockdrift._core.verdict.findings import Finding
+from mockdrift._core.verdict.report import (
+    Gap,
+    Report,
+    SkippedRecords,
+    Source,
+    Status,
+    ToolStatus,
+    scenario_statuses,
+    tool_status,
+)
+from mockdrift._store.files import display_path
+from mockdrift._workflows.shared.flags import Flags
+from mockdrift._workflows.shared.project import Project
+
+_LONGEST_REASON = 300
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What a source showed of the tools, and what it has to add."""
+
+    source: Source
+    tools: Mapping[str, Observation]
+    skipped: Sequence[SkippedRecords] = ()
+    notes: Sequence[str] = ()
+    run_id: str | None = None
+    leftovers: Sequence[str] = ()
+
+
+def observe(project: Project, flags: Flags, *, newest_wins: bool = False) -> Observed:
+    """Through the traces if there are any, else by calling, else by the contracts alone."""
+    if flags.traces:
+        from mockdrift._workflows.traces.observe import Traces, observe_traces
+
+        tools = observe_traces(project, traces := Traces(project.config, flags), newest_wins)
+        return Observed(Source.TRACES, tools, traces.skipped_records, traces.advice)
+    if flags.live or flags.offline:
+        from mockdrift._workflows.live.observe import observe_live
+
+        tools, ledger = observe_live(project, flags)
+        observed = Observed(Source.OFFLINE if flags.offline else Source.LIVE, tools)
+        return (
+            replace(observed, run_id=ledger.run_id, leftovers=ledger.left) if ledger else observed
+        )
+    return Observed(Source.CONTRACTS, {t: _by_contract(project, t) for t in project.to_check})
+
+
+def build_report(project: Project, observed: Observed, fail_on: Severity) -> Report:
+    findings: list[Finding] = []
+    tools, gaps = [], {}
+    for tool in project.recordings:
+        excuse = project.config.tool(tool).unchecked
+        left_out = Gap(Status.SKIPPED, f"unchecked: {excuse}" if excuse else "filtered out")
+        seen = observed.tools.get(tool) or Observation(gap=left_out)
+        with project.case(tool) as case:
+            changes, gap = case.evaluate(seen)
+            findings += (own := case.findings(seen, changes, case.chosen))
+        if gap:
+            gaps[tool] = gap = redact_gap(project, gap)
+        status = tool_status(own, gap, fail_on)
+        # That a stale tool's answers showed little else is no news.
+        reason = gap.reason if gap and (seen.gap or status is not Status.STALE) else None
+        seen_at = None if seen.seen_at is None else datetime.fromtimestamp(seen.seen_at, UTC)
+        tools.append(ToolStatus(tool, status, reason, project.hash_of(tool), seen_at))
+    scenarios = scenario_statuses(project.scenarios, findings, gaps, fail_on)
+    uncalled = sorted({path for seen in observed.tools.values() for path in seen.uncalled})
+    scenarios |= {path: Status.SKIPPED for path in uncalled if scenarios[path] is Status.CURRENT}
+    scenarios |= dict.fromkeys(scenarios.keys() - project.chosen_scenarios, Status.SKIPPED)
+    notes, env = [*_notes(project, uncalled), *observed.notes], project.config.env
+    report = Report(
+        observed.source,
+        env,
+        project.now,
+        fail_on,
+        findings,
+        tools,
+        scenarios,
+        observed.skipped,
+        notes,
+    )
+    return replace(report, uses=project.uses, run_id=observed.run_id, leftovers=observed.leftovers)
+
+
+def redact_gap(project: Project, gap: Gap) -> Gap:
+    """A gap fit for a report: its reason may quote a server or an exception."""
+    if gap.status is Status.SKIPPED:
+        return gap
+    reason = project.redactor.text(" ".join(gap.reason[:5000].split()))
+    return gap._replace(reason=shorten(reason, _LONGEST_REASON))
+
+
+def _notes(project: Project, uncalled: list[str]) -> Iterator[str]:
+    for waiver in project.config.waivers:
+        if waiver.until < project.now.date():
+            yield f"The waiver for {waiver.tool} ran out on {waiver.until}."
+    for path in uncalled:
+        yield f"{path} has a call with redacted arguments, or one that needs a skipped write."
+    for tool in sorted({w.tool for w in project.config.waivers} - project.recordings.keys()):
+        yield f"A waiver names {tool}, which no scenario uses."
+    if not project.recordings:
+        yield f"No recorded calls in {display_path(project.config.scenarios)}."
+
+
+def _by_contract(project: Project, tool: str) -> Observation:
+    with project.case(tool) as case:
+        if case.contract is None:
+            return Observation(gap=Gap(Status.UNVERIFIED, "it has no contract; run `drift infer`"))
+        calls = [recording.call for recording in case.chosen]
+        return Observation(changes=list(find_breaches(case.contract, calls, case.policy)))

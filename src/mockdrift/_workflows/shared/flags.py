@@ -1,0 +1,51 @@
+"""What the user asked of a command, and the way to tell them how it is going."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from mockdrift._config.loading import load_config
+from mockdrift._config.model import Config
+from mockdrift._core.compare.changes import Severity
+
+
+class Progress(Protocol):
+    def __call__(self, more: int, total: int | None = None, /) -> None:
+        """Hear how much more is done, and the total once it is known."""
+
+
+class Console:
+    """This one is silent."""
+
+    def warn(self, text: str) -> None:
+        """Say at once what no report may get to say."""
+
+    def progress(self, *, in_traces: bool) -> AbstractContextManager[Progress | None]:
+        """Of the bytes of traces that are read, or else of the calls that are made."""
+        return nullcontext()
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The options that commands share. Their help says what each means."""
+
+    config_path: Path | None = None
+    env: str | None = None
+    tools: Sequence[str] = ()
+    scenarios: Sequence[str] = ()
+    fail_on: Severity = Severity.BREAKING
+    no_redact: bool = False
+    live: bool = False
+    offline: bool = False
+    save_offline: bool = False
+    allow_writes: bool = False
+    traces: Sequence[str] = ()
+    since: float | None = None
+    jobs: int | None = None
+    scheduler: str | None = None
+    console: Console = field(default_factory=Console)
+
+    def config(self, *, for_gate: bool = False) -> Config:
+        return load_config(self.config_path, self.env, for_gate=for_gate)
