@@ -20,8 +20,8 @@ with atheris.instrument_imports(include=["mockdrift"]):
     from mockdrift._traces.reading import Options
     from mockdrift._traces.skipped import Skipped
     from mockdrift._traces.whole import read_runs
-    from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
     from mockdrift._workflows.traces.gathering import Gathered
+    from mockdrift._workflows.traces.summaries import Accumulator, ReadingPlan
     from mockdrift._workflows.traces.workers import ThisProcess
     from mockdrift.errors import InputError
 
@@ -51,7 +51,7 @@ def run(data: bytes) -> None:
         (whole, skipped), (parts, skipped_in_parts) = summarise(job, 1), summarise(job, 3)
     except InputError:
         return
-    assert (skipped.counts, skipped.first) == (skipped_in_parts.counts, skipped_in_parts.first)
+    assert (skipped.counts, skipped.places) == (skipped_in_parts.counts, skipped_in_parts.places)
     assert whole.keys() == parts.keys()
     for tool, evidence in whole.items():
         assert evidence.shapes == parts[tool].shapes

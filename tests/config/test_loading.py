@@ -9,7 +9,7 @@ from mockdrift._config.effects import effect_of
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Service, Tool
 from mockdrift._config.probes import fill_probe
-from mockdrift._config.variables import expand_variables, redactor_of
+from mockdrift._config.variables import expand, redactor_of
 from mockdrift._transports.kinds import KINDS
 
 SHOP = '[services.shop]\nkind = "http"\nurl = "http://a"\n'
@@ -82,9 +82,9 @@ def test_variables_have_defaults_and_an_empty_one_is_missing(monkeypatch):
     monkeypatch.setenv("SET", "a\n")
     monkeypatch.setenv("EMPTY", "")
 
-    assert expand_variables(["${SET}", "${EMPTY:-b}", "${EMPTY:-}"], "p", "f") == ["a", "b", ""]
+    assert expand(["${SET}", "${EMPTY:-b}", "${EMPTY:-}"], "p", "f") == ["a", "b", ""]
     with pytest.raises(ConfigError, match=r"p\.url: the environment variable EMPTY is empty"):
-        expand_variables({"url": "${EMPTY}"}, "p", "f")
+        expand({"url": "${EMPTY}"}, "p", "f")
 
 
 def test_the_secrets_are_those_in_headers_and_credentials_and_not_the_address(

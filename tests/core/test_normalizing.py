@@ -80,7 +80,7 @@ def test_a_fresh_result_takes_the_recordings_form(recorded, fresh, expected):
     ],
 )
 def test_what_a_source_lost_is_taken_from_the_recording(recorded, fresh, lost, expected):
-    assert normalized(recorded, fresh, not_captured=lost).result == expected
+    assert normalized(recorded, fresh, omitted=lost).result == expected
 
 
 def test_a_stream_recorded_without_its_names_is_compared_without_them():
@@ -91,9 +91,7 @@ def test_arguments_from_a_url_pair_with_the_typed_ones():
     normalizer = Normalizer(
         [Call("t", {"id": 7, "all": True, "tag": ["a"], "page": None}, A)], DEFAULT
     )
-    traced = Call(
-        "t", {"id": "7", "all": "True", "tag": "a"}, B, not_captured=NotCaptured.ARG_TYPES
-    )
+    traced = Call("t", {"id": "7", "all": "True", "tag": "a"}, B, omitted=NotCaptured.ARG_TYPES)
 
     assert normalizer.normalize(traced).args == {"id": 7, "all": True, "tag": ["a"], "page": None}
 
@@ -116,7 +114,7 @@ def test_prose_in_a_log_that_marks_no_errors_is_an_error_and_no_new_type():
     lost = NotCaptured.ERROR_MARK | NotCaptured.RESULT_TYPE
 
     assert (
-        findings(recorded, [Call("t", {"n": n}, t, not_captured=lost) for n, t in enumerate(texts)])
+        findings(recorded, [Call("t", {"n": n}, t, omitted=lost) for n, t in enumerate(texts)])
         == []
     )
 
@@ -179,6 +177,6 @@ def test_which_text_is_an_error_where_none_is_marked(recorded, text, is_error):
     normalizer = Normalizer([Call("t", {}, **recorded)], DEFAULT)
 
     assert (
-        bool(normalizer.normalize(Call("t", {}, text, not_captured=NotCaptured.ERROR_MARK)).error)
+        bool(normalizer.normalize(Call("t", {}, text, omitted=NotCaptured.ERROR_MARK)).error)
         is is_error
     )

@@ -152,7 +152,7 @@ def test_an_errors_body_is_compared_in_traces_too():
 
 def test_what_a_tracer_did_not_keep_of_an_error_is_no_drift():
     traced = Call(
-        "tool", {"n": 0}, error=Failure("ToolError", "x"), not_captured=NotCaptured.ERROR_DETAIL
+        "tool", {"n": 0}, error=Failure("ToolError", "x"), omitted=NotCaptured.ERROR_DETAIL
     )
 
     assert findings(calls([MISSING]), [traced]) == []

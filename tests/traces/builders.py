@@ -117,3 +117,7 @@ def reply(call_id, content):
 def model(messages, said=(), **fields):
     attributes = {"gen_ai.input.messages": messages, "gen_ai.output.messages": list(said)}
     return otlp(span(attributes, name="chat", **fields))
+
+
+def first_places(skipped):
+    return {cause: str(place) for cause, place in skipped.places.items()}

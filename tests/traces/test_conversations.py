@@ -97,7 +97,7 @@ def test_each_api_gives_its_call_and_says_what_it_lost(tmp_path, messages, outco
 
     assert (run.input, run.final) == ("Any A?", "Three.")
     assert told(run.calls) == [("stock", ARGS, outcome)]
-    assert run.calls[0].not_captured == lost
+    assert run.calls[0].omitted == lost
 
 
 def test_replies_are_paired_by_id(tmp_path):

@@ -20,6 +20,7 @@ from tests.traces.builders import (
     asks,
     call,
     clean,
+    first_places,
     gen_ai,
     lines,
     otlp,
@@ -97,7 +98,10 @@ def test_a_garbage_line_costs_only_itself(tmp_path, garbage, position):
     calls, skipped = read_paths(path)
 
     assert calls == [Call(**record) for record in RECORDS]
-    assert (skipped.counts, skipped.first) == ({NOT_JSON: 1}, {NOT_JSON: f"{path}:{position + 1}"})
+    assert (skipped.counts, first_places(skipped)) == (
+        {NOT_JSON: 1},
+        {NOT_JSON: f"{path}:{position + 1}"},
+    )
 
 
 def test_other_output_between_indented_documents_is_passed_over(tmp_path):

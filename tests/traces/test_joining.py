@@ -36,9 +36,7 @@ def test_a_trace_without_tool_spans_gives_each_call_of_its_history_once(tmp_path
     calls = clean(tmp_path, model(TURN), model(longer))
 
     assert told(calls) == [("stock", {"sku": "A"}, "three")] * 2
-    assert {found.not_captured for found in calls} == {
-        NotCaptured.RESULT_TYPE | NotCaptured.ERROR_MARK
-    }
+    assert {found.omitted for found in calls} == {NotCaptured.RESULT_TYPE | NotCaptured.ERROR_MARK}
 
 
 def test_a_history_spread_over_attributes_is_read(tmp_path):
@@ -99,7 +97,7 @@ def test_a_lost_argument_name_is_taken_from_the_request(tmp_path, order, name, k
 
     [found] = clean(tmp_path, *records[::order])
 
-    assert (found.args, found.not_captured) == ({"sku": "A"}, NotCaptured.RESULT_TYPE)
+    assert (found.args, found.omitted) == ({"sku": "A"}, NotCaptured.RESULT_TYPE)
 
 
 @either_order

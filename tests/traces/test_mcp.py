@@ -22,16 +22,16 @@ def content(*texts, **fields):
         (content("x", structuredContent={"a": 1}), {"result": {"a": 1}}),
         (
             content("1", structuredContent={"result": [1]}),
-            {"result": [1], "not_captured": NotCaptured.NESTING},
+            {"result": [1], "omitted": NotCaptured.NESTING},
         ),
         (content('{"result": 1}', structuredContent={"result": 1}), {"result": {"result": 1}}),
         (
             content("42"),
-            {"result": "42", "not_captured": NotCaptured.RESULT_TYPE | NotCaptured.NESTING},
+            {"result": "42", "omitted": NotCaptured.RESULT_TYPE | NotCaptured.NESTING},
         ),
         (
             content('{"a": 1}', "b"),
-            {"result": [{"a": 1}, "b"], "not_captured": NotCaptured.RESULT_TYPE},
+            {"result": [{"a": 1}, "b"], "omitted": NotCaptured.RESULT_TYPE},
         ),
         (content(), {"result": []}),
         (content("gone", isError=True), {"error": Failure("tool_error", "gone")}),

@@ -10,7 +10,7 @@ from moto.server import ThreadedMotoServer
 
 from mockdrift._traces.skipped import Skipped
 from mockdrift.errors import InputError
-from tests.traces.builders import NOON, call, clean, lines, read_paths, write
+from tests.traces.builders import NOON, call, clean, first_places, lines, read_paths, write
 
 FILES = {"day/2.jsonl": 2, "day/10.jsonl": 10, "day/late/é 11.jsonl": 11, "day-2/[1].jsonl": 20}
 PATTERNS = [
@@ -116,7 +116,7 @@ def test_strays_in_a_folder_are_counted_as_files(tmp_path):
 
     assert [found.result for found in calls] == [1]
     assert skipped.counts == {"hidden files": 1, "files in no known format": 1}
-    assert skipped.first == {"hidden files": hidden, "files in no known format": notes}
+    assert first_places(skipped) == {"hidden files": hidden, "files in no known format": notes}
 
 
 def test_a_folder_of_strays_is_an_error(tmp_path):

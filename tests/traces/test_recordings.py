@@ -91,7 +91,7 @@ def test_a_request_that_could_be_either_of_two_tools_is_neithers(tmp_path):
 def test_a_body_holds_arguments(tmp_path, sent, args, lost):
     calls = clean(tmp_path, har("/pay", "POST", sent), routes={"pay": Route("POST", "/pay")})
 
-    assert calls == [Call("pay", args, 1, at=NOON, not_captured=lost)]
+    assert calls == [Call("pay", args, 1, at=NOON, omitted=lost)]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_body_holds_arguments(tmp_path, sent, args, lost):
 )
 def test_a_response_is_a_result_or_an_error(tmp_path, response, expected):
     assert clean(tmp_path, har("/orders/7", **response), routes=ROUTES) == [
-        Call("order", {"id": "7"}, at=NOON, not_captured=NotCaptured.ARG_TYPES, **expected)
+        Call("order", {"id": "7"}, at=NOON, omitted=NotCaptured.ARG_TYPES, **expected)
     ]
 
 
@@ -129,7 +129,7 @@ def test_a_response_without_its_body_is_counted(tmp_path, response):
 def test_a_body_that_does_not_claim_to_be_json_may_be_a_string(tmp_path):
     [found] = clean(tmp_path, har("/orders/search", mimeType="text/plain"), routes=ROUTES)
 
-    assert (found.result, found.not_captured) == (1, NotCaptured.RESULT_TYPE)
+    assert (found.result, found.omitted) == (1, NotCaptured.RESULT_TYPE)
 
 
 def test_traffic_without_routes_asks_for_them(tmp_path):
@@ -150,7 +150,7 @@ def test_traffic_without_routes_asks_for_them(tmp_path):
 )
 def test_a_cassette_is_read_whatever_its_headers_claim(tmp_path, content):
     assert read_paths(write(tmp_path, content), routes=ROUTES) == (
-        [Call("order", {"id": "7"}, ["é"], at=NOON, not_captured=NotCaptured.ARG_TYPES)],
+        [Call("order", {"id": "7"}, ["é"], at=NOON, omitted=NotCaptured.ARG_TYPES)],
         Skipped(),
     )
 
@@ -201,13 +201,13 @@ def test_placebo_files_are_named_after_their_tool_or_else_their_operation(tmp_pa
     calls, _ = read_paths(tmp_path, operations={"customer": "dynamodb.get_item"})
 
     assert calls == [
-        Call("customer", {}, error=Failure("Gone", "no"), at=NOON, not_captured=NotCaptured.ARGS),
+        Call("customer", {}, error=Failure("Gone", "no"), at=NOON, omitted=NotCaptured.ARGS),
         Call(
             "s3.ListBuckets",
             {},
             {"At": ["2026-01-02T03:04:05+00:00"]},
             at=NOON,
-            not_captured=NotCaptured.ARGS,
+            omitted=NotCaptured.ARGS,
         ),
     ]
 

@@ -14,15 +14,15 @@ from mockdrift._core.evidence.shapes import MAX_PLACES
 from mockdrift._traces.containers.sources import find_files
 from mockdrift._traces.reading import Options
 from mockdrift._traces.shards import divide
-from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
 from mockdrift._workflows.traces.gathering import Gathered
-from mockdrift._workflows.traces.summaries import MAX_TOOLS, Summariser
+from mockdrift._workflows.traces.summaries import MAX_TOOLS, Accumulator, ReadingPlan, Summariser
 from mockdrift._workflows.traces.workers import ThisProcess, WorkerFailed, ask_discreetly
 from mockdrift.errors import InputError
 from tests.traces.builders import (
     NOON,
     asks,
     call,
+    first_places,
     gen_ai,
     lines,
     model,
@@ -64,7 +64,7 @@ def outcome(path, workers):
         tool: [call for _, call in sorted(item for shard in shards for item in shard.items())]
         for tool, shards in found.ask(Accumulator.samples_since, oldest).items()
     }
-    return summary.evidence, latest, skipped.counts, skipped.first, sorted(skipped.hints)
+    return summary.evidence, latest, skipped.counts, first_places(skipped), sorted(skipped.hints)
 
 
 def of_trace(n):

@@ -191,7 +191,7 @@ def test_prose_with_brackets_is_not_taken_for_cut_json(tmp_path, text):
 def test_no_arguments_are_told_from_unknown_ones(tmp_path, record, lost):
     [found] = clean(tmp_path, record)
 
-    assert (found.args, found.not_captured) == ({}, lost | NotCaptured.RESULT_TYPE)
+    assert (found.args, found.omitted) == ({}, lost | NotCaptured.RESULT_TYPE)
 
 
 EXCEPTION = {"exception": {"exception.type": "shop.SoldOut", "exception.message": "none left"}}

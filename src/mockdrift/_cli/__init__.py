@@ -51,8 +51,6 @@ def run(args: list[str]) -> int:
     except Exception as error:
         # Only the frames and the type: an exception's text may quote a secret.
         frames = "".join(traceback.format_tb(error.__traceback__))
-        click.echo(
-            f"{frames}mockdrift crashed with {type(error).__name__}. Please report this bug.",
-            err=True,
-        )
+        plea = f"mockdrift crashed with {type(error).__name__}. Please report this bug."
+        click.echo(frames + plea, err=True)
         return Exit.UNVERIFIED

@@ -1,14 +1,14 @@
-"""The `drift` command, and those of its subcommands that only print."""
+"""The `drift` command, and the smallest of its subcommands."""
 
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from mockdrift._cli import options
 from mockdrift._cli.check import check
-from mockdrift._cli.cleanup import cleanup
 from mockdrift._cli.console import Exit, show
 from mockdrift._cli.demo import demo
 from mockdrift._cli.gate import gate, history
@@ -16,8 +16,11 @@ from mockdrift._cli.init import init
 from mockdrift._cli.record import record
 from mockdrift._cli.schedule import schedule
 from mockdrift._cli.writing import infer, refresh
+from mockdrift._config.loading import load_config
 from mockdrift._core.compare.rules import RULES
 from mockdrift._reports import rules
+from mockdrift._reports.sentences import left_behind
+from mockdrift._reports.terminal import inert, paragraphs
 from mockdrift._reports.text import remarks
 from mockdrift._store.formats import suggest
 from mockdrift.errors import MockdriftError
@@ -52,6 +55,26 @@ def calls(**given: Any) -> Exit:
     for line in remarks(traces.skipped_records, notes):
         click.echo(line, err=True)
     return Exit.CLEAN if found else Exit.UNVERIFIED
+
+
+@click.command()
+@click.option("--run-id", metavar="ID", help="Only this run. Default: all that left something.")
+@options.env
+@options.config
+def cleanup(run_id: str | None, env: str | None, config_path: Path | None) -> Exit:
+    """Remove what the writes of a killed run made.
+
+    Exits 3 if something is left.
+    """
+    from mockdrift._workflows.live.cleanup import clean_up
+
+    outcomes = clean_up(load_config(config_path, env), run_id)
+    lines: list[str] = []
+    for run, left in outcomes.items():
+        done = f"Nothing of {run} is left."
+        lines += map(inert, left_behind(left, run) or [done])
+    show(paragraphs(lines or ["No run has left anything."]))
+    return Exit.UNVERIFIED if any(outcomes.values()) else Exit.CLEAN
 
 
 @click.group(

@@ -28,9 +28,7 @@ class Exit(IntEnum):
 
 def show(text: str) -> None:
     """Print text that ends in a newline: in colour on a terminal, unless the environment says."""
-    colour = (
-        False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
-    )
+    colour = False if os.getenv("NO_COLOR") else True if os.getenv("FORCE_COLOR") else None
     click.echo(text, nl=False, color=colour)
 
 

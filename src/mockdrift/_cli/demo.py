@@ -11,7 +11,7 @@ import click
 
 from mockdrift._cli.console import Exit, show
 from mockdrift._reports.terminal import dim, inert, styled
-from mockdrift._store.files import display_path, write
+from mockdrift._store.files import show_path, write
 from mockdrift.errors import MockdriftError
 
 _PROJECT = Path(__file__).with_name("demo_project")
@@ -33,7 +33,7 @@ def demo(folder: Path | None) -> Exit:
             write(folder / source.relative_to(_PROJECT), source.read_text(encoding="utf-8"))
 
     with _shop(folder, release=1) as run:
-        where = inert(display_path(folder))
+        where = inert(show_path(folder))
         _step(1, f"{where} has a support agent and five scenarios. Learn what its tools return.")
         run("infer")
         _step(2, "The shop's API is running on loopback. Ask it whether the recordings are right.")

@@ -14,7 +14,7 @@ from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._core.values.json import JsonObject
 from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
 from mockdrift._reports.text import remarks
-from mockdrift._store.files import display_path
+from mockdrift._store.files import show_path
 from mockdrift._workflows.shared.project import Project
 
 _NEXT = f"Next: {styled('drift infer', bold=True)}"
@@ -85,7 +85,7 @@ def record(
 
 
 def _new(path: Path) -> str:
-    return f"{styled('new', 'green')} {inert(display_path(path))}"
+    return f"{styled('new', 'green')} {inert(show_path(path))}"
 
 
 def _facts(saved: Scenario, answer: str) -> list[str]:

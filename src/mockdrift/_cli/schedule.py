@@ -1,6 +1,7 @@
 """`drift schedule`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,7 +9,7 @@ from mockdrift._cli import options
 from mockdrift._cli.console import show
 from mockdrift._config.loading import load_config
 from mockdrift._reports.terminal import dim, inert, paragraphs, styled
-from mockdrift._store.files import display_path
+from mockdrift._store.files import show_path
 
 
 def _one_line(_: click.Context, __: click.Parameter, command: str | None) -> str | None:
@@ -45,18 +46,7 @@ def _one_line(_: click.Context, __: click.Parameter, command: str | None) -> str
 )
 @options.allow_writes
 @options.config
-def schedule(
-    *,
-    system: str,
-    write: bool,
-    force: bool,
-    install: str | None,
-    wrap: str | None,
-    secrets: tuple[str, ...],
-    traces: tuple[str, ...],
-    allow_writes: bool,
-    config_path: Path | None,
-) -> None:
+def schedule(system: str, write: bool, force: bool, config_path: Path | None, **given: Any) -> None:
     """Print the CI jobs, or write their files.
 
     They are the weekly check, the pull request check, the release gate and, with an agent, a
@@ -65,13 +55,14 @@ def schedule(
     from mockdrift._workflows.schedule.files import render_files, render_setup, save
     from mockdrift._workflows.schedule.plan import Choices, plan
 
+    choices = Choices(**given)
     options.only_with(write, "--write", {"--force": force})
-    options.only_with(system != "cron", "github, gitlab or azure", {"--install": install})
-    options.only_with(not traces, "live checks, not --traces", {"--allow-writes": allow_writes})
-    if "-" in traces:
+    options.only_with(system != "cron", "github, gitlab or azure", {"--install": choices.install})
+    writes = {"--allow-writes": choices.allow_writes}
+    options.only_with(not choices.traces, "live checks, not --traces", writes)
+    if "-" in choices.traces:
         raise click.UsageError("A scheduled job has no standard input. Give --traces a path.")
-    config = load_config(config_path, for_gate=True)
-    jobs = plan(config, Choices(install, wrap, secrets, traces, allow_writes))
+    jobs = plan(load_config(config_path, for_gate=True), choices)
     texts = render_files(system, jobs)
     if write:
         show(paragraphs(_saved(*file) for file in save(jobs.top, texts, force=force).items()))
@@ -83,6 +74,4 @@ def schedule(
 
 
 def _saved(path: Path, changed: bool) -> str:
-    return (
-        f"{styled('wrote', 'green') if changed else dim('unchanged')} {inert(display_path(path))}"
-    )
+    return f"{styled('wrote', 'green') if changed else dim('unchanged')} {inert(show_path(path))}"

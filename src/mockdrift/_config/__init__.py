@@ -1,1 +1,1 @@
-"""Settings in, typed values and bound tools out."""
+"""Settings in, typed values out."""

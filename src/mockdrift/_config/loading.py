@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from mockdrift._core.values import paths
 from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._core.values.validation import schema_problem
 from mockdrift._core.verdict.findings import Waiver
-from mockdrift._store.files import display_path, read_json, read_text
+from mockdrift._store.files import read_json, read_text, show_path
 from mockdrift._store.formats import require_version, suggest, validate
 from mockdrift._transports.base import Target
 from mockdrift._transports.kinds import KINDS
@@ -44,9 +45,7 @@ def _parse(path: Path) -> JsonObject:
         document = tomllib.loads(read_text(path)[0])
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).removesuffix(")").partition(" (at ")
-        raise ConfigError(
-            f"not valid TOML: {cause}", file=display_path(path), place=place
-        ) from None
+        raise ConfigError(f"not valid TOML: {cause}", file=show_path(path), place=place) from None
     if path.name == "pyproject.toml":
         document = document.get("tool", {}).get("drift", {})
     require_version(document.get("version", VERSION), VERSION, path, ConfigError)
@@ -72,7 +71,7 @@ class _Reader:
             raise self._error(f"services.{defaults[1]}.default", f"'{defaults[0]}' is the default")
         config = Config(
             self._root,
-            display_path(self._file),
+            show_path(self._file),
             self._root / document.get("scenarios", "tests/scenarios"),
             self._root / document.get("contracts", "contracts"),
             self._root / document.get("fixtures", "fixtures"),
@@ -126,9 +125,7 @@ class _Reader:
         if service:
             target = self._target(f"{place}.call", service, target, "unchecked" in table)
         probes = tuple(table.get("probes", ()))
-        self._read(
-            f"{place}.probes", lambda value: fill_probe(value, datetime.now(UTC)), list(probes)
-        )
+        self._read(f"{place}.probes", partial(fill_probe, now=datetime.now(UTC)), list(probes))
         return Tool(
             name,
             target,
@@ -188,13 +185,11 @@ class _Reader:
     def _schema(self, path: Path) -> Json:
         schema = read_json(path)
         if problem := schema_problem(schema):
-            raise ConfigError(f"not a usable JSON Schema: {problem}", file=display_path(path))
+            raise ConfigError(f"not a usable JSON Schema: {problem}", file=show_path(path))
         return schema
 
     def _waiver(self, place: str, table: JsonObject) -> Waiver:
-        until = self._read(
-            f"{place}.until", lambda day: date.fromisoformat(str(day)), table["until"]
-        )
+        until = self._read(f"{place}.until", date.fromisoformat, str(table["until"]))
         path = self._read(f"{place}.path", paths.parse, table.get("path", "$"))
         return Waiver(table["tool"], table["reason"], until, table.get("rule"), path)
 
@@ -207,7 +202,7 @@ class _Reader:
             ) from None
 
     def _error(self, place: str, cause: str, next_step: str | None = None) -> ConfigError:
-        return ConfigError(cause, file=display_path(self._file), place=place, next_step=next_step)
+        return ConfigError(cause, file=show_path(self._file), place=place, next_step=next_step)
 
 
 def _overlay(base: Json, over: Json) -> Json:

@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta
 
-from mockdrift._core.values.json import Json
+from mockdrift._core.values.json import Json, map_leaves
 
 _MOMENT = re.compile(r"\{(today|now)(?:([+-]\d+)([dhm]?))?(?::([^{}]+))?\}")
 _UNITS = {"": "days", "d": "days", "h": "hours", "m": "minutes"}
@@ -11,10 +11,8 @@ _UNITS = {"": "days", "d": "days", "h": "hours", "m": "minutes"}
 
 def fill_probe(value: Json, now: datetime, run_id: str = "") -> Json:
     """A probe with `{today-7:%Y-%m-%d}` and `{run_id}` worked out, and TOML's dates as text."""
-    if isinstance(value, dict):
-        return {key: fill_probe(child, now, run_id) for key, child in value.items()}
-    if isinstance(value, list):
-        return [fill_probe(item, now, run_id) for item in value]
+    if isinstance(value, dict | list):
+        return map_leaves(value, lambda leaf: fill_probe(leaf, now, run_id))
     if isinstance(value, date | time):
         return value.isoformat()
     if not isinstance(value, str):

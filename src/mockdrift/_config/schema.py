@@ -12,12 +12,8 @@ _EFFECT = {"enum": ["read", "write"]}
 
 
 def _table(*required: str, **keys: JsonObject) -> JsonObject:
-    return {
-        "type": "object",
-        "properties": keys,
-        "required": list(required),
-        "additionalProperties": False,
-    }
+    closed = {"type": "object", "additionalProperties": False}
+    return {**closed, "properties": keys, "required": list(required)}
 
 
 def _each(schema: JsonObject) -> JsonObject:
@@ -66,16 +62,8 @@ _TOOL = _table(
     redact=TEXTS,
     keep=TEXTS,
 )
-_WAIVER = _table(
-    "tool",
-    "reason",
-    "until",
-    tool=TEXT,
-    rule={"enum": list(RULES)},
-    path=TEXT,
-    reason=TEXT,
-    until={},
-)
+_NEEDED = {"tool": TEXT, "reason": TEXT, "until": {}}
+_WAIVER = _table(*_NEEDED, **_NEEDED, rule={"enum": list(RULES)}, path=TEXT)
 
 CONFIG = _table(
     version={"type": "integer"},

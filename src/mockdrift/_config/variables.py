@@ -16,14 +16,12 @@ SHORTEST_SECRET = 6
 """Replacing a shorter value wherever it stands would mangle ordinary text."""
 
 
-def expand_variables(value: Json, place: str, file: str) -> Json:
+def expand(value: Json, place: str, file: str) -> Json:
     """A setting with its variables read. An empty one is missing: so CI withholds a secret."""
     if isinstance(value, dict):
-        return {
-            key: expand_variables(child, f"{place}.{key}", file) for key, child in value.items()
-        }
+        return {key: expand(child, f"{place}.{key}", file) for key, child in value.items()}
     if isinstance(value, list):
-        return [expand_variables(item, place, file) for item in value]
+        return [expand(item, place, file) for item in value]
 
     def read(match: re.Match[str]) -> str:
         name, default = match.groups()
@@ -47,12 +45,8 @@ def variables_in(setting: Json) -> list[str]:
 def is_url(text: str) -> bool:
     try:
         url = urlsplit(text)
-        return (
-            url.scheme in ("http", "https")
-            and bool(url.hostname)
-            and url.port != 0
-            and text.isprintable()
-        )
+        has_host = bool(url.hostname) and url.port != 0
+        return url.scheme in ("http", "https") and has_host and text.isprintable()
     except ValueError:
         return False
 
@@ -84,8 +78,5 @@ def _secrets(key: str, value: Json, *, in_header: bool) -> Iterator[str]:
         if in_header or in_url or is_secret_variable(f"{match[1]}_{key}"):
             yield held
         yield from re.findall(r"://[^/:@]*:([^/@]+)@", held)
-        yield from (
-            text
-            for name, text in re.findall(r"[?&](\w+)=([^&]+)", held)
-            if is_secret_variable(name)
-        )
+        query = re.findall(r"[?&](\w+)=([^&]+)", held)
+        yield from (text for name, text in query if is_secret_variable(name))

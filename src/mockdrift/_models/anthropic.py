@@ -5,19 +5,7 @@ from collections.abc import Iterator
 
 from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
-from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
-
-
-def read(body: JsonObject) -> ModelRequest:
-    output_format = (body.get("output_config") or {}).get("format") or body.get("output_format")
-    return wire.request_of(
-        body,
-        (part for message in body["messages"] for part in _parts(message)),
-        system=body.get("system"),
-        tools=map(wire.tool_name, body.get("tools") or ()),
-        schema=wire.output_schema_of(output_format),
-        images=wire.has_image(body["messages"]),
-    )
+from mockdrift._models.values import ModelReply
 
 
 def whole(reply: ModelReply, body: JsonObject) -> JsonObject:
@@ -45,16 +33,6 @@ def whole(reply: ModelReply, body: JsonObject) -> JsonObject:
 def events(reply: ModelReply, body: JsonObject) -> Iterator[wire.Event]:
     for step, data in _steps(whole(reply, body)):
         yield step, {"type": step, **data}
-
-
-def _parts(message: JsonObject) -> Iterator[wire.Part]:
-    for block in wire.blocks_of(message["content"]):
-        match block:
-            case {"type": "tool_use", "name": name, "id": call_id}:
-                yield ToolCall(name, {}, id=call_id)
-            case {"type": "tool_result", "tool_use_id": call_id}:
-                yield ToolResult("", wire.value_of(block.get("content")), call_id=call_id)
-    yield Message(message["role"], wire.join_text(message["content"]))
 
 
 def _steps(message: JsonObject) -> Iterator[wire.Event]:

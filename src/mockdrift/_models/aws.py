@@ -4,17 +4,14 @@ import json
 import struct
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 from mockdrift._models import bedrock, wire
-from mockdrift._models.errors import (
-    MalformedReplyError,
-    ModelRateLimitError,
-)
-from mockdrift._models.values import Capability, ModelRequest
+from mockdrift._models.errors import MalformedReplyError, ModelRateLimitError
+from mockdrift._models.reading import read_request
+from mockdrift._models.values import ModelRequest
 from mockdrift._traffic.exchange import Request, Response
 from mockdrift._traffic.patches import Patches
 
@@ -38,13 +35,10 @@ def _create_client(
     """Only Bedrock's clients get stand-ins: keys in the environment would reach the tools too."""
     if service_name == _SERVICE:
         configured = getattr(options.get("config"), "region_name", None)
-        region_name = (
-            region_name or configured or session.get_config_variable("region") or "us-east-1"
-        )
+        region_name = region_name or configured or session.get_config_variable("region")
+        region_name = region_name or "us-east-1"
         if not args and not options.get("aws_access_key_id"):
-            options |= dict.fromkeys(
-                ("aws_access_key_id", "aws_secret_access_key"), wire.PLACEHOLDER
-            )
+            options["aws_access_key_id"] = options["aws_secret_access_key"] = wire.PLACEHOLDER
     return create(session, service_name, region_name, *args, **options)
 
 
@@ -72,10 +66,7 @@ def answer_aws(request: Request, answer: wire.Answer) -> Response | None:
 def _read(operation: str, body: bytes) -> ModelRequest:
     if operation not in ("Converse", "ConverseStream"):
         wire.refuse(f"{_SERVICE} {operation}")
-    read = bedrock.read(json.loads(body or "{}"))
-    if operation == "ConverseStream":
-        return replace(read, needs=read.needs | {Capability.STREAMING})
-    return read
+    return read_request(json.loads(body or "{}"), streams=operation == "ConverseStream")
 
 
 def _frame(event: wire.Event) -> bytes:

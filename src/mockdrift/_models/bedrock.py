@@ -5,19 +5,7 @@ from collections.abc import Iterator
 
 from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
-from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
-
-
-def read(body: JsonObject) -> ModelRequest:
-    messages, tools = body.get("messages", []), body.get("toolConfig", {}).get("tools", [])
-    return wire.request_of(
-        body,
-        (part for message in messages for part in _parts(message)),
-        system=body.get("system"),
-        tools=(spec["name"] for tool in tools for spec in tool.values() if "name" in spec),
-        schema=_schema(body),
-        images=wire.has_image(messages),
-    )
+from mockdrift._models.values import ModelReply
 
 
 def whole(reply: ModelReply) -> JsonObject:
@@ -32,23 +20,6 @@ def events(reply: ModelReply) -> Iterator[wire.Event]:
             yield step, {"contentBlockIndex": index, **data}
     yield "messageStop", _stop(reply)
     yield "metadata", _metadata(reply)
-
-
-def _parts(message: JsonObject) -> Iterator[wire.Part]:
-    for block in message["content"]:
-        match block:
-            case {"toolUse": {"name": name, "toolUseId": call_id}}:
-                yield ToolCall(name, {}, id=call_id)
-            case {"toolResult": {"content": content, "toolUseId": call_id}}:
-                yield ToolResult("", wire.value_of(content), call_id=call_id)
-    yield Message(message["role"], wire.join_text(message["content"]))
-
-
-def _schema(body: JsonObject) -> JsonObject | None:
-    match body.get("outputConfig"):
-        case {"textFormat": {"structure": {"jsonSchema": {"schema": text}}}}:
-            return dict(json.loads(text))
-    return None
 
 
 def _content(reply: ModelReply) -> list[JsonObject]:

@@ -9,10 +9,8 @@ from urllib.parse import urlsplit
 
 from mockdrift._core.values.json import Json, try_parse
 from mockdrift._models import anthropic, openai_chat, openai_responses, wire
-from mockdrift._models.errors import (
-    MalformedReplyError,
-    ModelRateLimitError,
-)
+from mockdrift._models.errors import MalformedReplyError, ModelRateLimitError
+from mockdrift._models.reading import read_request
 from mockdrift._models.values import ModelReply, ModelRequest
 from mockdrift._traffic.exchange import Request, Response
 from mockdrift._traffic.patches import Patches
@@ -66,7 +64,7 @@ def answer_http(request: Request, answer: wire.Answer) -> Response | None:
         return None
     refuse = partial(wire.refuse, f"{request.method} {host}{path}")
     try:
-        reply = _reply(request, answer, partial(dialect.read, body) if dialect and body else refuse)
+        reply = _reply(request, answer, partial(read_request, body) if dialect and body else refuse)
     except ModelRateLimitError as error:
         return _whole(429, wire.encode(error.payload, _RATE_LIMITED))
     except MalformedReplyError as error:

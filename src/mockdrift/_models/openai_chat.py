@@ -5,17 +5,7 @@ from collections.abc import Iterator
 
 from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
-from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
-
-
-def read(body: JsonObject) -> ModelRequest:
-    return wire.request_of(
-        body,
-        (part for message in body["messages"] for part in _parts(message)),
-        tools=map(wire.tool_name, body.get("tools") or ()),
-        schema=wire.output_schema_of(body.get("response_format")),
-        images=wire.has_image(body["messages"]),
-    )
+from mockdrift._models.values import ModelReply, ToolCall
 
 
 def whole(reply: ModelReply, body: JsonObject) -> JsonObject:
@@ -36,16 +26,6 @@ def events(reply: ModelReply, body: JsonObject) -> Iterator[wire.Event]:
     if (body.get("stream_options") or {}).get("include_usage"):
         yield "", head | {"choices": [], "usage": _usage(reply)}
     yield "", b"[DONE]"
-
-
-def _parts(message: JsonObject) -> Iterator[wire.Part]:
-    if message["role"] == "tool":
-        value = wire.value_of(message.get("content"))
-        yield ToolResult(message.get("name", ""), value, call_id=message.get("tool_call_id", ""))
-    else:
-        yield Message(message["role"], wire.join_text(message.get("content")))
-    for call in message.get("tool_calls") or ():
-        yield ToolCall(wire.tool_name(call), {}, id=call["id"])
 
 
 def _deltas(reply: ModelReply) -> Iterator[JsonObject]:

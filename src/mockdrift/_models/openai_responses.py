@@ -5,21 +5,7 @@ from collections.abc import Iterator
 
 from mockdrift._core.values.json import JsonObject
 from mockdrift._models import wire
-from mockdrift._models.values import Message, ModelReply, ModelRequest, ToolCall, ToolResult
-
-
-def read(body: JsonObject) -> ModelRequest:
-    items = body.get("input") or []
-    if isinstance(items, str):
-        items = [{"role": "user", "content": items}]
-    return wire.request_of(
-        body,
-        filter(None, map(_part, items)),
-        system=body.get("instructions"),
-        tools=map(wire.tool_name, body.get("tools") or ()),
-        schema=wire.output_schema_of((body.get("text") or {}).get("format")),
-        images=wire.has_image(items),
-    )
+from mockdrift._models.values import ModelReply, ToolCall
 
 
 def whole(reply: ModelReply, body: JsonObject) -> JsonObject:
@@ -49,17 +35,6 @@ def whole(reply: ModelReply, body: JsonObject) -> JsonObject:
 def events(reply: ModelReply, body: JsonObject) -> Iterator[wire.Event]:
     for number, (step, data) in enumerate(_steps(whole(reply, body))):
         yield f"response.{step}", {"type": f"response.{step}", "sequence_number": number, **data}
-
-
-def _part(item: JsonObject) -> wire.Part | None:
-    match item:
-        case {"type": "function_call", "name": name, "call_id": call_id}:
-            return ToolCall(name, {}, id=call_id)
-        case {"type": "function_call_output", "output": output, "call_id": call_id}:
-            return ToolResult("", wire.value_of(output), call_id=call_id)
-        case {"role": role, "content": content}:
-            return Message(role, wire.join_text(content))
-    return None
 
 
 def _message(reply: ModelReply) -> JsonObject:

@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import Self
 
 from mockdrift._core.values.json import Json, JsonObject
-from mockdrift._models import openai_chat
+from mockdrift._models.reading import read_request
 from mockdrift._models.script import Script
 from mockdrift._models.switchboard import SWITCHBOARD
 from mockdrift._models.turns import Turn, check_turns
@@ -76,7 +76,7 @@ class FakeModelProvider:
         }
         if schema is not None:
             body["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
-        return self._script.answer(openai_chat.read(deepcopy(body)))
+        return self._script.answer(read_request(deepcopy(body)))
 
     async def acomplete(
         self,

@@ -6,13 +6,8 @@ from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from mockdrift._models import errors
 from mockdrift._models.aws import answer_aws, prepare_bedrock
-from mockdrift._models.errors import (
-    ModelError,
-    ModelTimeoutError,
-    ModelTransportError,
-    RequestRefusedError,
-)
 from mockdrift._models.http import answer_http, prepare_sdks
 from mockdrift._models.script import Script
 from mockdrift._models.values import ModelReply, ModelRequest
@@ -76,8 +71,8 @@ class Switchboard(Handler):
     def answer(self, request: Request) -> Response | None:
         try:
             return (answer_aws if request.operation else answer_http)(request, self._reply)
-        except (ModelTimeoutError, ModelTransportError) as fault:
-            raise NoAnswer(timed_out=isinstance(fault, ModelTimeoutError)) from fault
+        except (errors.ModelTimeoutError, errors.ModelTransportError) as fault:
+            raise NoAnswer(timed_out=isinstance(fault, errors.ModelTimeoutError)) from fault
 
     def _reply(self, read: Callable[[], ModelRequest]) -> ModelReply:
         """Answer from the caller's script. What `read` raises counts as that script's problem."""
@@ -86,7 +81,7 @@ class Switchboard(Handler):
             blocks = self._around()[-1:] or tuple(innermost.values())
         try:
             return _only_script(blocks).answer(read())
-        except ModelError:
+        except errors.ModelError:
             raise
         except Exception as problem:
             for block in blocks:
@@ -103,7 +98,7 @@ class Switchboard(Handler):
 
 def _only_script(blocks: tuple[_Block, ...]) -> Script:
     if len(blocks) != 1:
-        raise RequestRefusedError(
+        raise errors.RequestRefusedError(
             f"{len(blocks)} scripted models are active, and this thread is inside none of them",
             next_step="Enter the model in the thread, or start it with copy_context().run.",
         )

@@ -9,13 +9,7 @@ from enum import StrEnum
 from typing import Self, TypeAlias
 
 from mockdrift._core.values.json import Json
-from mockdrift._models.errors import (
-    MalformedReplyError,
-    ModelError,
-    ModelRateLimitError,
-    ModelTimeoutError,
-    ModelTransportError,
-)
+from mockdrift._models import errors
 from mockdrift._models.values import ModelReply, ModelRequest, ToolCall
 
 
@@ -28,11 +22,11 @@ class Fault(StrEnum):
     MALFORMED = "malformed"
 
 
-_ERRORS: dict[Fault, type[ModelError]] = {
-    Fault.TIMEOUT: ModelTimeoutError,
-    Fault.RATE_LIMIT: ModelRateLimitError,
-    Fault.TRANSPORT: ModelTransportError,
-    Fault.MALFORMED: MalformedReplyError,
+_ERRORS: dict[Fault, type[errors.ModelError]] = {
+    Fault.TIMEOUT: errors.ModelTimeoutError,
+    Fault.RATE_LIMIT: errors.ModelRateLimitError,
+    Fault.TRANSPORT: errors.ModelTransportError,
+    Fault.MALFORMED: errors.MalformedReplyError,
 }
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from mockdrift._core.verdict.gate import describe_date
+from mockdrift._core.verdict.gate import format_day
 from mockdrift._core.verdict.history import ToolHistory
 from mockdrift._core.verdict.report import Status
 from mockdrift._reports.json_report import VERSION, timestamp
@@ -51,14 +51,8 @@ def _title(history: ToolHistory) -> str:
 def _lines(history: ToolHistory, width: int, runs: int, now: datetime) -> Iterator[str]:
     shown, status = history.runs[-runs:], history.last.tool.status
     strip = " " * (runs - len(shown)) + "".join(styled(*MARKS[r.tool.status]) for r in shown)
-    state = styled(
-        f"{_STATES[status]} since {describe_date(history.since(), now)}", MARKS[status][1]
-    )
-    seen = (
-        dim(f"; last seen {describe_date(history.last.at, now)}")
-        if history.last.is_conclusive
-        else ""
-    )
+    state = styled(f"{_STATES[status]} since {format_day(history.since(), now)}", MARKS[status][1])
+    seen = dim(f"; last seen {format_day(history.last.at, now)}") * history.last.is_conclusive
     yield f"{styled(_title(history).ljust(width), bold=True)}  {strip}  {state}{seen}"
     for finding in history.last.failing:
         words = f"{styled(finding.path, 'cyan')} {inert(finding.message)}"

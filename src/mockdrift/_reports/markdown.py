@@ -10,23 +10,8 @@ from itertools import count, groupby
 
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import Report
-from mockdrift._reports import sentences
-from mockdrift._reports.rows import (
-    Row,
-    State,
-    finding_state,
-    fit,
-    grounds,
-    label,
-    one_line,
-    run_rows,
-    run_state,
-    scenario_rows,
-    sides,
-    some,
-    tool_rows,
-    worst_first,
-)
+from mockdrift._reports import rows, sentences
+from mockdrift._reports.rows import Row, State
 
 _MARKS = {
     State.STALE: "❌",
@@ -46,15 +31,16 @@ _ROOM_FOR_A_LIST = 6_000
 
 
 def render(report: Report) -> str:
-    findings = [_finding(report, finding) for finding in worst_first(report)]
-    tools = (row for row in tool_rows(report) if row.words)
-    scenarios = (row for row in scenario_rows(report) if row.state.rank <= State.KNOWN.rank)
-    facts = (f"{_MARKS[r.state]} **{r.name}:** {_prose(r.words or '')}" for r in run_rows(report))
+    findings = [_finding(report, finding) for finding in rows.worst_first(report)]
+    tools = (row for row in rows.tool_rows(report) if row.words)
+    scenarios = (row for row in rows.scenario_rows(report) if row.state.rank <= State.KNOWN.rank)
+    run = rows.run_rows(report)
+    facts = (f"{_MARKS[r.state]} **{r.name}:** {_prose(r.words or '')}" for r in run)
     blocks = [
-        f"## {_MARKS[run_state(report)]} {_prose(sentences.headline(report))}",
+        f"## {_MARKS[rows.run_state(report)]} {_prose(sentences.headline(report))}",
         sentences.tallies(report),
         *_bullets(facts),
-        *_section("Findings", fit(findings, _ROOM_FOR_FINDINGS)),
+        *_section("Findings", rows.fit(findings, _ROOM_FOR_FINDINGS)),
         *_section("Tools", _bullets(map(_row, tools))),
         *_section("Scenarios", _bullets(map(_row, scenarios))),
         *_section("Next", _bullets(map(_code, sentences.next_commands(report)))),
@@ -67,7 +53,7 @@ def _section(title: str, blocks: Sequence[str]) -> list[str]:
 
 
 def _bullets(items: Iterable[str]) -> list[str]:
-    lines = fit([f"- {item}" for item in items], _ROOM_FOR_A_LIST)
+    lines = rows.fit([f"- {item}" for item in items], _ROOM_FOR_A_LIST)
     return ["\n".join(lines)] if lines else []
 
 
@@ -77,14 +63,14 @@ def _row(row: Row) -> str:
 
 
 def _finding(report: Report, finding: Finding) -> str:
-    mark = _MARKS[finding_state(report, finding)]
-    diff = [f"{_SIGNS[side]} {one_line(value)}" for side, value in sides(finding).items()]
-    holders = some([_code(path) for path in finding.scenarios])
+    mark = _MARKS[rows.finding_state(report, finding)]
+    diff = [f"{_SIGNS[side]} {rows.one_line(value)}" for side, value in rows.sides(finding).items()]
+    holders = rows.some([_code(path) for path in finding.scenarios])
     lines = [
         f"#### {mark} {_code(finding.tool)}: {_code(finding.path)} {_prose(finding.message)}",
         *(["```diff", *diff, "```"] if diff else []),
-        f"- Rule: {_code(finding.rule)} ({label(finding)})",
-        *(f"- {title}: {_prose(words)}" for title, words in grounds(finding)),
+        f"- Rule: {_code(finding.rule)} ({rows.label(finding)})",
+        *(f"- {title}: {_prose(words)}" for title, words in rows.grounds(finding)),
         *([f"- Held by: {holders}"] if holders else []),
         f"- Next: {_code(report.next_command(finding))}",
     ]
@@ -92,13 +78,13 @@ def _finding(report: Report, finding: Finding) -> str:
 
 
 def _prose(text: str) -> str:
-    runs = groupby(one_line(text).split(), key=lambda word: bool(_PLAIN_WORD.fullmatch(word)))
+    runs = groupby(rows.one_line(text).split(), key=lambda word: bool(_PLAIN_WORD.fullmatch(word)))
     return " ".join(" ".join(run) if is_plain else _code(" ".join(run)) for is_plain, run in runs)
 
 
 def _code(text: str) -> str:
     """A code span, between the shortest run of backticks that the text does not hold."""
-    text = one_line(text) or " "
+    text = rows.one_line(text) or " "
     taken = set(map(len, re.findall("`+", text)))
     fence = "`" * next(length for length in count(1) if length not in taken)
     padding = " " if taken else ""

@@ -129,9 +129,7 @@ def change_words(finding: Finding) -> str:
 
 def sides(finding: Finding) -> dict[str, str]:
     """The recorded value under `before` and the fresh one under `after`, where there is one."""
-    return {
-        side: finding.evidence[side] for side in ("before", "after") if side in finding.evidence
-    }
+    return {key: finding.evidence[key] for key in ("before", "after") if key in finding.evidence}
 
 
 def grounds(finding: Finding) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from mockdrift._core.calls.call import Call
-from mockdrift._core.values.json import Json, canonical, parse_nested_json, preview
+from mockdrift._core.values.json import Json, canonical, map_leaves, parse_nested_json, preview
 from mockdrift._core.values.paths import render
 from mockdrift._core.verdict.report import Inferred, Refreshed, Rewrite, SkippedRecords
 from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
@@ -54,9 +54,8 @@ def render_refreshed(outcome: Refreshed, *, dry_run: bool) -> str:
     verb = "Would refresh" if dry_run else "Refreshed"
     done = f"{pluralize(len(outcome.rewrites), 'recording')} in {pluralize(len(files), 'scenario')}"
     if files:
-        summary = styled(
-            f"{verb} {done}, and {pluralize(outcome.contracts, 'contract')}.", bold=True
-        )
+        contracts = pluralize(outcome.contracts, "contract")
+        summary = styled(f"{verb} {done}, and {contracts}.", bold=True)
     elif outcome.left:
         summary = styled("Nothing could be refreshed.", "red", bold=True)
     elif outcome.has_evidence:
@@ -98,10 +97,8 @@ def _answer(call: Call) -> Json:
 
 def _unfold(value: Json) -> Json:
     """The value with JSON text read, so that a change within it shows as such."""
-    value = parse_nested_json(value)
-    if isinstance(value, dict):
-        return {key: _unfold(child) for key, child in value.items()}
-    return list(map(_unfold, value)) if isinstance(value, list) else value
+    inner = parse_nested_json(value)
+    return map_leaves(inner, _unfold) if isinstance(inner, dict | list) else inner
 
 
 def _differences(old: Json, new: Json) -> list[str]:
@@ -130,6 +127,5 @@ def _differences(old: Json, new: Json) -> list[str]:
             else:
                 line = f"~ {place}: {preview(level.t1)} → {preview(level.t2)}"
             rows.append((canonical(steps[:-1]), line[0] != "-", line))
-    return [line for *_, line in sorted(rows)] or [
-        "~ the same values, with JSON text read or written"
-    ]
+    lines = [line for *_, line in sorted(rows)]
+    return lines or ["~ the same values, with JSON text read or written"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mockdrift._core.contracts.contract import VERSION, Contract
 from mockdrift._core.values.validation import schema_problem
-from mockdrift._store.files import display_path
+from mockdrift._store.files import fault_in
 from mockdrift._store.tool_files import ToolFiles
 from mockdrift.errors import InputError
 
@@ -36,8 +36,5 @@ class Contracts:
             raise
 
     def _damaged(self, tool: str, cause: str) -> InputError:
-        return InputError(
-            cause,
-            file=display_path(self.files.path(tool)),
-            next_step="Restore it from version control, or delete it and run `drift infer`.",
-        )
+        advice = "Restore it from version control, or delete it and run `drift infer`."
+        return fault_in(self.files.path(tool), cause, advice)

@@ -23,10 +23,16 @@ _OWN_LEVELS = 3
 _on_one_line = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def display_path(path: Path) -> str:
+def show_path(path: Path) -> str:
     """A path as the user would type it here."""
     relative = os.path.relpath(path)
     return str(path) if relative.startswith("../..") else relative
+
+
+def fault_in(
+    path: Path, cause: str, next_step: str | None = None, place: str | None = None
+) -> InputError:
+    return InputError(cause, file=show_path(path), place=place, next_step=next_step)
 
 
 def read_text(path: Path) -> tuple[str, str]:
@@ -35,40 +41,29 @@ def read_text(path: Path) -> tuple[str, str]:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
-            raise InputError(
-                f"is larger than the limit of {MAX_BYTES >> 20} MiB", file=display_path(path)
-            )
+            raise fault_in(path, f"is larger than the limit of {MAX_BYTES >> 20} MiB")
         encoding = json.detect_encoding(data)
         return data.decode(encoding), encoding
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", file=display_path(path)) from None
+        raise fault_in(path, f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            "is not UTF-8",
-            file=display_path(path),
-            place=f"line {line}",
-            next_step="Save it as UTF-8.",
-        ) from None
+        raise fault_in(path, "is not UTF-8", "Save it as UTF-8.", place=f"line {line}") from None
 
 
 def read_json(path: Path, *, limit_depth: bool = True) -> Json:
     text, _ = read_text(path)
     if has_too_many_values(text):
-        raise InputError(
-            f"has more than the limit of {MAX_VALUES:,} values", file=display_path(path)
-        )
-    deep = InputError(
-        f"is nested deeper than the limit of {MAX_DEPTH} levels", file=display_path(path)
-    )
+        raise fault_in(path, f"has more than the limit of {MAX_VALUES:,} values")
+    deep = fault_in(path, f"is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         cause = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
-        raise InputError(cause, file=display_path(path), place=place) from None
+        raise fault_in(path, cause, place=place) from None
     except ValueError as error:
-        raise InputError(str(error).split(";")[0], file=display_path(path)) from None
+        raise fault_in(path, str(error).split(";")[0]) from None
     except RecursionError:
         raise deep from None
     if limit_depth and is_too_deep(value, _OWN_LEVELS):
@@ -99,7 +94,7 @@ def write(path: Path, text: str, encoding: str = "utf-8") -> bool:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", file=display_path(path)) from None
+        raise fault_in(path, f"cannot be written: {error.strerror}") from None
     return True
 
 

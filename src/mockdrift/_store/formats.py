@@ -9,7 +9,7 @@ import msgspec
 
 from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._core.values.validation import compile_quick_check
-from mockdrift._store.files import display_path
+from mockdrift._store.files import fault_in, show_path
 from mockdrift.errors import InputError, MockdriftError
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def validate(
     # A misspelt key also leaves the right one missing, and is the better thing to hear.
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
         place, cause, next_step = _explain(error)
-        raise kind(cause, file=display_path(path), place=place_of(place), next_step=next_step)
+        raise kind(cause, file=show_path(path), place=place_of(place), next_step=next_step)
 
 
 def decode(document: Json, kind: type[_T], version: int, path: Path) -> _T:
@@ -50,7 +50,7 @@ def decode(document: Json, kind: type[_T], version: int, path: Path) -> _T:
         return msgspec.convert(document, kind)
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
-        raise InputError(cause, file=display_path(path), place=place.strip(".`")) from None
+        raise fault_in(path, cause, place=place.strip(".`")) from None
 
 
 def require_version(
@@ -59,7 +59,7 @@ def require_version(
     if found != known:
         raise kind(
             f"has format version {found!r}, and this release reads version {known}",
-            file=display_path(path),
+            file=show_path(path),
             next_step="Upgrade mockdrift.",
         )
 

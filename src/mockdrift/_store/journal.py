@@ -14,9 +14,8 @@ from typing import NamedTuple
 from msgspec import Struct, to_builtins
 
 from mockdrift._core.values.json import digest
-from mockdrift._store.files import display_path, read_text, write
+from mockdrift._store.files import fault_in, read_text, write
 from mockdrift._store.formats import decode
-from mockdrift.errors import InputError
 
 VERSION = 1
 _NAME = ".drift/unfinished-refresh.json"
@@ -60,10 +59,10 @@ def finish(root: Path, folders: list[Path]) -> int:
 def require_finished(root: Path, folders: list[Path]) -> None:
     """Refuse to go on with files of which only some have been rewritten."""
     if (root / _NAME).exists() and _outstanding(root, folders):
-        raise InputError(
+        raise fault_in(
+            root / _NAME,
             "a refresh was interrupted, so the recordings may be in two shapes",
-            file=display_path(root / _NAME),
-            next_step="Run that `drift refresh` again, without --dry-run.",
+            "Run that `drift refresh` again, without --dry-run.",
         )
 
 
@@ -83,10 +82,10 @@ def _entries(path: Path) -> list[_Entry]:
     try:
         journal = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
-        raise InputError(
+        raise fault_in(
+            path,
             "cannot be read",
-            file=display_path(path),
-            next_step="Delete it, and restore the scenarios and contracts from version control.",
+            "Delete it, and restore the scenarios and contracts from version control.",
         ) from None
     return decode(journal, _Journal, VERSION, path).files
 

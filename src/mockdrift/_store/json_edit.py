@@ -28,11 +28,8 @@ def edit_json(text: str, new: Json) -> str:
     """The text changed as little as it takes to spell `new`."""
     start = _skip(text, 0)
     old, end = _DECODER.raw_decode(text, start)
-    return (
-        text[:start]
-        + _Editor(text).value(_Member(start, None, start, start, end, old), new)
-        + text[end:]
-    )
+    whole = _Member(start, None, start, start, end, old)
+    return text[:start] + _Editor(text).value(whole, new) + text[end:]
 
 
 class _Editor:
@@ -85,10 +82,8 @@ class _Editor:
             return ""
         if member.key == key:
             return self._text[member.start : member.value_start]
-        return (
-            json.dumps(key, ensure_ascii=self._ascii)
-            + self._text[member.key_end : member.value_start]
-        )
+        colon = self._text[member.key_end : member.value_start]
+        return json.dumps(key, ensure_ascii=self._ascii) + colon
 
     def _fresh(self, value: Json, at: int, spread: bool) -> str:
         if not spread:

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct, field, to_builtins
 
 from mockdrift._core.values.json import JsonObject
-from mockdrift._store.files import display_path, read_json, state_folder, write
+from mockdrift._store.files import read_json, show_path, state_folder, write
 from mockdrift._store.formats import decode
 from mockdrift.errors import InputError
 
@@ -71,9 +71,7 @@ class LedgerFile(ExitStack):
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Running(
-                f"run {self._run_id} is still going on", file=display_path(folder)
-            ) from None
+            raise Running(f"run {self._run_id} is still going on", file=show_path(folder)) from None
         self.callback(_remove_if_empty, folder)
         self._path = folder / "ledger.json"
         return self._path

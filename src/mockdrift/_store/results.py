@@ -6,9 +6,8 @@ from xml.etree import ElementTree
 
 from msgspec import Meta, Struct
 
-from mockdrift._store.files import display_path, format_json, read_json, read_text, write
+from mockdrift._store.files import fault_in, format_json, read_json, read_text, write
 from mockdrift._store.formats import decode
-from mockdrift.errors import InputError
 
 SCENARIO_PROPERTY = "drift_scenario"
 """The pytest plugin gives it to the test of a scenario, with the scenario's path."""
@@ -38,20 +37,15 @@ def read_results(path: Path) -> Results:
         cases = list(ElementTree.fromstring(read_text(path)[0]).iter("testcase"))
     except ElementTree.ParseError as error:
         cause, _, place = str(error).rpartition(": ")
-        raise InputError(f"not valid XML: {cause}", file=display_path(path), place=place) from None
+        raise fault_in(path, f"not valid XML: {cause}", place=place) from None
     if not cases:
-        raise InputError(
-            "holds no test results", file=display_path(path), next_step="Give JUnit XML."
-        )
+        raise fault_in(path, "holds no test results", "Give JUnit XML.")
     marks = {case: case.find(f"*/property[@name='{SCENARIO_PROPERTY}']") for case in cases}
     marked = {case: mark.get("value", "") for case, mark in marks.items() if mark is not None}
     # pytest lists a test twice if it fails and its teardown does too.
     names = {case: (case.get("classname"), case.get("name", case)) for case in marked or cases}
-    failed = {
-        name
-        for case, name in names.items()
-        if any(child.tag in ("failure", "error", "skipped") for child in case)
-    }
+    ends = ("failure", "error", "skipped")
+    failed = {name for case, name in names.items() if any(child.tag in ends for child in case)}
     total = len(set(names.values()))
     return Results(total - len(failed), total, set(marked.values()))
 

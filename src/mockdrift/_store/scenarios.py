@@ -2,19 +2,21 @@
 
 import json
 import os
+import secrets
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
 from mockdrift._core.calls.call import Call, failure_from_json, is_same
 from mockdrift._core.calls.scenarios import Expected, Scenario
-from mockdrift._core.values.json import JsonObject
+from mockdrift._core.values.editing import edit_at
+from mockdrift._core.values.json import JsonObject, canonical
+from mockdrift._core.values.paths import Step
 from mockdrift._core.verdict.report import Rewrite
-from mockdrift._store.files import display_path, read_json, read_text, write
+from mockdrift._store.files import fault_in, read_json, read_text, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._store.journal import Content
 from mockdrift._store.json_edit import edit_json
-from mockdrift.errors import InputError
 
 VERSION = 1
 
@@ -62,10 +64,8 @@ _RUNNABLE = {
 
 
 def load_scenarios(folder: Path, root: Path) -> list[Scenario]:
-    return [
-        scenario_of(_document(path, _SCENARIO), os.path.relpath(path, root))
-        for path in scenario_files(folder)
-    ]
+    paths = scenario_files(folder)
+    return [scenario_of(_document(p, _SCENARIO), os.path.relpath(p, root)) for p in paths]
 
 
 def scenario_files(folder: Path) -> list[Path]:
@@ -105,18 +105,14 @@ def scenario_of(document: JsonObject, name: str) -> Scenario:
 def load_runnable(path: Path, root: Path) -> Scenario:
     """A scenario to run. Only then do its other keys matter; a misspelt one would check nothing."""
     document = _document(path, _SCENARIO, _RUNNABLE)
-    tables = (
-        ("", document, ["expected"]),
-        ("expected.", document.get("expected", {}), Expected._fields),
-    )
+    expected = document.get("expected", {})
+    tables = ("", document, ["expected"]), ("expected.", expected, Expected._fields)
     for prefix, table, known in tables:
         absent = [name for name in known if name not in table]
         for key in (key for key in table if key not in known):
             if near := get_close_matches(key, absent, n=1, cutoff=0.85):
                 hint = f"Did you mean '{near[0]}'?"
-                raise InputError(
-                    "unknown key", file=display_path(path), place=prefix + key, next_step=hint
-                )
+                raise fault_in(path, "unknown key", hint, place=prefix + key)
     return scenario_of(document, os.path.relpath(path, root))
 
 
@@ -139,11 +135,8 @@ def apply_rewrites(path: Path, rewrites: Sequence[Rewrite]) -> Content:
     """A scenario file's content with other answers to some of its calls, and no other change."""
     held = scenario_of(_document(path, _SCENARIO), path.name).calls
     if not all(r.position < len(held) and is_same(held[r.position], r.old) for r in rewrites):
-        raise InputError(
-            "was changed while the refresh ran, so nothing was written",
-            file=display_path(path),
-            next_step="Run the refresh again.",
-        )
+        cause = "was changed while the refresh ran, so nothing was written"
+        raise fault_in(path, cause, "Run the refresh again.")
     text, encoding = read_text(path)
     document = json.loads(text)
     for rewrite in rewrites:
@@ -171,6 +164,17 @@ def _document(path: Path, *schemas: JsonObject) -> JsonObject:
 
 def _unreadable(error: OSError) -> None:
     if not isinstance(error, FileNotFoundError):
-        raise InputError(
-            f"cannot be read: {error.strerror}", file=display_path(Path(error.filename))
-        )
+        raise fault_in(Path(error.filename), f"cannot be read: {error.strerror}")
+
+
+def line_of(file: Path, position: int, path: tuple[Step, ...]) -> int:
+    """The line of the first value at a path in one call, or of as much of the path as it has."""
+    text, _ = read_text(file)
+    document = json.loads(text)
+    call = document["tool_calls"][position]
+    key, steps = ("error", path[1:]) if call.get("error") else ("result", path)
+    # An edit leaves all before it as it is, so a mark comes to stand on the value's line.
+    mark, value = secrets.token_hex(), call[key]
+    marked = (edit_at(value, steps[:n], lambda _: mark) for n in range(len(steps), -1, -1))
+    call[key] = next(each for each in marked if mark in canonical(each))
+    return edit_json(text, document).partition(mark)[0].count("\n") + 1

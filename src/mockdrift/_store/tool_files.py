@@ -5,9 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from mockdrift._core.values.json import JsonObject, digest
-from mockdrift._store.files import display_path, format_json, read_json, write
+from mockdrift._store.files import fault_in, format_json, read_json, write
 from mockdrift._store.formats import require_version
-from mockdrift.errors import InputError
 
 _SAFE = re.compile(r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w[\w.-]{0,99}", re.ASCII)
 
@@ -64,10 +63,10 @@ class ToolFiles:
     def _parse(self, path: Path) -> JsonObject:
         document = read_json(path, limit_depth=False)
         if not isinstance(document, dict) or self._version_key not in document:
-            raise InputError(
+            raise fault_in(
+                path,
                 f"has no '{self._version_key}', so mockdrift did not write it",
-                file=display_path(path),
-                next_step="Move it away, or name another folder in the configuration.",
+                "Move it away, or name another folder in the configuration.",
             )
         require_version(document[self._version_key], self._version, path)
         return document

@@ -9,18 +9,18 @@ from mockdrift._core.calls.call import Call
 from mockdrift._core.protocols.routes import Route
 from mockdrift._core.values.json import Json
 from mockdrift._traces.containers.records import NOT_JSON, read_records
-from mockdrift._traces.containers.sources import TraceFile, reader
-from mockdrift._traces.formats.conversations import Conversation, MessageLog, read_conversation
-from mockdrift._traces.formats.detection import (
-    KNOWN_FORMATS,
+from mockdrift._traces.containers.sources import Advance, TraceFile, reader
+from mockdrift._traces.formats.conversations import (
     MESSAGES,
-    Entry,
-    contents,
-    detect_format,
+    Conversation,
+    MessageLog,
+    read_conversation,
 )
+from mockdrift._traces.formats.detection import KNOWN_FORMATS, contents, detect_format
 from mockdrift._traces.formats.http import RecordedExchange, Router
 from mockdrift._traces.formats.lines import Found, Line
 from mockdrift._traces.formats.mcp import McpLog, Rpc, rpc_messages
+from mockdrift._traces.formats.placebo import SavedResponse
 from mockdrift._traces.formats.spans.exports import Span
 from mockdrift._traces.formats.spans.span_log import SpanLog
 from mockdrift._traces.runs import Words
@@ -76,11 +76,8 @@ class Account:
             first, *others = (source for source in sources if source.path == path)
             is_file = not others and not first.hidden
             broken = is_file and self.broken.get(first.number)
-            cause = (
-                "is not valid JSON, nor in another known trace format"
-                if broken
-                else "is in no known trace format"
-            )
+            unknown = "is not valid JSON, nor in another" if broken else "is in no"
+            cause = f"{unknown} known trace format"
             raise InputError(
                 cause if is_file else "holds no trace in a known format",
                 file=first.name if is_file else path,
@@ -102,7 +99,7 @@ class Reading:
         self._logs: set[int] = set()
         """Tokens for the files of which a range held messages."""
 
-    def read(self, source: TraceFile, progress: Callable[[int], None] | None) -> Iterator[Found]:
+    def read(self, source: TraceFile, progress: Advance) -> Iterator[Found]:
         account, whole = self.account, Position(source.number, 0, 0, source.name)
         if source.hidden:
             account.skipped.add("hidden files", whole)
@@ -162,9 +159,7 @@ class _File:
         """An empty file, or one that broke off before its first record, may well be one."""
         return self._has_known_record or self.skipped.counts.keys().isdisjoint((NOT_JSON, _UNKNOWN))
 
-    def read(
-        self, numbers: Iterator[int], progress: Callable[[int], None] | None
-    ) -> Iterator[Found]:
+    def read(self, numbers: Iterator[int], progress: Advance) -> Iterator[Found]:
         source, line = self._source, 0
         file, start, name = source.number, source.start, source.name
         with reader(source, progress) as read:
@@ -198,7 +193,7 @@ class _File:
                 try:
                     if isinstance(entry := row.read(piece), Span):
                         found += self._spans.add(entry, place)
-                    elif entry is not None:
+                    else:
                         found += zip(repeat(place), self._items(entry, place))
                 except UNREADABLE as error:
                     self.skipped.add_error(error, place)
@@ -206,7 +201,7 @@ class _File:
         except UNREADABLE as error:
             self.skipped.add_error(error, place)
 
-    def _items(self, entry: Entry, place: Position) -> Iterable[Call | Words]:
+    def _items(self, entry: object, place: Position) -> Iterable[Call | Words]:
         match entry:
             case Call():
                 return (entry,)
@@ -216,7 +211,9 @@ class _File:
                 return self._mcp.add(entry, place)
             case RecordedExchange():
                 return self._exchange_items(entry, place)
-        return (entry.call(self._source.name, self._options.operations),)
+            case SavedResponse():
+                return (entry.call(self._source.name, self._options.operations),)
+        return ()
 
     def _exchange_items(
         self, exchange: RecordedExchange, place: Position

@@ -45,9 +45,7 @@ class Boundary(NamedTuple):
 def find_covered(boundaries: Sequence[Boundary]) -> list[frozenset[int]]:
     """For each shard: the histories to drop, since another shard has the trace's tool spans."""
     histories = {trace for boundary in boundaries for trace in boundary.histories}
-    known = {
-        trace for boundary in boundaries for trace in histories.intersection(boundary.with_tools)
-    }
+    known = {trace for each in boundaries for trace in histories.intersection(each.with_tools)}
     return [frozenset(known.intersection(boundary.histories)) for boundary in boundaries]
 
 

@@ -44,11 +44,6 @@ class Skipped:
     hints: list[str] = field(default_factory=list)
     """What the user can change so that less is skipped."""
 
-    @property
-    def first(self) -> dict[str, str]:
-        """Where each cause was first met, as `file:line`."""
-        return {cause: str(place) for cause, place in self.places.items()}
-
     def add(self, cause: str, place: Position, hint: str | None = None) -> None:
         self.counts[cause] += 1
         self._note(cause, place)
@@ -85,13 +80,6 @@ class Unusable(Exception):
         self.hint = hint
 
 
-UNREADABLE = (
-    Unusable,
-    ArithmeticError,
-    AttributeError,
-    LookupError,
-    RecursionError,
-    TypeError,
-    ValueError,
-)
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+UNREADABLE = (Unusable, RecursionError, *_MALFORMED)
 """What reading one record can raise. Readers index freely, and are guarded once, from outside."""

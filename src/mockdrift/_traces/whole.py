@@ -1,14 +1,14 @@
 """Reading traces in one process, for those who want the calls themselves and not a summary.
 
-What cannot be used is counted in `skipped`, and `progress` is told how many more bytes were read.
-A path that matches nothing, or nothing in a known format, raises `InputError`.
+What cannot be used is counted in `skipped`. A path that matches nothing, or nothing in a known
+format, raises `InputError`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from mockdrift._core.calls.call import Call
-from mockdrift._traces.containers.sources import find_files
+from mockdrift._traces.containers.sources import Advance, find_files
 from mockdrift._traces.formats.lines import admit
 from mockdrift._traces.reading import Account, Options, Reading
 from mockdrift._traces.runs import Run, gather_runs
@@ -16,29 +16,21 @@ from mockdrift._traces.skipped import Skipped
 
 
 def read_calls(
-    paths: Sequence[str],
-    options: Options,
-    skipped: Skipped,
-    progress: Callable[[int], None] | None = None,
+    paths: Sequence[str], options: Options, skipped: Skipped, progress: Advance = None
 ) -> Iterator[Call]:
     """Stream the calls. `skipped` is complete once they have all been taken."""
     return (call for _, call in _read(paths, Reading(options, Account(skipped)), progress))
 
 
 def read_runs(
-    paths: Sequence[str],
-    options: Options,
-    skipped: Skipped,
-    progress: Callable[[int], None] | None = None,
+    paths: Sequence[str], options: Options, skipped: Skipped, progress: Advance = None
 ) -> list[Run]:
     """The calls by run. Those of a file that marks no runs are one run."""
     reading = Reading(options._replace(with_words=True), Account(skipped))
     return gather_runs([*_read(paths, reading, progress), *reading.words])
 
 
-def _read(
-    paths: Sequence[str], reading: Reading, progress: Callable[[int], None] | None
-) -> Iterator[tuple[str, Call]]:
+def _read(paths: Sequence[str], reading: Reading, progress: Advance) -> Iterator[tuple[str, Call]]:
     """Each call after the name of its file."""
     sources, since, skipped = find_files(paths), reading.options.since, reading.account.skipped
     for found in chain(*(reading.read(source, progress) for source in sources), reading.finish()):

@@ -29,15 +29,15 @@ def too_large() -> Unreachable:
     return Unreachable(f"the answer is larger than the limit of {MAX_BYTES >> 20} MiB")
 
 
-def require_decodable(answer: AnyStr) -> AnyStr:
+def check_size(answer: AnyStr) -> AnyStr:
     if has_too_many_values(answer):
         raise Unreachable(f"the answer has more than the limit of {MAX_VALUES:,} values")
     return answer
 
 
-def require_within_limits(answer: JsonObject) -> JsonObject:
+def check_limits(answer: JsonObject) -> JsonObject:
     """For an answer that an SDK has decoded. Its strings may hold JSON that is not, yet."""
-    if len(require_decodable(json.dumps(answer, ensure_ascii=False))) > MAX_BYTES:
+    if len(check_size(json.dumps(answer, ensure_ascii=False))) > MAX_BYTES:
         raise too_large()
     return answer
 
@@ -62,9 +62,8 @@ def _seconds(retry_after: str) -> float | None:
         moment = parsedate_to_datetime(retry_after)
     except ValueError:
         return None
-    return max(
-        0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
-    )
+    wait = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)
+    return max(0.0, wait.total_seconds())
 
 
 def outage_in(error: BaseException | None) -> Unreachable | None:
@@ -99,8 +98,5 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def no_answer(what: str, kind: type[Exception], error: Exception) -> Unreachable | None:
     """The outage that an exception stands for, if it is of the kind that says that nothing came."""
     cause = str(error) or type(error).__name__
-    return (
-        Unreachable(f"no answer to {what}: {cause}", retry=True)
-        if isinstance(error, kind)
-        else None
-    )
+    outage = Unreachable(f"no answer to {what}: {cause}", retry=True)
+    return outage if isinstance(error, kind) else None

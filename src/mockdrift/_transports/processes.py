@@ -4,14 +4,14 @@ import asyncio
 import os
 import signal
 import tempfile
-from asyncio.subprocess import Process
+from asyncio.subprocess import DEVNULL, Process
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from mockdrift._core.values.json import MAX_BYTES, JsonObject
-from mockdrift._traffic.outages import Unreachable, require_decodable, too_large
+from mockdrift._traffic.outages import Unreachable, check_size, too_large
 from mockdrift._transports import processes
 
 _GRACE = 2.0
@@ -73,14 +73,7 @@ async def run_command(argv: Sequence[str], folder: Path, env: Mapping[str, str])
     """A command's `exit` code and `stdout`, and its `stderr` if it failed."""
     # Files, not pipes: a child that outlives the command cannot hold the call open.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        process = await processes.start(
-            argv,
-            folder,
-            env,
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-        )
+        process = await start(argv, folder, env, stdin=DEVNULL, stdout=out, stderr=err)
         exited = asyncio.ensure_future(process.wait())
         try:
             while not exited.done():
@@ -93,7 +86,5 @@ async def run_command(argv: Sequence[str], folder: Path, env: Mapping[str, str])
             raise Unreachable(f"{argv[0]} was ended by signal {-code}", retry=True)
         out.seek(0)
         err.seek(0)
-        stdout, stderr = (
-            require_decodable(file.read()).decode("utf-8-sig", "replace") for file in (out, err)
-        )
+        stdout, stderr = (check_size(f.read()).decode("utf-8-sig", "replace") for f in (out, err))
     return {"exit": code, "stdout": stdout, **({"stderr": stderr} if code else {})}

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from mockdrift._core.values.json import JsonObject
-from mockdrift._traffic.outages import Unreachable, require_decodable, too_large
+from mockdrift._traffic.outages import Unreachable, check_size, too_large
 from mockdrift._transports import processes
 from mockdrift.errors import ConfigError, MockdriftError
 
@@ -49,7 +49,7 @@ class Worker:
         if not line.endswith(b"\n"):
             await self.stop()
             raise Unreachable(f"it ended its process{processes.last_words(self._log)}")
-        reply: JsonObject = json.loads(require_decodable(line))
+        reply: JsonObject = json.loads(check_size(line))
         if "problem" in reply:
             raise ConfigError(**reply["problem"])
         return reply

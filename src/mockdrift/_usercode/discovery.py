@@ -39,7 +39,7 @@ def using(spec: str, role: str, place: str) -> Iterator[Any]:
         raise
     except (Exception, SystemExit) as error:
         redactor = Redactor(frozenset(secret_variables(os.environ).values()))
-        cause = f"cannot use {spec} as {role}: {redactor.text(describe_exception(error))}"
+        cause = f"cannot use {spec} as {role}: {redactor.text(describe_error(error))}"
         raise ConfigError(cause, place=place) from error
 
 
@@ -113,7 +113,7 @@ def subclasses_of(kind: type) -> Iterator[type]:
         yield child
 
 
-def describe_exception(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """An exception, with the last line of the project's own code that it passed."""
     ours = str(Path(__file__).parents[1])
     own = [

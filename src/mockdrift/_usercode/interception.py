@@ -131,9 +131,8 @@ class _Relay:
         # Another instance of the same class is no reason to let a real tool run.
         site = next((site for site in self.sites if site.fits(args, kwargs)), self.sites[0])
         own = {name: value for name, value in kwargs.items() if name not in site.keywords}
-        intercepted = InterceptedCall(
-            site.signature.bind_partial(*args[len(site.leading) :], **own)
-        )
+        bound = site.signature.bind_partial(*args[len(site.leading) :], **own)
+        intercepted = InterceptedCall(bound)
         with ExitStack() as stack:
             if not _within.get():
                 stack.enter_context(site.hook(intercepted))

@@ -12,7 +12,7 @@ from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.history import mark_known
 from mockdrift._core.verdict.report import Report
 from mockdrift._reports import slack
-from mockdrift._store.scenario_lines import line_of
+from mockdrift._store.scenarios import line_of
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._workflows.observing import build_report, observe
 from mockdrift._workflows.shared.flags import Flags
@@ -39,9 +39,8 @@ def run_check(
     past = read_reports(project, last=_PAST_RUNS).reports if with_past else []
     observed = observe(project, flags)
     report = mark_known(build_report(project, observed, flags.fail_on), known.reports)
-    report = replace(
-        report, notes=[*report.notes, *known.refused], past=past, repair=_repair(flags)
-    )
+    notes = [*report.notes, *known.refused]
+    report = replace(report, notes=notes, past=past, repair=_repair(flags))
     if webhook and report.news:
         report = _notify(webhook, report)
     if flags.live or flags.traces:

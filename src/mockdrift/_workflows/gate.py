@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 
 from mockdrift._config.model import Config
 from mockdrift._core.compare.changes import Severity
-from mockdrift._core.verdict.gate import GateDecision, GateRules, days_between, describe_date
+from mockdrift._core.verdict.gate import GateDecision, GateRules, days_between, format_day
 from mockdrift._core.verdict.history import ToolHistory, histories_of, runs_of
 from mockdrift._core.verdict.report import (
     Gap,
@@ -21,7 +21,7 @@ from mockdrift._core.verdict.report import (
     Verdict,
     scenario_statuses,
 )
-from mockdrift._store.files import display_path
+from mockdrift._store.files import show_path
 from mockdrift._store.results import Releases, read_results
 from mockdrift._workflows.observing import build_report, observe
 from mockdrift._workflows.shared.flags import Flags
@@ -49,7 +49,7 @@ def run_gate(
     if release and report.pass_rate and report.verdict is Verdict.CLEAN:
         releases = Releases(project.config.contracts)
         releases.mark(release, report.pass_rate.passed, report.pass_rate.total)
-        note = f"Marked {release}: commit {display_path(releases.path)}."
+        note = f"Marked {release}: commit {show_path(releases.path)}."
         return replace(report, notes=[*report.notes, note])
     return report
 
@@ -85,7 +85,7 @@ def _decide(project: Project, runs: PastReports, rated: Report) -> Report:
         if history.tool in decisions and decisions[history.tool].status is Status.CURRENT
         if decisions[history.tool].run != history.last
     ]
-    empty = [] if tools else [f"No recorded calls in {display_path(config.scenarios)}."]
+    empty = [] if tools else [f"No recorded calls in {show_path(config.scenarios)}."]
     return replace(
         rated,
         env=env,
@@ -110,7 +110,7 @@ def judge_results(project: Project, flags: Flags, file: Path | None) -> Report:
     results, paths = read_results(file), {scenario.path for scenario in project.scenarios}
     missing = len(paths - results.scenarios) if results.scenarios else 0
     released = [value for r in last for value in astuple(r)]
-    note = f"{display_path(file)} lacks {missing} of the scenarios; they did not pass."
+    note = f"{show_path(file)} lacks {missing} of the scenarios; they did not pass."
     rate = PassRate(results.passed, results.total + missing, *released)
     return replace(report, notes=[note] * bool(missing), pass_rate=rate)
 
@@ -143,8 +143,8 @@ def warnings_about(config: Config, scenarios: Set[str], now: datetime) -> Iterat
         for path in sorted(stale.keys() & scenarios):
             what = f"{tool} {stale[path].path} {stale[path].message}"
             state = "is stale" if is_same else "was stale before its tool's files changed"
-            yield f"{path} {state}, by the check of {describe_date(run.at, now)}: {what}"
+            yield f"{path} {state}, by the check of {format_day(run.at, now)}: {what}"
     limit = config.gate.max_age_days
     if old := {tool: r.at for tool, r in last.items() if days_between(r.at, now) > limit}:
-        when = describe_date(max(old.values()), now)
+        when = format_day(max(old.values()), now)
         yield f"The last check of {', '.join(old)} is too old: {when}. {_CHECK}"

@@ -15,7 +15,7 @@ from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.paths import render
 from mockdrift._core.verdict.evaluate import ToolCase
 from mockdrift._core.verdict.report import Inferred, SkippedRecords
-from mockdrift._store.files import display_path
+from mockdrift._store.files import show_path
 from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
 from mockdrift._workflows.traces.observe import Traces
@@ -33,7 +33,7 @@ def run_infer(
         with project.case(tool) as case:
             plans[tool] = case.contract, *_plan(case, traced.get(tool, Evidence()))
     for tool, (old, new, changes) in plans.items():
-        path = display_path(project.contracts.files.path(tool))
+        path = show_path(project.contracts.files.path(tool))
         breaks = sorted({project.redactor.text(f"{render(c.path)} {c.message}") for c in changes})
         if old and breaks and not accept:
             state = "refused"
@@ -42,10 +42,8 @@ def run_infer(
         else:
             state = "unchanged"
         outcomes.append(Inferred(tool, path, state, _differences(old, new), breaks))
-    notes = [
-        f"No scenario uses {display_path(p)}." for p in project.contracts.files.others([*plans])
-    ]
-    notes += [f"No recorded calls in {display_path(project.config.scenarios)}."] * (not outcomes)
+    notes = [f"No scenario uses {show_path(p)}." for p in project.contracts.files.others([*plans])]
+    notes += [f"No recorded calls in {show_path(project.config.scenarios)}."] * (not outcomes)
     return outcomes, traces.skipped_records, traces.advice + notes
 
 

@@ -22,7 +22,7 @@ from mockdrift._core.verdict.report import (
     scenario_statuses,
     tool_status,
 )
-from mockdrift._store.files import display_path
+from mockdrift._store.files import show_path
 from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
 
@@ -52,9 +52,9 @@ def observe(project: Project, flags: Flags, *, newest_wins: bool = False) -> Obs
         from mockdrift._workflows.live.observe import observe_live
 
         tools, ledger = observe_live(project, flags)
-        observed = Observed(Source.OFFLINE if flags.offline else Source.LIVE, tools)
-        return (
-            replace(observed, run_id=ledger.run_id, leftovers=ledger.left) if ledger else observed
+        run_id, left = (ledger.run_id, ledger.left) if ledger else (None, [])
+        return Observed(
+            Source.OFFLINE if flags.offline else Source.LIVE, tools, (), (), run_id, left
         )
     return Observed(Source.CONTRACTS, {t: _by_contract(project, t) for t in project.to_check})
 
@@ -81,17 +81,8 @@ def build_report(project: Project, observed: Observed, fail_on: Severity) -> Rep
     scenarios |= {path: Status.SKIPPED for path in uncalled if scenarios[path] is Status.CURRENT}
     scenarios |= dict.fromkeys(scenarios.keys() - project.chosen_scenarios, Status.SKIPPED)
     notes, env = [*_notes(project, uncalled), *observed.notes], project.config.env
-    report = Report(
-        observed.source,
-        env,
-        project.now,
-        fail_on,
-        findings,
-        tools,
-        scenarios,
-        observed.skipped,
-        notes,
-    )
+    report = Report(observed.source, env, project.now, fail_on, findings, tools, scenarios)
+    report = replace(report, skipped_records=observed.skipped, notes=notes)
     return replace(report, uses=project.uses, run_id=observed.run_id, leftovers=observed.leftovers)
 
 
@@ -112,7 +103,7 @@ def _notes(project: Project, uncalled: list[str]) -> Iterator[str]:
     for tool in sorted({w.tool for w in project.config.waivers} - project.recordings.keys()):
         yield f"A waiver names {tool}, which no scenario uses."
     if not project.recordings:
-        yield f"No recorded calls in {display_path(project.config.scenarios)}."
+        yield f"No recorded calls in {show_path(project.config.scenarios)}."
 
 
 def _by_contract(project: Project, tool: str) -> Observation:

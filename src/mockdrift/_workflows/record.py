@@ -18,7 +18,7 @@ from mockdrift._core.values.json import digest, shorten
 from mockdrift._core.values.paths import Each, select
 from mockdrift._core.verdict.report import SkippedRecords
 from mockdrift._reports.sentences import left_behind
-from mockdrift._store.files import display_path
+from mockdrift._store.files import fault_in, show_path
 from mockdrift._store.scenarios import save_scenario
 from mockdrift._traces.runs import Run
 from mockdrift._traffic.outages import Unreachable
@@ -61,9 +61,8 @@ def _save(project: Project, flags: Flags, scenario: Scenario, answer: str) -> tu
         scenario, redactor = _redact(project, scenario)
         answer = redactor.text(answer)
     expected = _expected_of(project, scenario.calls)._replace(must_mention=_facts(scenario, answer))
-    save_scenario(
-        project.config.root / scenario.path, saved := scenario._replace(expected=expected)
-    )
+    saved = scenario._replace(expected=expected)
+    save_scenario(project.config.root / saved.path, saved)
     return saved, shorten(answer, 200)
 
 
@@ -71,11 +70,9 @@ def _path_for(project: Project, name: str) -> Path:
     folder = project.config.scenarios
     path = Path(os.path.normpath(folder / f"{name.removesuffix('.json')}.json"))
     if not path.is_relative_to(os.path.normpath(folder)) or re.search(r"(^|/)\.", name):
-        raise MockdriftError(f"--name {name} is not a visible file within {display_path(folder)}")
+        raise MockdriftError(f"--name {name} is not a visible file within {show_path(folder)}")
     if path.exists():
-        raise MockdriftError(
-            "exists already", file=display_path(path), next_step="Choose another --name."
-        )
+        raise fault_in(path, "exists already", "Choose another --name.")
     return path
 
 
@@ -133,7 +130,7 @@ def record_traces(project: Project, flags: Flags, name: str | None, limit: int) 
 
 
 def _flaw(project: Project, run: Run) -> str | None:
-    if any(NotCaptured.ARGS in call.not_captured for call in run.calls):
+    if any(NotCaptured.ARGS in call.omitted for call in run.calls):
         return "were traced without their arguments"
     if any(outcome_of(call, project.config.tool(call.tool).policy) == OUTAGE for call in run.calls):
         return "met an outage"

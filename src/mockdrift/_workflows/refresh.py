@@ -34,9 +34,8 @@ def run_refresh(flags: Flags, *, dry_run: bool) -> Refreshed:
             contracts[path] = journal.Content(format_json(contract.document))
     rewrites.sort(key=lambda rewrite: rewrite[:2])
     by_scenario = {path: list(own) for path, own in groupby(rewrites, key=lambda r: r.scenario)}
-    files = {
-        config.root / p: apply_rewrites(config.root / p, own) for p, own in by_scenario.items()
-    }
+    placed = {config.root / path: own for path, own in by_scenario.items()}
+    files = {path: apply_rewrites(path, own) for path, own in placed.items()}
     if not dry_run:
         journal.rewrite(config.root, files | contracts)
     notes += [*observed.notes, *left_behind(observed.leftovers, observed.run_id)]

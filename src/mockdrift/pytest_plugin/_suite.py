@@ -15,7 +15,7 @@ from mockdrift._config.loading import load_config
 from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Effect
 from mockdrift._reports.terminal import inert
-from mockdrift._store.files import display_path, read_json
+from mockdrift._store.files import read_json, show_path
 from mockdrift._store.results import SCENARIO_PROPERTY
 from mockdrift._store.scenarios import load_runnable, scenario_files
 from mockdrift._traffic.outages import Unreachable
@@ -45,7 +45,7 @@ class Suite:
 
     def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
         if not self._files:  # pytest would skip the test, and the run would be green.
-            raise InputError("holds no scenarios", file=display_path(self.config.scenarios))
+            raise InputError("holds no scenarios", file=show_path(self.config.scenarios))
         cases = [
             pytest.param(path, id=self.name_of(path), marks=self.marks_of(path))
             for path in self._files.values()

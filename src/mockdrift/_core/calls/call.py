@@ -65,7 +65,7 @@ class Call(NamedTuple):
     run: str | None = None
     at: float | None = None
     """Seconds since the epoch."""
-    not_captured: NotCaptured = NotCaptured.NOTHING
+    omitted: NotCaptured = NotCaptured.NOTHING
     streamed: bool = False
     """The result is a list of events."""
     context: JsonObject | None = None
@@ -79,7 +79,7 @@ class Call(NamedTuple):
     @property
     def args_key(self) -> str:
         """Equal for equal arguments."""
-        if self.not_captured is not _NOTHING and NotCaptured.ARGS in self.not_captured:
+        if self.omitted is not _NOTHING and NotCaptured.ARGS in self.omitted:
             return "?"
         key = _sorted_text(self.args)
         # JavaScript writes 12.0 as 12.

@@ -45,16 +45,14 @@ class Playback:
 
     def answer(self, pending: PendingCall) -> Call:
         """The next recording of this call."""
-        own = [
-            (n, call) for n, call in enumerate(self._scenario.calls) if call.tool == pending.tool
-        ]
+        own = [(n, c) for n, c in enumerate(self._scenario.calls) if c.tool == pending.tool]
         key = self._key(pending.tool, pending.args)
         equal = [n for n, call in own if self._key(pending.tool, pending.normal(call.args)) == key]
         for position in equal:
             if position not in self._played:
                 self._played.add(position)
                 return self._scenario.calls[position]
-        made = _describe_call(pending.tool, pending.args)
+        made = _describe(pending.tool, pending.args)
         if equal:
             times = "once" if len(equal) == 1 else f"{len(equal)} times"
             raise UnrecordedCall(f"unrecorded call: {made} is recorded only {times}")
@@ -66,17 +64,14 @@ class Playback:
 
     def _nearest(self, pending: PendingCall) -> Iterator[str]:
         def similarity(call: Call) -> tuple[bool, float]:
-            texts = (
-                _describe_call(call.tool, call.args),
-                _describe_call(pending.tool, pending.args),
-            )
+            texts = _describe(call.tool, call.args), _describe(pending.tool, pending.args)
             return call.tool == pending.tool, SequenceMatcher(None, *texts).ratio()
 
         nearest = max(self._scenario.calls, key=similarity, default=None)
         if nearest is None:
             yield "the scenario has no recordings"
             return
-        yield f"nearest recording: {_describe_call(nearest.tool, nearest.args)}"
+        yield f"nearest recording: {_describe(nearest.tool, nearest.args)}"
         if nearest.tool == pending.tool:
             ours, theirs = pending.args, pending.normal(nearest.args)
             names = sorted(ours.keys() | theirs.keys())
@@ -130,5 +125,5 @@ def _join(tools: Sequence[str]) -> str:
     return ", ".join(tools) or "no tool"
 
 
-def _describe_call(tool: str, args: JsonObject) -> str:
+def _describe(tool: str, args: JsonObject) -> str:
     return f"{tool} {shorten(json.dumps(args, ensure_ascii=False, sort_keys=True), _LONGEST)}"

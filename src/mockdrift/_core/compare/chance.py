@@ -28,14 +28,14 @@ class Frequency(NamedTuple):
         return f"{self.hits} of {self.total}"
 
 
-def chance_of_vanishing(before: Frequency, now: int) -> float:
+def chance_gone(before: Frequency, now: int) -> float:
     """The chance that something is in none of `now` results, after being seen so often before."""
     split = _one_sided(before.hits, before.total, now)
     # All against none also needs the rate itself to fall just so, at one of n + m + 1 values.
     return split / (before.total + now + 1) if before.hits == before.total else split
 
 
-def chance_of_appearing(before: int, now: Frequency) -> float:
+def chance_new(before: int, now: Frequency) -> float:
     """The chance that something seen so often now was in none of `before` results."""
     return _one_sided(now.hits, now.total, before)
 

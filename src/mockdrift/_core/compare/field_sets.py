@@ -5,12 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mockdrift._core import priors
-from mockdrift._core.compare.chance import (
-    Frequency,
-    chance_of_appearing,
-    chance_of_vanishing,
-    prior_of_absence,
-)
+from mockdrift._core.compare import chance
+from mockdrift._core.compare.chance import Frequency
 from mockdrift._core.compare.places import Comparison
 from mockdrift._core.compare.shape_similarity import places_inside
 from mockdrift._core.evidence.shapes import Record, Shape
@@ -97,15 +93,15 @@ class LostField:
     def noise_score(self, turnover: float = 0.0) -> float:
         """`turnover` is the share of its siblings that only one side has."""
         if self.partial:
-            return chance_of_appearing(
+            return chance.chance_new(
                 self.before.total, Frequency(self.now.total - self.now.hits, self.now.total)
             )
-        prior = prior_of_absence(self.key, self.objects.looseness, turnover)
+        prior = chance.prior_of_absence(self.key, self.objects.looseness, turnover)
         if len(self.objects.old.fields) == 1 and self.objects.new.fields:
             prior += priors.OTHER_MEMBER
         if self.objects.is_map or self.objects.is_optional(self.key):
             prior = KNOWN_TO_VARY
-        noise = prior * chance_of_vanishing(self.before, self.now.total)
+        noise = prior * chance.chance_gone(self.before, self.now.total)
         if self.witnesses and not self.objects.is_map and not is_paging_key(self.key):
             return min(noise, priors.LOST_BY_SAME_RECORD) * self.pair_factor
         return noise
@@ -132,7 +128,7 @@ class NewPlace:
         return [value for pair in pairs for value in select(pair.new, self.steps)]
 
 
-def find_lost_fields(objects: Objects) -> Iterator[LostField]:
+def find_lost(objects: Objects) -> Iterator[LostField]:
     old, new, pooled = objects.old, objects.new, objects.place.pooled
     for key in sorted(old.fields):
         if key not in new.fields and (old.requires(key) or not pooled):
@@ -154,7 +150,7 @@ def _is_left_out_as_empty(pair: Pair, key: str) -> bool:
     return size > 0 and any(value == size and pair.new.get(k) == 0 for k, value in pair.old.items())
 
 
-def find_new_places(objects: Objects) -> Iterator[NewPlace]:
+def find_new(objects: Objects) -> Iterator[NewPlace]:
     old, new = objects.old, objects.new
     gone = {shape.seen for key, shape in old.fields.items() if key not in new.fields}
     for key, shape in sorted(new.fields.items()):

@@ -36,10 +36,7 @@ class Judgement(NamedTuple):
 
 
 def judge(
-    recordings: Sequence[Call],
-    now: Evidence,
-    policy: Policy,
-    traced: Mapping[str, Shape] = {},
+    recordings: Sequence[Call], now: Evidence, policy: Policy, traced: Mapping[str, Shape] = {}
 ) -> Judgement:
     """What changed between one tool's recordings and now.
 
@@ -69,23 +66,15 @@ def _pair_reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> I
         new, was = now.newest.get(old.key), outcome_of(old, policy)
         if new and was != OUTAGE:
             fit = match_records(judged_value(old), judged_value(new))
-            options.setdefault(old.key, []).append(
-                Rerun(old, new, was, outcome_of(new, policy), fit)
-            )
+            rerun = Rerun(old, new, was, outcome_of(new, policy), fit)
+            options.setdefault(old.key, []).append(rerun)
     for reruns in options.values():
-        yield min(
-            reruns,
-            key=lambda r: (
-                r.was != r.now,
-                not _is_same(r),
-                r.match.differing(),
-                -len(r.match.rows),
-            ),
-        )
+        yield min(reruns, key=_distance)
 
 
-def _is_same(rerun: Rerun) -> bool:
-    return canonical(judged_value(rerun.old)) == canonical(judged_value(rerun.new))
+def _distance(rerun: Rerun) -> tuple[bool, bool, float, int]:
+    differs = canonical(judged_value(rerun.old)) != canonical(judged_value(rerun.new))
+    return rerun.was != rerun.now, differs, rerun.match.differing(), -len(rerun.match.rows)
 
 
 def _pair(rerun: Rerun, trusted: bool) -> Pair:
@@ -123,7 +112,7 @@ def _shape_changes(
 def _pair_changes(rerun: Rerun, policy: Policy) -> Iterator[Change]:
     """Compare one recording with its own fresh result, and with nothing else."""
     lossy = rerun.new.error and (
-        NotCaptured.ERROR_DETAIL in rerun.new.not_captured or rerun.new.error.body is None
+        NotCaptured.ERROR_DETAIL in rerun.new.omitted or rerun.new.error.body is None
     )
     if rerun.was != rerun.now or lossy:
         return
@@ -171,7 +160,5 @@ def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
     if not old.variants or depth > 2:
         return int(new is not None), 0
     fields = new.record.fields if new else {}
-    parts = [
-        _coverage(shape, fields.get(key), depth + 1) for key, shape in old.record.fields.items()
-    ]
+    parts = [_coverage(own, fields.get(key), depth + 1) for key, own in old.record.fields.items()]
     return sum(seen for seen, _ in parts), sum(unseen for _, unseen in parts)

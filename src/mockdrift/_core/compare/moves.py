@@ -6,7 +6,7 @@ from mockdrift._core import priors
 from mockdrift._core.compare.changes import Change, Fresh
 from mockdrift._core.compare.field_sets import LostField, NewPlace
 from mockdrift._core.compare.places import is_close
-from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, shape_similarity
+from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, similarity
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.conversions import CannotRepair, require_same_scale
 from mockdrift._core.values.json import Json, canonical
@@ -26,12 +26,8 @@ def match_moves(
     lost: list[LostField], found: list[NewPlace]
 ) -> dict[LostField, tuple[NewPlace, float]]:
     """Match lost fields with new places, the surest first; a tie matches nothing."""
-    options = [
-        (prior, field, place)
-        for field in lost
-        for place in found
-        if (prior := _move_prior(field, place)) < 1
-    ]
+    scored = ((_move_prior(field, place), field, place) for field in lost for place in found)
+    options = [option for option in scored if option[0] < 1]
     moves: dict[LostField, tuple[NewPlace, float]] = {}
     taken: set[NewPlace] = set()
     for prior in sorted({option[0] for option in options}):
@@ -59,7 +55,7 @@ def _move_prior(field: LostField, place: NewPlace) -> float:
         return priors.SAME_VALUE_AND_NAME if named else priors.SAME_VALUE
     if field.objects.is_map or not (field.partial or _is_steady(field, place)):
         return 1.0
-    alike = shape_similarity(field.shape, place.shape) >= ALIKE
+    alike = similarity(field.shape, place.shape) >= ALIKE
     times = [
         {n for n in s.formats if FORMATS[n].family == "time"} for s in (field.shape, place.shape)
     ]
@@ -68,7 +64,7 @@ def _move_prior(field: LostField, place: NewPlace) -> float:
     if named and (alike or beside):
         return priors.NAME_ONLY
     contradicted = any(
-        is_close(p.noise_score()) and _differs(p.old[field.key], v) for p, v in values
+        is_close(p.noise_score()) for p, v in values if _differs(p.old[field.key], v)
     )
     if contradicted or not (beside and alike):
         return 1.0
@@ -82,7 +78,7 @@ def _fills_the_gaps(field: LostField, shape: Shape) -> bool:
     complement = shape.seen == new.seen - new.fields[field.key].always
     return (
         complement
-        and shape_similarity(field.shape, shape) >= ALIKE
+        and similarity(field.shape, shape) >= ALIKE
         and (
             varying == 2
             or normalize_key(field.key) in map(normalize_key, new.fields.keys() - {field.key})

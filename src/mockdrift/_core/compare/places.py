@@ -55,7 +55,7 @@ class Comparison(NamedTuple):
             yield Change(rule, details.pop("path", self.path), severity, **details)
 
 
-def describe_evidence(before: Frequency, now: Frequency, pairs: float = 1.0, what: str = "") -> str:
+def explain(before: Frequency, now: Frequency, pairs: float = 1.0, what: str = "") -> str:
     """Evidence in plain words."""
     counts = f"{what} in {before} recordings, in {now} now".lstrip()
     return f"{counts}; the same record shows it" if is_close(pairs) else counts

@@ -12,7 +12,7 @@ from mockdrift._core.values.string_formats import FORMATS
 ALIKE = 0.6
 
 
-def shape_similarity(ours: Shape, theirs: Shape) -> float:
+def similarity(ours: Shape, theirs: Shape) -> float:
     """From 0 for shapes with nothing in common to 1. What is unknown does not count against."""
     if not ours.kinds or not theirs.kinds:
         return ALIKE if ours.kinds == theirs.kinds else ALIKE / 2
@@ -20,7 +20,7 @@ def shape_similarity(ours: Shape, theirs: Shape) -> float:
     if "object" in shared:
         return _record_similarity(ours.record, theirs.record)
     if "array" in shared:
-        return shape_similarity(ours.items, theirs.items) if ours.items and theirs.items else ALIKE
+        return similarity(ours.items, theirs.items) if ours.items and theirs.items else ALIKE
     if "string" in shared:
         families = _families(ours), _families(theirs)
         return 1.0 if families[0] & families[1] or not all(families) else ALIKE / 2
@@ -56,9 +56,7 @@ def places_inside(shape: Shape, levels: int) -> Iterator[tuple[Path, Shape]]:
 
 def _record_similarity(ours: Record, theirs: Record) -> float:
     if not ours.fields and not theirs.fields:
-        return (
-            shape_similarity(ours.values, theirs.values) if ours.values and theirs.values else ALIKE
-        )
+        return similarity(ours.values, theirs.values) if ours.values and theirs.values else ALIKE
     shared = ours.fields.keys() & theirs.fields.keys()
     required = {key for record in (ours, theirs) for key in record.fields if record.requires(key)}
     return len(shared) / max(len(shared | required), 1)

@@ -12,11 +12,11 @@ from mockdrift._core.compare.changes import Change, Phase
 from mockdrift._core.compare.field_sets import Objects
 from mockdrift._core.compare.places import Comparison, is_close
 from mockdrift._core.compare.rules import detect
-from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, shape_similarity
+from mockdrift._core.compare.shape_similarity import ALIKE, are_similar_names, similarity
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.json import parse_nested_json
 from mockdrift._core.values.key_names import TAG_KEYS, is_data_key, normalize_key, tag_of
-from mockdrift._core.values.paths import Each, is_covered, is_named, without_tags
+from mockdrift._core.values.paths import Each, is_covered, is_named, untag
 
 
 def compare(root: Comparison, policy: Policy) -> list[Change]:
@@ -24,9 +24,7 @@ def compare(root: Comparison, policy: Policy) -> list[Change]:
     walk = _Walk(policy)
     changes = [*walk.place(root), *detect(Phase.FIELDS, walk.objects)]
     # What all of one variant shows is, over all variants, in a part of the results.
-    in_variants = {
-        (c.rule, without_tags(c.path)) for c in changes if without_tags(c.path) != c.path
-    }
+    in_variants = {(c.rule, untag(c.path)) for c in changes if untag(c.path) != c.path}
     return [
         change
         for change in changes
@@ -50,18 +48,14 @@ class _Walk:
         if place.pairs or not _look_alike(old, new):
             yield from list(detect(Phase.VALUES, place)) or detect(Phase.FALLBACK, place)
         if old.inner and new.inner:
-            pairs = tuple(
-                pair.at(parse_nested_json(pair.old), parse_nested_json(pair.new))
-                for pair in place.pairs
-            )
+            pairs = tuple(p.at(*map(parse_nested_json, (p.old, p.new))) for p in place.pairs)
             known = tuple(shape.inner for shape in place.known if shape.inner)
             yield from self.place(place.down(None, old.inner, new.inner, pairs=pairs, known=known))
         if old.items and new.items:
             pairs = tuple(item for pair in _of(place, list).pairs for item in pair.items())
             known = tuple(shape.items for shape in place.known if shape.items)
-            yield from self.place(
-                place.down(Each.ITEM, old.items, new.items, pairs=pairs, known=known)
-            )
+            items = place.down(Each.ITEM, old.items, new.items, pairs=pairs, known=known)
+            yield from self.place(items)
         if old.variants and new.variants:
             yield from self.variants(_of(place, dict))
 
@@ -180,11 +174,8 @@ def _levels_below(shape: Shape) -> list[Shape]:
 
 def _is_named_value(key: str, keys: list[str]) -> bool:
     """Whether objects are the entries of a map, written as a list of names and values."""
-    return (
-        key.lower() == "value"
-        and len(keys) <= 3
-        and any(k.lower() in ("key", "name") for k in keys)
-    )
+    has_name = len(keys) <= 3 and any(other.lower() in ("key", "name") for other in keys)
+    return key.lower() == "value" and has_name
 
 
 def _nulls(old: Shape, new: Shape) -> str:
@@ -202,9 +193,7 @@ def _of(place: Comparison, container: type) -> Comparison:
 def _variant_factor(place: Comparison) -> float:
     """Above 1 if both sides use one tag, and have no word of it in common."""
     old, new = place.old, place.new
-    ours, theirs = (
-        {(t.key, normalize_key(t.word)) for t in side.variants if t} for side in (old, new)
-    )
+    ours, theirs = ({(t.key, normalize_key(t.word)) for t in s.variants if t} for s in (old, new))
     keys = {key for key, _ in ours} & {key for key, _ in theirs}
     if not keys or ours & theirs:
         return 1.0
@@ -235,4 +224,4 @@ def _is_map(objects: Objects) -> bool:
 
 def _same_sort(ours: Shape, theirs: Shape) -> bool:
     tagged = all(shape.variants and None not in shape.variants for shape in (ours, theirs))
-    return tagged or shape_similarity(ours, theirs) >= ALIKE
+    return tagged or similarity(ours, theirs) >= ALIKE

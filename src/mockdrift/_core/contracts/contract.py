@@ -4,15 +4,9 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from mockdrift._core.calls import outcomes
 from mockdrift._core.calls.call import Call
-from mockdrift._core.calls.outcomes import (
-    ERROR_IN_RESULT,
-    OUTAGE,
-    SUCCESS,
-    judged_value,
-    outcome_named,
-    outcome_of,
-)
+from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.changes import Change
 from mockdrift._core.compare.rules.declared import (
@@ -64,10 +58,8 @@ class Contract:
     @classmethod
     def from_json(cls, document: JsonObject) -> "Contract":
         traces = document["x-evidence"].get("traces", {})
-        shapes = {
-            outcome_named(name): shape_from_json(shape)
-            for name, shape in traces.get("shapes", {}).items()
-        }
+        stored = traces.get("shapes", {}).items()
+        shapes = {outcomes.outcome_named(name): shape_from_json(shape) for name, shape in stored}
         return cls(document, Traced(shapes, tuple(traces.get("batches", ()))))
 
     @property
@@ -82,25 +74,21 @@ class Contract:
         branches = document.get("anyOf", [document])
         results = {branch["x-outcome"]: branch for branch in branches if "x-outcome" in branch}
         return results | {
-            outcome_named(name): {"properties": {"error": {"properties": {"body": body}}}}
+            outcomes.outcome_named(name): {"properties": {"error": {"properties": {"body": body}}}}
             for name, body in document.get("x-errors", {}).items()
         }
 
     def outline(self) -> dict[str, str]:
         """Each thing that the contract speaks of, and what it says."""
-        lines = {
-            f"argument {path}": said for path, said in outline(self.document.get("x-args", {}))
-        }
+        arguments = outline(self.document.get("x-args", {}))
+        lines = {f"argument {path}": said for path, said in arguments}
         for outcome, schema in self.schemas.items():
             prefix = "" if outcome == SUCCESS else f"{outcome}: "
             places = dict(outline(schema))
             if outcome not in _IN_RESULTS:
                 lines[outcome] = "an error"
-                places = {
-                    path: said
-                    for path, said in places.items()
-                    if ".body" in path and said != "anything"
-                }
+                in_body = (path for path in places if ".body" in path)
+                places = {path: places[path] for path in in_body if places[path] != "anything"}
             lines |= {prefix + path: said for path, said in places.items()}
         return lines
 
@@ -109,9 +97,9 @@ def learn(tool: str, recordings: Sequence[Call], traced: Traced, policy: Policy)
     """The contract of these recordings and traces. Their order makes no difference."""
     values: dict[str, list[JsonObject]] = {}
     for call in recordings:
-        outcome = outcome_of(call, policy)
+        outcome = outcomes.outcome_of(call, policy)
         if not (outcome == OUTAGE and call.error):
-            values.setdefault(outcome, []).append(judged_value(call))
+            values.setdefault(outcome, []).append(outcomes.judged_value(call))
     shapes = {outcome: shape_of(batch) for outcome, batch in values.items()}
     for outcome, shape in traced.shapes.items():
         shapes.setdefault(outcome, Shape()).merge(shape)
@@ -146,12 +134,12 @@ def find_breaches(
     """Where a recording is something that the tool never returned, or that `schema` forbids."""
     schemas = contract.schemas
     for call in recordings:
-        outcome = outcome_of(call, policy)
+        outcome = outcomes.outcome_of(call, policy)
         if outcome == OUTAGE:
             continue  # A scenario may stage one on purpose.
         found = [Violation((), f"ends in {outcome}, which the contract does not know")]
         if outcome in schemas:
-            found = list(find_violations(schemas[outcome], [judged_value(call)]))
+            found = list(find_violations(schemas[outcome], [outcomes.judged_value(call)]))
         changes = [about_recording(call, CONTRACT_VIOLATED, v, "the contract") for v in found]
         if outcome == SUCCESS and policy.schema is not None:
             found = list(find_violations(policy.schema, [parse_nested_json(call.result)]))

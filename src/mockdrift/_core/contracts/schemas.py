@@ -134,11 +134,8 @@ def _object_schema(shape: Shape) -> JsonObject:
     properties = {key: schema_of(record.fields[key]) for key in sorted(record.fields)}
     for key in properties.keys() - required:
         properties[key]["x-seen"] = f"{record.fields[key].seen} of {record.seen}"
-    schema = {
-        "properties": properties,
-        "required": required,
-        "allOf": _variant_rules(shape, required),
-    }
+    rules = _variant_rules(shape, required)
+    schema = {"properties": properties, "required": required, "allOf": rules}
     if record.values and not record.fields:
         schema["additionalProperties"] = schema_of(record.values)
     return {key: value for key, value in schema.items() if value}

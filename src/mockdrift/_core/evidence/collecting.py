@@ -8,16 +8,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Self
 
+from mockdrift._core.calls import outcomes
 from mockdrift._core.calls.call import Call
-from mockdrift._core.calls.outcomes import (
-    OUTAGE,
-    SUCCESS,
-    Meaning,
-    answer_text,
-    judged_value,
-    meaning_of,
-    outcome_of,
-)
+from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, Meaning
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.evidence.counting import shape_of
 from mockdrift._core.evidence.shapes import Shape
@@ -83,7 +76,7 @@ def _rank(call: Call) -> tuple[bool, float]:
 
 def _is_refused_repeat(call: Call) -> bool:
     """Whether a call failed for having been made before, which says less than any other answer."""
-    return bool(call.error and _REPEAT.search(answer_text(call)))
+    return bool(call.error and _REPEAT.search(outcomes.answer_text(call)))
 
 
 def collect_evidence(
@@ -96,16 +89,16 @@ def collect_evidence(
     evidence, wanted = Evidence(), set(recorded)
     values = defaultdict(list)
     for call in calls:
-        outcome = outcome_of(call, policy)
+        outcome = outcomes.outcome_of(call, policy)
         if outcome == OUTAGE:
             evidence.outages += 1
             evidence.outages_in_results += call.error is None
             continue
-        values[outcome].append(judged_value(call))
+        values[outcome].append(outcomes.judged_value(call))
         if call.at is not None and evidence.seen_at.get(outcome, 0) < call.at <= horizon:
             evidence.seen_at[outcome] = call.at
         if outcome != SUCCESS:
-            evidence.meanings[meaning_of(call)] += 1
+            evidence.meanings[outcomes.meaning_of(call)] += 1
         if wanted and (key := call.key) in wanted:
             evidence._keep_if_newer(key, call)
     evidence.shapes = {outcome: shape_of(batch) for outcome, batch in values.items()}

@@ -7,16 +7,9 @@ from itertools import count, filterfalse, islice, repeat
 
 from msgspec import Struct
 
+from mockdrift._core.evidence import shapes
 from mockdrift._core.evidence.columns import Column, Table
-from mockdrift._core.evidence.shapes import (
-    MAX_FIELDS,
-    MAX_PLACES,
-    MAX_WORDS,
-    Record,
-    Shape,
-    TooManyPlaces,
-    add_vocabularies,
-)
+from mockdrift._core.evidence.shapes import Record, Shape, TooManyPlaces
 from mockdrift._core.values.json import KINDS, MAX_DEPTH, Json, parse_nested_json
 from mockdrift._core.values.key_names import is_data_key, is_tag_word, tag_keys
 from mockdrift._core.values.layouts import labels_of
@@ -45,7 +38,7 @@ def shape_of(results: Sequence[Json]) -> Shape:
 
 
 def _shape(column: Column, walk: _Walk) -> Shape:
-    if next(walk.places) > MAX_PLACES:
+    if next(walk.places) > shapes.MAX_PLACES:
         raise TooManyPlaces
     shape = Shape(column.results)
     types = set(map(type, column.values))
@@ -68,11 +61,8 @@ def _count_numbers(shape: Shape, column: Column, _: _Walk) -> None:
     largest = max(sizes)
     shape.magnitudes = {math.floor(math.log10(min(sizes))), math.floor(math.log10(largest))}
     if float in map(type, sizes):
-        _add(
-            shape,
-            "number",
-            column.count_by({n: "fraction" if n % 1 > 0 else None for n in numbers}),
-        )
+        fractions = {n: "fraction" if n % 1 > 0 else None for n in numbers}
+        _add(shape, "number", column.count_by(fractions))
     if largest >= EPOCH_START:
         _add(shape, "number", column.count_by({n: epoch_unit(n) for n in numbers}))
 
@@ -91,7 +81,7 @@ def _count_strings(shape: Shape, column: Column, walk: _Walk) -> None:
             refined = {text: refine(text) if formats[text] == name else None for text in formats}
             _add(shape, prefix, column.count_by(refined))
     words = [text for text, name in formats.items() if name in _WORDS]
-    if len(words) > MAX_WORDS:
+    if len(words) > shapes.MAX_WORDS:
         shape.words = None
     elif words:
         counts = column.count(column.values) if len(formats) > 1 else {words[0]: column.results}
@@ -102,7 +92,7 @@ def _count_labels(shape: Shape, column: Column, texts: list[str]) -> None:
     if labels := {text: found for text in texts if (found := labels_of(text))}:
         rows = zip(column.values, column.owners or range(column.results), strict=True)
         used = {(label, owner) for text, owner in rows for label in labels.get(text, ())}
-        shape.labels = add_vocabularies(shape.labels, Counter(label for label, _ in used))
+        shape.labels = shapes.add_vocabularies(shape.labels, Counter(label for label, _ in used))
 
 
 def _count_lists(shape: Shape, column: Column, walk: _Walk) -> None:
@@ -133,8 +123,8 @@ def _variants(column: Column, keys: Sequence[str]) -> Iterator[tuple[Tag | None,
 
 def _record(table: Table, walk: _Walk) -> Record:
     record, keys = Record(table.objects.results), table.keys
-    names = sorted(islice(filterfalse(is_data_key, keys), MAX_FIELDS + 1))
-    if len(names) > MAX_FIELDS:
+    names = sorted(islice(filterfalse(is_data_key, keys), shapes.MAX_FIELDS + 1))
+    if len(names) > shapes.MAX_FIELDS:
         names, record.keys_are_data = [], True
     for key, part in table.fields(names).items():
         shape = record.fields[key] = _shape(part, walk)

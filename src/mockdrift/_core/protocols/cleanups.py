@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mockdrift._core.protocols.routes import PLACEHOLDER
 from mockdrift._core.values import paths
-from mockdrift._core.values.json import Json, JsonObject, to_text
+from mockdrift._core.values.json import Json, JsonObject, map_leaves, to_text
 
 
 class Finder(NamedTuple):
@@ -28,10 +28,8 @@ class Cleanup(NamedTuple):
 
 def fill_template(template: Json, result: Json, names: JsonObject) -> Json:
     """A cleanup's arguments for one write; raise LookupError with the part that has no value."""
-    if isinstance(template, dict):
-        return {key: fill_template(child, result, names) for key, child in template.items()}
-    if isinstance(template, list):
-        return [fill_template(item, result, names) for item in template]
+    if isinstance(template, dict | list):
+        return map_leaves(template, lambda leaf: fill_template(leaf, result, names))
     if not isinstance(template, str):
         return template
     if template == "$" or template.startswith(("$.", "$[")):

@@ -25,7 +25,7 @@ def is_envelope(value: Json) -> bool:
     )
 
 
-def failure_of_envelope(envelope: JsonObject) -> Failure:
+def failure_in(envelope: JsonObject) -> Failure:
     return Failure("tool_error", "\n".join(_texts(envelope)), envelope)
 
 
@@ -76,18 +76,14 @@ def make_envelope(value: Json, like: JsonObject) -> JsonObject:
     elif boxed and may_be_an_item(value, structured["result"]):
         value = [value]
     if isinstance(value, str):
-        fresh, structured = (
-            [value],
-            {"result": value} if boxed else None if text_is_json else structured,
-        )
+        fresh = [value]
+        structured = {"result": value} if boxed else None if text_is_json else structured
     else:
         split = isinstance(value, list) and not (
             len(texts) == 1 and isinstance(parse_nested_json(texts[0]), list)
         )
         parts = value if split else [value]
-        fresh = [
-            p if isinstance(p, str) else dump_like(p, texts[0] if texts else "") for p in parts
-        ]
+        fresh = [p if isinstance(p, str) else dump_like(p, next(iter(texts), "")) for p in parts]
         fresh = texts if structured is not None and not (text_is_json or boxed) else fresh
         structured = {"result": value} if boxed else value
     blocks = [{"type": "text", "text": text} for text in fresh]

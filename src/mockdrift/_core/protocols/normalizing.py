@@ -7,20 +7,15 @@ them a team recorded is its own habit, and a difference in it is never drift.
 from collections.abc import Sequence
 from contextlib import suppress
 
+from mockdrift._core.calls import outcomes
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
-from mockdrift._core.calls.outcomes import (
-    ERROR_IN_RESULT,
-    OUTAGE,
-    SUCCESS,
-    judged_value,
-    outcome_of,
-)
+from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.protocols.envelopes import (
     conform_envelope,
     content_of,
-    failure_of_envelope,
+    failure_in,
     has_failed,
     is_envelope,
     make_envelope,
@@ -48,7 +43,7 @@ class Normalizer:
 
     def __init__(self, recordings: Sequence[Call], policy: Policy) -> None:
         self._policy = policy
-        successes = [call for call in recordings if outcome_of(call, policy) == SUCCESS]
+        successes = [call for call in recordings if outcomes.outcome_of(call, policy) == SUCCESS]
         self._usual = max(successes, key=lambda call: bool(call.result), default=None)
         self._by_args = {call.args_key: call for call in (*recordings, *successes)}
         self._redacted = set(filter(is_stand_in, self._by_args))
@@ -74,10 +69,10 @@ class Normalizer:
     def normalize(self, call: Call) -> Call:
         if self._are_bare and not (call.error or call.streamed or call.context):
             # Most calls differ from the recordings in no more than being text.
-            if call.not_captured is _NOTHING and _is_bare(call.result):
+            if call.omitted is _NOTHING and _is_bare(call.result):
                 return call
-            if call.not_captured is _AS_TEXT and _is_bare(value := parse_nested_json(call.result)):
-                return Call(call.tool, call.args, value, None, call.run, call.at, call.not_captured)
+            if call.omitted is _AS_TEXT and _is_bare(value := parse_nested_json(call.result)):
+                return Call(call.tool, call.args, value, None, call.run, call.at, call.omitted)
         call = self._normalize_answer(call)
         if self._has_contexts:
             return call if call.context else self._placed(call)
@@ -88,21 +83,19 @@ class Normalizer:
 
         One that ended otherwise is no guide: another customer may well be refused the same order.
         """
-        outcome, value = outcome_of(call, self._policy), judged_value(call)
+        outcome, value = outcomes.outcome_of(call, self._policy), outcomes.judged_value(call)
         rivals = self._alike.get(call.args_key, ())
         likest = min(
-            (rival for rival in rivals if outcome_of(rival, self._policy) == outcome),
-            key=lambda rival: match_records(judged_value(rival), value).differing(),
+            (rival for rival in rivals if outcomes.outcome_of(rival, self._policy) == outcome),
+            key=lambda rival: match_records(outcomes.judged_value(rival), value).differing(),
             default=None,
         )
         if likest is None or not all(rival.context for rival in rivals):
             return call
-        return call._replace(
-            context=likest.context, not_captured=call.not_captured | NotCaptured.CONTEXT
-        )
+        return call._replace(context=likest.context, omitted=call.omitted | NotCaptured.CONTEXT)
 
     def _normalize_answer(self, call: Call) -> Call:
-        if NotCaptured.ARG_TYPES in call.not_captured:
+        if NotCaptured.ARG_TYPES in call.omitted:
             call = call._replace(args=self._by_url.get(_as_in_a_url(call.args), call.args))
         if self._redacted:
             clean = call._replace(args=Redactor().value(call.args))
@@ -112,29 +105,28 @@ class Normalizer:
             return self._normalize_error(call, call.error, own)
         if is_envelope(call.result) and has_failed(call.result):
             if not (own and is_envelope(own.result)):
-                return self._normalize_error(call, failure_of_envelope(call.result), own)
-        elif NotCaptured.ERROR_MARK in call.not_captured and self._is_unmarked_error(call, own):
-            error = Failure(
-                own.error.type if own and own.error else UNKNOWN_ERROR, str(call.result)
-            )
+                return self._normalize_error(call, failure_in(call.result), own)
+        elif NotCaptured.ERROR_MARK in call.omitted and self._is_unmarked_error(call, own):
+            kind = own.error.type if own and own.error else UNKNOWN_ERROR
+            error = Failure(kind, str(call.result))
             return call._replace(
-                result=None, error=error, not_captured=call.not_captured | NotCaptured.ERROR_DETAIL
+                result=None, error=error, omitted=call.omitted | NotCaptured.ERROR_DETAIL
             )
         result = _in_form(call, self._like(own))
         return call if result is call.result else call._replace(result=result)
 
     def _normalize_error(self, call: Call, error: Failure, own: Call | None) -> Call:
-        if outcome_of(call, self._policy) == OUTAGE:
+        if outcomes.outcome_of(call, self._policy) == OUTAGE:
             return call
-        if own and not own.error and outcome_of(own, self._policy) == ERROR_IN_RESULT:
+        if own and not own.error and outcomes.outcome_of(own, self._policy) == ERROR_IN_RESULT:
             # The agent's own tool hands errors back as results.
             answer = error.body if isinstance(parse_nested_json(own.result), dict) else None
             handed = call._replace(error=None, result=answer)
             handed = handed._replace(result=_in_form(handed, own.result))
-            if answer is not None and outcome_of(handed, self._policy) == ERROR_IN_RESULT:
+            if answer is not None and outcomes.outcome_of(handed, self._policy) == ERROR_IN_RESULT:
                 return handed
             return call._replace(
-                result=None, error=error, not_captured=call.not_captured | NotCaptured.ERROR_DETAIL
+                result=None, error=error, omitted=call.omitted | NotCaptured.ERROR_DETAIL
             )
         if own and own.error and own.error.body is None:
             error = error._replace(body=None)
@@ -143,9 +135,9 @@ class Normalizer:
         return call._replace(result=None, error=error)
 
     def _is_unmarked_error(self, call: Call, own: Call | None) -> bool:
-        if own and not own.error and outcome_of(own, self._policy) != SUCCESS:
+        if own and not own.error and outcomes.outcome_of(own, self._policy) != SUCCESS:
             return False
-        if own and own.error and outcome_of(call, self._policy) != SUCCESS:
+        if own and own.error and outcomes.outcome_of(call, self._policy) != SUCCESS:
             return True
         value, usual = call.result, self._usual and parse_nested_json(self._usual.result)
         prose = isinstance(value, str) and try_parse(value) is value
@@ -170,9 +162,7 @@ def _in_form(call: Call, like: Json) -> Json:
     if is_wrapped(like) and not is_wrapped(call.result):
         return wrap_like(_in_form(call, answer_in(like)), like)
     if is_wrapped(call.result) and not is_wrapped(like):
-        call = call._replace(
-            result=answer_in(call.result), not_captured=call.not_captured | _AS_TEXT
-        )
+        call = call._replace(result=answer_in(call.result), omitted=call.omitted | _AS_TEXT)
     return _write_like(call, like)
 
 
@@ -183,21 +173,17 @@ def _write_like(call: Call, like: Json) -> Json:
     if is_envelope(value):
         value = content_of(value, like)
     if isinstance(like, str):
-        untyped = NotCaptured.RESULT_TYPE in call.not_captured or (
+        untyped = NotCaptured.RESULT_TYPE in call.omitted or (
             parse_nested_json(like) is not like and _is_nested(value)
         )
         return dump_like(value, like) if untyped and not isinstance(value, str) else value
-    if isinstance(value, str) and NotCaptured.RESULT_TYPE in call.not_captured:
+    if isinstance(value, str) and NotCaptured.RESULT_TYPE in call.omitted:
         value = _from_text(value, like)
     elif _is_nested(like):
         value = parse_nested_json(value)
-    if (
-        NotCaptured.NESTING in call.not_captured
-        and isinstance(like, dict)
-        and like.keys() == {"result"}
-    ):
+    if NotCaptured.NESTING in call.omitted and isinstance(like, dict) and like.keys() == {"result"}:
         return value if isinstance(value, dict) and "result" in value else {"result": value}
-    if NotCaptured.NESTING in call.not_captured and like and may_be_an_item(value, like):
+    if NotCaptured.NESTING in call.omitted and like and may_be_an_item(value, like):
         return [value]
     if call.streamed and like and isinstance(like, list) and not any(map(is_named_event, like)):
         return [event["data"] if is_named_event(event) else event for event in value]

@@ -13,12 +13,12 @@ from mockdrift._core.values.string_formats import format_of
 
 def can_replace(fresh: Call, recorded: Call, repeats: Sequence[Call], policy: Policy) -> bool:
     """`repeats` are the scenario's calls with these arguments, the recorded one among them."""
-    if NotCaptured.CONTEXT in fresh.not_captured:
+    if NotCaptured.CONTEXT in fresh.omitted:
         return False
     if _is_page(fresh) and not _is_page(recorded):
         return False  # A proxy's or a web app's, and no answer of the tool's.
     if fresh.error and recorded.error:
-        return NotCaptured.ERROR_DETAIL not in fresh.not_captured
+        return NotCaptured.ERROR_DETAIL not in fresh.omitted
     if outcome_of(fresh, policy) != outcome_of(recorded, policy):
         return True
     if _has_emptied(recorded, fresh) or not all(is_same(recorded, other) for other in repeats):

@@ -56,10 +56,8 @@ class Repair:
             self._recordings = list(map(self._repair, range(len(before)), before))
             if all(is_same(a.call, b.call) for a, b in zip(before, self._recordings, strict=True)):
                 break
-        return [
-            Rewrite(*self._case.recordings[n], self._recordings[n].call, how)
-            for n, how in self.how_repaired.items()
-        ]
+        old, new = self._case.recordings, self._recordings
+        return [Rewrite(*old[n], new[n].call, how) for n, how in self.how_repaired.items()]
 
     def left(self) -> list[Finding]:
         numbers = [n for n in self._unrepaired if self._recordings[n].scenario in self._chosen]

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from mockdrift._core.values.conversions import (
-    CannotRepair,
-)
+from mockdrift._core.values.conversions import CannotRepair
 from mockdrift._core.values.json import Json, canonical, dump_like, parse_nested_json
-from mockdrift._core.values.paths import Each, Path, Tag, select, without_tags
+from mockdrift._core.values.paths import Each, Path, Tag, select, untag
 
 
 def edit_at(value: Json, path: Path, edit: Callable[[Json], Json]) -> Json:
@@ -20,6 +18,9 @@ def edit_at(value: Json, path: Path, edit: Callable[[Json], Json]) -> Json:
     if not path:
         return value
     step, rest = path[0], path[1:]
+    if step is Each.DESCENDANT:
+        each = Each.ITEM if isinstance(value, list) else Each.VALUE
+        return edit_at(edit_at(value, rest, edit), (each, *path), edit)
     if isinstance(value, list) and step is Each.ITEM:
         return [edit_at(item, rest, edit) for item in value]
     if not isinstance(value, dict):
@@ -42,13 +43,13 @@ def move_within(source: Path, target: Path, holder: Json) -> Json:
         return holder
     value = only_value(list({canonical(value): value for value in found}.values()))
     if len(source) == 1 and (target[0] == source[0] or target[0] not in holder):
-        placed = _place({}, without_tags(target), value)
+        placed = _place({}, untag(target), value)
         entries = (
             placed.items() if key == source[0] else [(key, old)] for key, old in holder.items()
         )
         return dict(entry for group in entries for entry in group)
     emptied = edit_at(holder, source[:-1], partial(drop_key, source[-1]))
-    return _place(emptied, without_tags(target), value)
+    return _place(emptied, untag(target), value)
 
 
 def _place(holder: Json, path: Path, value: Json) -> Json:

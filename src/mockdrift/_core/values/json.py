@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import msgspec
@@ -110,3 +111,10 @@ def has_too_many_values(text: str | bytes) -> bool:
         return False
     signs = map(text.count, ",[{") if isinstance(text, str) else map(text.count, b",[{")
     return sum(signs) > MAX_VALUES
+
+
+def map_leaves(value: Json, convert: Callable[[Any], Json]) -> Json:
+    """A copy with each value that is no object or list converted."""
+    if isinstance(value, dict):
+        return {key: map_leaves(child, convert) for key, child in value.items()}
+    return [map_leaves(v, convert) for v in value] if isinstance(value, list) else convert(value)

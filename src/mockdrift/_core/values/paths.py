@@ -41,7 +41,7 @@ _STEP = re.compile(
 )
 
 
-def without_tags(path: Path) -> Path:
+def untag(path: Path) -> Path:
     """The path without its tags."""
     return tuple(step for step in path if not isinstance(step, Tag))
 
@@ -53,7 +53,7 @@ def last_key(path: Path) -> str:
 def render(path: Path) -> str:
     """The path as JSONPath that `parse` reads back."""
     text = "$"
-    for step in without_tags(path):
+    for step in untag(path):
         if isinstance(step, Each):
             part = step.value
         elif isinstance(step, str) and _NAME.fullmatch(step):
@@ -93,7 +93,7 @@ def _read_step(match: re.Match[str]) -> Step:
 
 def matches(pattern: Path, path: Path) -> bool:
     """Whether a pattern names exactly this place. As in JSONPath, `[*]` and `.*` are alike."""
-    return _matches(pattern, without_tags(path))
+    return _matches(pattern, untag(path))
 
 
 def _matches(pattern: Path, path: Path) -> bool:

@@ -36,16 +36,13 @@ class RecordMatch(NamedTuple):
 
     def is_of_another_record(self) -> bool:
         """Whether that is plain: one record that moved on changes a value or two, not most."""
-        return (
-            self.differing() > 0.5 and sum(weight * share for _, weight, share in self.rows) > 2.5
-        )
+        differing = sum(weight * share for _, weight, share in self.rows)
+        return self.differing() > 0.5 and differing > 2.5
 
     def noise_score(self, apart_from: str | None = None) -> float:
         """The factor, up to 1, by which the pair makes chance a worse explanation."""
-        noise_score = float(
-            priors.IDENTICAL_PAIR
-            ** max(0.0, 1 - self.differing(apart_from) / priors.UNRELATED_SHARE)
-        )
+        closeness = max(0.0, 1 - self.differing(apart_from) / priors.UNRELATED_SHARE)
+        noise_score = float(priors.IDENTICAL_PAIR**closeness)
         states = (share for key, _, share in self.rows if key != apart_from and is_state_key(key))
         return max(noise_score, priors.MOVED_ON) if 1 in states else noise_score
 
@@ -111,11 +108,8 @@ def _compare(old: _Leaves, new: _Leaves) -> RecordMatch:
         if form == "boolean" or old[place] | new[place] == {0}:
             weight = share  # Flags and zeros agree by accident.
         else:
-            crept = (
-                form == "number"
-                and not is_id_key(place[0][-1])
-                and _has_crept(old[place], new[place])
-            )
+            is_count = form == "number" and not is_id_key(place[0][-1])
+            crept = is_count and _has_crept(old[place], new[place])
             weight = _VOLATILE if share and (crept or form.startswith("volatile")) else 1.0
         rows.append((place[0][-1], weight, share))
     # Two results with next to nothing in common do not agree, unless their values only moved.

@@ -13,7 +13,7 @@ from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Recording
 from mockdrift._core.compare.changes import Change, Severity
 from mockdrift._core.values.json import Json, JsonObject, digest, preview, shorten
-from mockdrift._core.values.paths import Each, Path, Tag, is_covered, render, select, without_tags
+from mockdrift._core.values.paths import Each, Path, Tag, is_covered, render, select, untag
 
 _LONGEST_MESSAGE = 240
 _ABSENT = "(absent)"
@@ -144,12 +144,12 @@ class Reporter:
         if call.error and path in ((), ("error", "type")):
             return [{"error": self.redactor.text(call.error.type)}]
         clean = self.redactor.value(judged_value(call), self.policy)
-        return list(select(clean, path)) or list(select(clean, without_tags(path)))
+        return list(select(clean, path)) or list(select(clean, untag(path)))
 
 
 def _fold_trees(changes: Sequence[Change]) -> Iterator[tuple[Change, Path]]:
     """Each change with its path. One that repeats down the levels of a tree gets `..` for them."""
-    paths = [without_tags(change.path) for change in changes]
+    paths = [untag(change.path) for change in changes]
     trees = {
         (c.rule.id, *tree) for c, path in zip(changes, paths, strict=True) if (tree := _tree(path))
     }

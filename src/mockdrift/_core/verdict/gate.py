@@ -73,11 +73,9 @@ class GateRules:
                 break
         newest = conclusive[-1]
         if newest.tool.hash == files:
-            reason = f"no full evidence: {self._describe(newest)} says that {newest.tool.reason}"
+            reason = f"no full evidence: {self._name(newest)} says that {newest.tool.reason}"
         else:
-            reason = (
-                f"its recordings or contract changed since {self._describe(newest)}; check again"
-            )
+            reason = f"its recordings or contract changed since {self._name(newest)}; check again"
         return GateDecision(Status.UNVERIFIED, reason)
 
     def _is_recent(self, moment: datetime) -> bool:
@@ -91,27 +89,25 @@ class GateRules:
     def _clean(self, run: ToolRun, findings: list[Finding]) -> GateDecision:
         if not self._is_recent(run.at):
             limit = f"max_age_days is {self.max_age_days:g}"
-            reason = f"its evidence is too old: {self._describe(run)}, and {limit}"
+            reason = f"its evidence is too old: {self._name(run)}, and {limit}"
             return GateDecision(Status.UNVERIFIED, reason, (), run)
         if files := [lost.file for lost in self.unreadable if self._outranks(lost, run)]:
-            cause = f"a report that may be newer than {self._describe(run)} cannot be used"
+            cause = f"a report that may be newer than {self._name(run)} cannot be used"
             reason = f"{cause}; check again, or delete {' and '.join(files)}"
             return GateDecision(Status.UNVERIFIED, reason, (), run)
         waived = [f.waiver.until for f in findings if f.waiver and f.severity is not Severity.INFO]
         rest = f", but for drift that is waived until {min(waived)}" if waived else ""
-        return GateDecision(Status.CURRENT, f"clean in {self._describe(run)}{rest}", findings, run)
+        return GateDecision(Status.CURRENT, f"clean in {self._name(run)}{rest}", findings, run)
 
     def _drift(self, run: ToolRun, failing: list[Finding]) -> str:
         ended = [waiver.until for finding in failing for waiver in self._covering(finding)]
-        drift = f"drift in {self._describe(run)}"
+        drift = f"drift in {self._name(run)}"
         return f"its waiver expired on {max(ended)}, and there is {drift}" if ended else drift
 
     def _lack(self, seen: list[ToolRun], real: list[ToolRun], local: list[ToolRun]) -> str:
         if local:
             tried = [r for r in local if r.tool.status is Status.UNVERIFIED] or local
-            return (
-                f"no evidence, as {self._describe(tried[-1])} left it out: {tried[-1].tool.reason}"
-            )
+            return f"no evidence, as {self._name(tried[-1])} left it out: {tried[-1].tool.reason}"
         if real:
             return f"no evidence from {self.env}; check it with --env {self.env}"
         if seen:
@@ -125,25 +121,22 @@ class GateRules:
 
     def _covering(self, finding: Finding) -> list[Waiver]:
         path = paths.parse(finding.path)
-        return [
-            waiver for waiver in self.waivers if waiver.covers(finding.tool, finding.rule, path)
-        ]
+        return [w for w in self.waivers if w.covers(finding.tool, finding.rule, path)]
 
-    def _describe(self, run: ToolRun) -> str:
+    def _name(self, run: ToolRun) -> str:
         report = run.report
         kind = "the live check" if report.source is Source.LIVE else "the traces"
         if run.is_undated:
             kind = "the check of undated traces"
-        return f"{kind} of {describe_date(run.at, self.now)}" + (
-            f" in {report.env}" if report.env else ""
-        )
+        where = f" in {report.env}" if report.env else ""
+        return f"{kind} of {format_day(run.at, self.now)}{where}"
 
 
 def days_between(earlier: datetime, later: datetime) -> float:
     return (later - earlier) / timedelta(days=1)
 
 
-def describe_date(moment: datetime, now: datetime) -> str:
+def format_day(moment: datetime, now: datetime) -> str:
     days = (now.date() - moment.date()).days
     age = "today" if days < 1 else "yesterday" if days == 1 else f"{days:,} days ago"
     return f"{moment:%Y-%m-%d} ({age})"

@@ -48,9 +48,8 @@ def read_records(
             stream = _buffer(partial(_as_utf8, io.TextIOWrapper(stream, "utf-16", "replace", "")))
         head = stream.peek()[:_HEAD]
         if otlp.is_binary(head):
-            yield from zip(
-                numbers, otlp.binary_batches(stream, every_span=every_span), strict=False
-            )
+            batches = otlp.binary_batches(stream, every_span=every_span)
+            yield from zip(numbers, batches, strict=False)
         elif is_cassette(head):
             yield 1, read_cassette(stream)
         else:

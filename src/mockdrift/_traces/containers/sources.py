@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from mockdrift._traces.containers import s3
 from mockdrift.errors import InputError
+
+Advance: TypeAlias = Callable[[int], None] | None
+"""Is told how many more bytes were read."""
 
 
 class TraceFile(NamedTuple):
@@ -37,9 +40,7 @@ def find_files(paths: Sequence[str]) -> list[TraceFile]:
 
 
 @contextmanager
-def reader(
-    source: TraceFile, progress: Callable[[int], None] | None
-) -> Iterator[Callable[[int], bytes]]:
+def reader(source: TraceFile, progress: Advance) -> Iterator[Callable[[int], bytes]]:
     """A function that reads the next bytes of a source, and tells `progress` how many."""
     left = sys.maxsize if source.end is None else source.end - source.start
 

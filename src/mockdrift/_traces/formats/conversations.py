@@ -7,16 +7,10 @@ from typing import NamedTuple
 
 from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.values.json import Json, canonical
-from mockdrift._traces.formats.fields import first, seconds
-from mockdrift._traces.formats.messages import (
-    Part,
-    Said,
-    ToolReply,
-    ToolUse,
-    find_parts,
-    pair_replies,
-)
-from mockdrift._traces.formats.outcomes import read_arguments
+from mockdrift._traces.formats import messages
+from mockdrift._traces.formats.fields import TraceFormat, first, seconds
+from mockdrift._traces.formats.messages import Part, Said, ToolReply, ToolUse
+from mockdrift._traces.formats.outcomes import read_args
 from mockdrift._traces.runs import Words
 from mockdrift._traces.skipped import UNREADABLE, Position, Skipped
 from mockdrift._traces.window import Window
@@ -34,7 +28,7 @@ class Conversation(NamedTuple):
 
 
 def read_conversation(record: Json) -> Conversation:
-    parts = find_parts(record)
+    parts = messages.find_parts(record)
     if isinstance(record, list):
         return Conversation(parts)
     match record:
@@ -48,10 +42,10 @@ def read_conversation(record: Json) -> Conversation:
 
 def call_between(asked: ToolUse, reply: ToolReply, run: str | None, at: float | None) -> Call:
     """The call that a request and its reply stand for."""
-    result, not_captured, error = reply.read(reply.fields)
-    if not isinstance(args := read_arguments(asked.args), dict):
-        args, not_captured = {}, not_captured | NotCaptured.ARGS
-    return Call(asked.tool, args, result, error, run, at, not_captured)
+    result, omitted, error = reply.read(reply.fields)
+    if not isinstance(args := read_args(asked.args), dict):
+        args, omitted = {}, omitted | NotCaptured.ARGS
+    return Call(asked.tool, args, result, error, run, at, omitted)
 
 
 def identity(asked: ToolUse, reply: ToolReply, position: int) -> int:
@@ -84,7 +78,7 @@ class MessageLog:
         parts = conversation.parts
         run = f"{place}#{next(self._numbers)}" if conversation.is_whole else None
         fresh = []
-        for position, (asked, reply) in enumerate(pair_replies(parts)):
+        for position, (asked, reply) in enumerate(messages.pair_replies(parts)):
             if reply.id and reply.id in self._open:
                 # An API that keeps the history itself is sent the reply alone.
                 earlier, its_run = self._open.pop(reply.id)
@@ -122,3 +116,7 @@ def words_in(parts: list[Part], run: str | None) -> Words:
         case [*_, Said(by_user=False, text=answer)]:
             return Words(run, question, answer)
     return Words(run, question, None)
+
+
+_VENDORS = "OpenAI, Anthropic, Bedrock and Gemini"
+MESSAGES = TraceFormat(f"{_VENDORS} messages", (), read_conversation, stands_alone=False)

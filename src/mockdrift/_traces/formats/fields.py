@@ -1,7 +1,9 @@
-"""Reading the fields that every format spells in its own way."""
+"""What describes a format, and reading the fields that each spells in its own way."""
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 from mockdrift._core.values.json import Json, JsonObject
 
@@ -45,3 +47,15 @@ def _from_http_date(text: str) -> datetime:
     from email.utils import parsedate_to_datetime
 
     return parsedate_to_datetime(text)
+
+
+class TraceFormat(NamedTuple):
+    name: str
+    keys: tuple[str, ...]
+    """A record is in this format if it has all the keys of one of these, which spaces separate."""
+    read: Callable[[Any], object]
+    """Gives a call, a span or a piece of a log; None for a piece that holds nothing."""
+    split: Callable[[Any], Iterable[Any]] | None = None
+    """The pieces of a record that holds many. Each is read by itself, and may fail by itself."""
+    stands_alone: bool = True
+    """False if a record may complete any earlier one of its file, which then cannot be divided."""

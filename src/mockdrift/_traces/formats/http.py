@@ -12,7 +12,7 @@ from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.protocols.routes import PLACEHOLDER, Route, http_failure
 from mockdrift._core.protocols.streams import decode_body, is_stream
 from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
-from mockdrift._traces.formats.fields import first, seconds
+from mockdrift._traces.formats.fields import TraceFormat, first, seconds
 from mockdrift._traces.formats.outcomes import is_cut_off, unwrap
 from mockdrift._traces.skipped import NO_CONTENT, TOO_LARGE, TRUNCATED, Unusable
 
@@ -174,25 +174,29 @@ def _call(tool: str, args: JsonObject, exchange: RecordedExchange) -> Call:
     sent, body = exchange.request(), exchange.response()
     if isinstance(sent, str) and _FORM.fullmatch(sent):
         args, sent = args | _fields(sent), ""
-    not_captured = NotCaptured.ARG_TYPES if args else NotCaptured.NOTHING
+    omitted = NotCaptured.ARG_TYPES if args else NotCaptured.NOTHING
     if isinstance(sent, dict):
         args = args | sent
     elif sent:
-        not_captured |= NotCaptured.ARGS
+        omitted |= NotCaptured.ARGS
     if exchange.status >= 400:
-        return Call(
-            tool, args, None, http_failure(exchange.status, body), None, exchange.at, not_captured
-        )
+        error = http_failure(exchange.status, body)
+        return Call(tool, args, error=error, at=exchange.at, omitted=omitted)
     streamed = is_stream(exchange.content_type)
     if not streamed and "json" not in exchange.content_type:
-        not_captured |= NotCaptured.RESULT_TYPE
-    return Call(
-        tool,
-        args,
-        body if exchange.received else None,
-        None,
-        None,
-        exchange.at,
-        not_captured,
-        streamed,
-    )
+        omitted |= NotCaptured.RESULT_TYPE
+    result = body if exchange.received else None
+    return Call(tool, args, result, at=exchange.at, omitted=omitted, streamed=streamed)
+
+
+_VCR_KEYS = ("interactions", "http_interactions")
+FORMATS = (
+    TraceFormat("HAR", ("startedDateTime request response",), har_entry, stands_alone=False),
+    TraceFormat(
+        "VCR cassettes",
+        _VCR_KEYS,
+        cassette_interaction,
+        lambda c: first(c, *_VCR_KEYS) or (),
+        False,
+    ),
+)

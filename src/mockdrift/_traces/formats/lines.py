@@ -12,7 +12,7 @@ import msgspec
 
 from mockdrift._core.calls.call import Call, failure_from_json
 from mockdrift._core.values.json import Json, JsonObject, is_too_deep, loads, parse_nested_json
-from mockdrift._traces.formats.fields import seconds
+from mockdrift._traces.formats.fields import TraceFormat, seconds
 from mockdrift._traces.skipped import NO_CONTENT, TOO_DEEP, UNREADABLE, Position, Skipped, Unusable
 
 
@@ -89,11 +89,8 @@ def admit(
 
 
 def _nested(call: Call) -> tuple[Json, ...]:
-    return (
-        call.args,
-        call.error.body if call.error else parse_nested_json(call.result),
-        call.context,
-    )
+    answer = call.error.body if call.error else parse_nested_json(call.result)
+    return call.args, answer, call.context
 
 
 def weigh(item: Call | Line) -> int:
@@ -104,3 +101,6 @@ def weigh(item: Call | Line) -> int:
     with suppress(ValueError, RecursionError):
         return len(msgspec.json.encode(answer))
     return 0
+
+
+CALLS = TraceFormat("JSON Lines of calls", ("tool result", "tool error", "tool args"), read_call)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._traces.formats.fields import TraceFormat
 from mockdrift._traces.formats.outcomes import Outcome, read_blocks, text_of, unwrap
 from mockdrift._traces.skipped import Position, Skipped
 from mockdrift._traces.window import Window
@@ -61,23 +62,18 @@ class McpLog:
             yield self._settled(call, is_one_block)
 
     def _answer(self, call: Call, reply: JsonObject) -> None:
-        result, not_captured, error = _outcome(reply)
-        blocks = len(reply["result"]["content"]) if NotCaptured.RESULT_TYPE in not_captured else 0
+        result, omitted, error = _outcome(reply)
+        blocks = len(reply["result"]["content"]) if NotCaptured.RESULT_TYPE in omitted else 0
         if blocks > 1 and all(isinstance(item, dict) for item in result):
             self._list_tools.put(call.tool, None)
-        self._recent.append(
-            (call._replace(result=result, error=error, not_captured=not_captured), blocks == 1)
-        )
+        answered = call._replace(result=result, error=error, omitted=omitted)
+        self._recent.append((answered, blocks == 1))
 
     def _settled(self, call: Call, is_one_block: bool) -> Call:
         if is_one_block and call.tool in self._list_tools:
             item = unwrap(call.result)
             return call._replace(result=[item]) if isinstance(item, dict) else call
-        return (
-            call._replace(not_captured=call.not_captured | NotCaptured.NESTING)
-            if is_one_block
-            else call
-        )
+        return call._replace(omitted=call.omitted | NotCaptured.NESTING) if is_one_block else call
 
     def _close_connection(self) -> None:
         for _, place in self._open.values():
@@ -108,3 +104,6 @@ def _outcome(reply: JsonObject) -> Outcome:
         case {"result": result, **rest} if not rest and unwrap(text_of(content)) != structured:
             return Outcome(result, NotCaptured.NESTING)
     return Outcome(structured)
+
+
+MCP_LOGS = TraceFormat("MCP logs", ("jsonrpc",), Rpc, stands_alone=False)

@@ -45,8 +45,8 @@ Part = Said | ToolUse | ToolReply
 
 
 def _unmarked(content: Json) -> Outcome:
-    result, not_captured, _ = read_blocks(content)
-    return Outcome(result, not_captured | NotCaptured.ERROR_MARK)
+    result, omitted, _ = read_blocks(content)
+    return Outcome(result, omitted | NotCaptured.ERROR_MARK)
 
 
 def _openai(reply: JsonObject) -> Outcome:
@@ -153,9 +153,8 @@ def _parts(message: JsonObject) -> list[Part]:
 
 def _words(block: JsonObject) -> str:
     is_speech = block.get("type", "text") in ("text", "input_text", "output_text")
-    return (
-        text_of(first(block, "text", "content")) if is_speech and not block.get("thought") else ""
-    )
+    is_said = is_speech and not block.get("thought")
+    return text_of(first(block, "text", "content")) if is_said else ""
 
 
 def _tool_part(block: JsonObject) -> ToolUse | ToolReply | None:

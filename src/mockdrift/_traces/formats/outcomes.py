@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
     """The part of a call that came back."""
 
     result: Json = None
-    not_captured: NotCaptured = NotCaptured.NOTHING
+    omitted: NotCaptured = NotCaptured.NOTHING
     error: Failure | None = None
 
 
@@ -67,7 +67,7 @@ def is_cut_off(text: str) -> bool:
     return bare.count("{") + bare.count("[") > bare.count("}") + bare.count("]")
 
 
-def read_text_result(value: Json) -> Outcome:
+def read_as_text(value: Json) -> Outcome:
     """A result kept as JSON text, unless it was a string, which is left bare."""
     if not isinstance(value, str):
         return Outcome(value)
@@ -79,7 +79,7 @@ def read_text_result(value: Json) -> Outcome:
         if is_cut_off(value):
             raise Unusable(TRUNCATED)
         if _REPR_OF_DATA.fullmatch(value):
-            return read_repr_result(value)
+            return read_as_repr(value)
     if _REPR_OF_OBJECTS.match(value):
         raise Unusable(_NO_JSON_FORM)
     return Outcome(value, NotCaptured.RESULT_TYPE)
@@ -94,7 +94,7 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def read_json_result(value: Json) -> Outcome:
+def read_as_json(value: Json) -> Outcome:
     """A result kept as JSON text, even if it was a string."""
     if not isinstance(value, str):
         return Outcome(value)
@@ -103,19 +103,19 @@ def read_json_result(value: Json) -> Outcome:
     except ValueError:
         if value.startswith('"'):
             raise Unusable(TRUNCATED) from None
-        return read_text_result(value)
+        return read_as_text(value)
 
 
-def read_repr_result(value: Json) -> Outcome:
+def read_as_repr(value: Json) -> Outcome:
     """A result kept as Python's `str` of it."""
     if not isinstance(value, str) or try_parse(value) is not value:
-        return read_text_result(value)
+        return read_as_text(value)
     with suppress(ValueError):
         if not isinstance(result := from_repr(value), str) and not value[:1].isdigit():
             return Outcome(result, NotCaptured.RESULT_TYPE)
     if _REPR.match(value) and not is_cut_off(value):
         raise Unusable(_NO_JSON_FORM)
-    return read_text_result(value)
+    return read_as_text(value)
 
 
 def unwrap(value: Json) -> Json:
@@ -136,15 +136,15 @@ def are_blocks(value: Json) -> bool:
 def read_blocks(content: Json) -> Outcome:
     """A result kept as text or as content blocks. Several blocks are the items of a list."""
     if not are_blocks(content):
-        return read_text_result(content)
+        return read_as_text(content)
     items = [
-        read_text_result(block[key]) if key == "text" else Outcome(block[key] if key else block)
+        read_as_text(block[key]) if key == "text" else Outcome(block[key] if key else block)
         for block in content
         for key in [_block_key(block)]
     ]
     if len(items) == 1:
         return items[0]
-    results = [unwrap(item.result) if item.not_captured else item.result for item in items]
+    results = [unwrap(item.result) if item.omitted else item.result for item in items]
     return Outcome(results, NotCaptured.RESULT_TYPE)
 
 
@@ -189,7 +189,7 @@ def tool_message(value: Json) -> Outcome | None:
     return read_blocks(message["content"])
 
 
-def read_arguments(value: Json) -> Json:
+def read_args(value: Json) -> Json:
     """Arguments out of their JSON text or repr. Only an object has kept their names."""
     if not isinstance(value, str):
         return value

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
 from mockdrift._core.values.json import Json, JsonObject
-from mockdrift._traces.formats.fields import seconds
+from mockdrift._traces.formats.fields import TraceFormat, seconds
 from mockdrift._traces.skipped import Unusable
 
 _FILE_NAME = re.compile(r"([\w-]+\.[A-Za-z\d]+)_\d+\.json(\.gz)?$")
@@ -29,10 +29,10 @@ class SavedResponse(NamedTuple):
         data = _restore(self.record["data"])
         at = seconds(data.pop("ResponseMetadata", {}).get("HTTPHeaders", {}).get("date"))
         if self.record["status_code"] < 300:
-            return Call(tool, {}, data, at=at, not_captured=NotCaptured.ARGS)
+            return Call(tool, {}, data, at=at, omitted=NotCaptured.ARGS)
         error = data.get("Error", {})
         failure = Failure(str(error.get("Code") or UNKNOWN_ERROR), str(error.get("Message") or ""))
-        return Call(tool, {}, error=failure, at=at, not_captured=NotCaptured.ARGS)
+        return Call(tool, {}, error=failure, at=at, omitted=NotCaptured.ARGS)
 
 
 def _key(operation: str) -> str:
@@ -52,3 +52,6 @@ def _restore(value: Json) -> Json:
         case list():
             return [_restore(item) for item in value]
     return value
+
+
+PLACEBO = TraceFormat("placebo", ("status_code data",), SavedResponse)

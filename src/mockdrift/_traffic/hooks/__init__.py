@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from mockdrift._traffic import chain
 from mockdrift._traffic.exchange import Handler
-from mockdrift._traffic.hooks.botocore import hook_botocore
+from mockdrift._traffic.hooks.aws import hook_botocore
 from mockdrift._traffic.hooks.httpx import hook_httpx
 from mockdrift._traffic.patches import Patches
 

@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 from mockdrift._traffic.chain import exchanging
@@ -13,9 +14,11 @@ from mockdrift._traffic.patches import Patches
 
 def hook_sockets(patches: Patches) -> None:
     patches.wrap(socket.socket, "connect", _connect)
-    patches.on_import(
-        "http.client", lambda _, m: patches.wrap(m.HTTPConnection, "getresponse", _read)
-    )
+    patches.on_import("http.client", _hook_http_client)
+
+
+def _hook_http_client(patches: Patches, module: ModuleType) -> None:
+    patches.wrap(module.HTTPConnection, "getresponse", _read)
 
 
 def _connect(connect: Callable[..., None], sock: socket.socket, address: Any) -> None:

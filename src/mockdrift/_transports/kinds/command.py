@@ -30,7 +30,7 @@ class Command(Transport):
         )
         output, code = answer.get("stdout", ""), answer.get("exit", 0)
         if not code:
-            return Call(request.tool, request.args, output, not_captured=NotCaptured.RESULT_TYPE)
+            return Call(request.tool, request.args, output, omitted=NotCaptured.RESULT_TYPE)
         body = None if isinstance(value := parse_nested_json(output), str) else value
         message = answer.get("stderr", "").strip() or output.strip()
         return Call(request.tool, request.args, error=Failure(f"exit_{code}", message, body))

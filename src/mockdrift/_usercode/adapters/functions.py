@@ -1,6 +1,7 @@
 """Plain functions, and collections of anything."""
 
 from collections.abc import Callable, Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 from mockdrift._core.values.json import JsonObject
@@ -37,6 +38,5 @@ def _tool(name: str, function: Callable[..., Any]) -> PythonTool:
         return function(**keywords)
 
     needed = wanted.annotation if wanted and wanted.default is REQUIRED else None
-    return PythonTool(
-        name, [function], invoke, parameters, context=needed, takes_context=bool(slot)
-    )
+    tool = PythonTool(name, [function], invoke, parameters)
+    return replace(tool, context=needed, takes_context=bool(slot))

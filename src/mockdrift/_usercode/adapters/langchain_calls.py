@@ -45,10 +45,8 @@ def context_type(injected: Injected) -> Any:
 
 
 def takes_context(injected: Injected) -> bool:
-    return any(
-        source in (Supplier.CONFIG, Supplier.RUNTIME, Supplier.STATE)
-        for _, source in injected.values()
-    )
+    holders = (Supplier.CONFIG, Supplier.RUNTIME, Supplier.STATE)
+    return any(source in holders for _, source in injected.values())
 
 
 def id_in(injected: Injected, given: dict[str, Any]) -> str:

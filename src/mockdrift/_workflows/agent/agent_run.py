@@ -119,12 +119,8 @@ class AgentRun(ExitStack):
     def _at_seam(self, seam: Callable[..., Any], intercepted: InterceptedCall) -> Iterator[None]:
         __tracebackhide__ = True
         with self._keeping_faults():
-            given = [
-                *intercepted.arguments.args,
-                *intercepted.arguments.kwargs.values(),
-                None,
-                None,
-            ]
+            bound = intercepted.arguments
+            given = [*bound.args, *bound.kwargs.values(), None, None]
             name, args = to_jsonable(given[0]), parse_nested_json(to_jsonable(given[1] or {}))
             if not isinstance(name, str) or not isinstance(args, dict):
                 kinds = f"({type(given[0]).__name__}, {type(given[1]).__name__})"

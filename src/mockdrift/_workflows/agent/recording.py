@@ -8,7 +8,7 @@ from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.playback import PendingCall
 from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._usercode.discovery import describe_exception
+from mockdrift._usercode.discovery import describe_error
 from mockdrift._workflows.agent.agent_run import AgentRun
 from mockdrift._workflows.live.ledger import Ledger
 from mockdrift._workflows.live.listing import declared_effects
@@ -34,7 +34,7 @@ class RecordingRun(AgentRun):
         except MockdriftError:
             raise
         except (Exception, SystemExit) as error:
-            result, crash = "", f"the agent raised {describe_exception(error)}"
+            result, crash = "", f"the agent raised {describe_error(error)}"
         try:
             said = self.final_answer(result)
         except TypeError as error:
@@ -48,9 +48,8 @@ class RecordingRun(AgentRun):
     def answer(self, pending: PendingCall) -> None:
         tool, effect = self.config.tool(pending.tool), self.effect_of(pending, self._declared)
         if self._ledger:
-            self._entries[id(pending)] = self._ledger.begin(
-                tool, pending.args, self.scenario.context
-            )
+            entry = self._ledger.begin(tool, pending.args, self.scenario.context)
+            self._entries[id(pending)] = entry
         elif effect != "read":
             why = "not called, as it writes" if effect else unknown_effect(tool, self.config.file)
             self._refusal = self._refusal or MockdriftError(
@@ -68,9 +67,7 @@ class RecordingRun(AgentRun):
 
     def in_order(self, said: Sequence[str]) -> list[Call]:
         """The calls that were answered. Parallel ones take the order that the agent gives."""
-        calls = [
-            self._calls[id(pending)] for pending in self._pending if id(pending) in self._calls
-        ]
+        calls = [self._calls[key] for key in map(id, self._pending) if key in self._calls]
         if sorted(said) != sorted(call.tool for call in calls):
             return calls
         queues = {tool: iter([call for call in calls if call.tool == tool]) for tool in said}

@@ -10,7 +10,7 @@ from mockdrift._traffic.guards import OutageWatch
 from mockdrift._traffic.hooks import intercept
 from mockdrift._traffic.running import running_call
 from mockdrift._transports.workers import problem_of, serve
-from mockdrift._usercode.discovery import describe_exception
+from mockdrift._usercode.discovery import describe_error
 from mockdrift._workflows.agent.replay import ReplayRun
 from mockdrift.errors import ConfigError, MockdriftError
 
@@ -38,7 +38,7 @@ def _failures(trial: JsonObject) -> list[str]:
         except ConfigError:  # The scripted model's errors are MockdriftErrors too, and the agent's.
             raise
         except (Exception, SystemExit) as error:
-            return [*replay.faults, f"it raised {describe_exception(error)}"]
+            return [*replay.faults, f"it raised {describe_error(error)}"]
 
 
 if __name__ == "__main__":

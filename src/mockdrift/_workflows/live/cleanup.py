@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 
-from mockdrift._config.binding import connect, require_operation
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Config, Tool
 from mockdrift._config.variables import redactor_of
@@ -18,9 +17,10 @@ from mockdrift._core.values.paths import select
 from mockdrift._store.ledgers import Entry, LedgerFile, Running, Undo, unfinished_runs
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._transports.base import ToolRequest, Transport
+from mockdrift._transports.base import ToolRequest
+from mockdrift._workflows.live.client import Client
 from mockdrift._workflows.live.ledger import RUN_ID, Ledger
-from mockdrift._workflows.shared.calling import open_transport, retry, run_to_the_end, within
+from mockdrift._workflows.shared.calling import retry, run_to_the_end
 from mockdrift._workflows.shared.flags import Console
 from mockdrift.errors import ConfigError, InputError, MockdriftError
 
@@ -82,7 +82,7 @@ class _Sweep:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._config = ledger, ledger.config
         self._secrets = set(redactor_of(self._config).secrets)
-        self._transports: dict[str, Transport] = {}
+        self._clients: dict[str, Client] = {}
         self._open = AsyncExitStack()
 
     async def run(self) -> None:
@@ -145,9 +145,8 @@ class _Sweep:
         assert tool.cleanup
         assert tool.cleanup.find
         find, run_id = tool.cleanup.find, self._ledger.run_id
-        call = await self._call(
-            find.tool, fill_template(find.args, None, {"run_id": run_id}), context
-        )
+        args = fill_template(find.args, None, {"run_id": run_id})
+        call = await self._call(find.tool, args, context)
         if outcome_of(call, self._config.tool(find.tool).policy) != SUCCESS:
             raise Unreachable(answer_text(call))
         items = [item for item in select(call.result, find.items) if run_id in canonical(item)]
@@ -173,17 +172,16 @@ class _Sweep:
         request = ToolRequest(name, tool.target, args, None, context, canonical(context))
 
         async def attempt() -> Call:
-            if service.name not in self._transports:
-                transport = connect(self._config, service, [], tell=self._secrets.add)
-                self._open.push_async_callback(transport.close)
-                self._transports[service.name] = transport
-            transport = self._transports[service.name]
-            await open_transport(self._config, service, transport, Cassette())
-            await transport.describe(tool.target, Cassette())
-            return await within(service.timeout, transport.call(request, Cassette()))
+            if service.name not in self._clients:
+                self._clients[service.name] = Client(self._config, service, self._secrets.add)
+                self._open.push_async_callback(self._clients[service.name].transport.close)
+            client = self._clients[service.name]
+            client.require(tool)
+            await client.open(Cassette())
+            await client.describe(tool, Cassette())
+            return await client.call(request, Cassette())
 
         try:
-            require_operation(self._config, tool)
             return Normalizer([], tool.policy).normalize(await retry(attempt))
         except ConfigError as error:  # The other cleanups are still worth trying.
             raise Unreachable(str(error)) from None

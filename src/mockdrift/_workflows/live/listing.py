@@ -3,30 +3,32 @@
 import asyncio
 from functools import partial
 
-from mockdrift._config.binding import connect
 from mockdrift._config.model import Config, Service
 from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Effect
+from mockdrift._core.calls.redaction import Redactor
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._workflows.shared.calling import open_transport, retry
+from mockdrift._workflows.live.client import Client
+from mockdrift._workflows.shared.calling import retry
 
 
 def list_tools(config: Config, service: Service) -> dict[str, Effect | None]:
     """Its tools with the effects that it declares; raise Unreachable if it does not say."""
+    secrets = set(redactor_of(config).secrets)
 
     async def ask() -> dict[str, Effect | None]:
-        transport = connect(config, service, [])
+        client = Client(config, service, secrets.add)
         try:
-            await retry(partial(open_transport, config, service, transport, Cassette()))
-            return transport.listing()
+            await retry(partial(client.open, Cassette()))
+            return client.transport.listing()
         finally:
-            await transport.close()
+            await client.transport.close()
 
     try:
         return asyncio.run(ask())
     except Unreachable as outage:  # It may quote the server or an exception.
-        raise Unreachable(redactor_of(config).text(outage.reason)) from None
+        raise Unreachable(Redactor(frozenset(secrets)).text(outage.reason)) from None
 
 
 def declared_effects(config: Config) -> dict[str, Effect | None]:

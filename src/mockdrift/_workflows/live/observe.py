@@ -4,7 +4,6 @@ import asyncio
 from contextlib import AsyncExitStack, nullcontext
 from difflib import get_close_matches
 
-from mockdrift._config.binding import connect
 from mockdrift._config.model import Service, table_of
 from mockdrift._core.calls.outcomes import judged_value
 from mockdrift._core.evidence.collecting import collect_evidence
@@ -44,9 +43,8 @@ def _observe(project: Project, how: LiveRun) -> dict[str, Observation]:
         check = ToolCheck(tool, Normalizer(project.calls(tool.name), tool.policy), fixture)
         checks.append(check)
         if not tool.service:
-            advice = (
-                f"give `service` and `call` under {table_of(tool.name)} in {project.config.file}"
-            )
+            table = f"{table_of(tool.name)} in {project.config.file}"
+            advice = f"give `service` and `call` under {table}"
             check.seen.gap = Gap(Status.UNVERIFIED, f"no service serves it; {advice}")
     run_to_the_end(_call_all(project, checks, fixtures, how))
     for check in checks:
@@ -66,17 +64,13 @@ async def _call_all(
             shared = _exchanges(project, service, fixtures) if how.offline else None
             session = Session(project, service, own, how, writing, shared)
             if session.is_needed():
-                tools = [check.tool for check in own]
-                transport = connect(
-                    project.config, service, tools, offline=how.offline, tell=project.keep_secret
-                )
-                stack.push_async_callback(transport.close)
-                sessions.append((session, transport))
-        await run_together(session.prepare(transport) for session, transport in sessions)
+                stack.push_async_callback(session.client.transport.close)
+                sessions.append(session)
+        await run_together(session.prepare() for session in sessions)
         if how.progress:
             how.progress(0, sum(len(check.plan) for check in checks))
         for writes in (False, True):
-            await run_together(session.call(transport, writes) for session, transport in sessions)
+            await run_together(session.call(writes) for session in sessions)
 
 
 def _refuse_misspelt_writes(project: Project) -> None:
@@ -121,9 +115,7 @@ def _save(project: Project, check: ToolCheck, fixtures: Fixtures, how: LiveRun) 
     """Replace what was answered now, keep what was not asked, and drop what nothing asks for."""
     tool = check.tool
     wanted = plan_calls(tool, project.recordings[tool.name], how)
-    calls = {
-        planned.id: check.fixture[planned.id] for planned in wanted if planned.id in check.fixture
-    }
+    calls = {name: check.fixture[name] for name in check.fixture.keys() & {p.id for p in wanted}}
     if check.description:
         calls[DESCRIPTION] = Saved(DESCRIPTION, {}, project.redactor.value(check.description))
     for planned in check.plan:

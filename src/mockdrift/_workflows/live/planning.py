@@ -63,14 +63,8 @@ class PlannedCall:
         calls = (recording.call for recording in self.recordings or [self.model])
         contexts = list({canonical(call.context): call.context for call in calls}.values())
         is_nobodys = any(contexts) and not tool.gets_context and (contexts[1:] or not self.args)
-        not_captured = (
-            self.answer.not_captured | NotCaptured.CONTEXT
-            if is_nobodys
-            else self.answer.not_captured
-        )
-        return [
-            self.answer._replace(context=context, not_captured=not_captured) for context in contexts
-        ]
+        omitted = self.answer.omitted | NotCaptured.CONTEXT if is_nobodys else self.answer.omitted
+        return [self.answer._replace(context=context, omitted=omitted) for context in contexts]
 
 
 @dataclass

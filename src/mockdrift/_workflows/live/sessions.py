@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from mockdrift._config.effects import effect_of, unknown_effect
 from mockdrift._config.model import Service, table_of
@@ -11,28 +11,14 @@ from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.compare.rules.declared import declared_changes
 from mockdrift._core.values.json import MAX_DEPTH, is_too_deep
 from mockdrift._core.verdict.report import Gap, Status
+from mockdrift._store.fixtures import Saved
 from mockdrift._traffic.cassette import Cassette, SavedExchange
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._transports.base import ToolRequest, Transport
-from mockdrift._workflows.live.planning import (
-    DESCRIPTION,
-    LiveRun,
-    PlannedCall,
-    ToolCheck,
-    holds_stand_in,
-    plan_calls,
-    saved_for,
-)
-from mockdrift._workflows.shared.calling import (
-    START_UP,
-    blaming,
-    open_transport,
-    outage_reason,
-    retry,
-    run_together,
-    run_uninterrupted,
-    within,
-)
+from mockdrift._transports.base import ToolRequest
+from mockdrift._workflows.live import planning
+from mockdrift._workflows.live.client import Client
+from mockdrift._workflows.live.planning import DESCRIPTION, LiveRun, PlannedCall, ToolCheck
+from mockdrift._workflows.shared import calling
 from mockdrift._workflows.shared.project import Project
 
 _GIVE_UP_AFTER = 3
@@ -51,6 +37,14 @@ class Session:
     shared: list[SavedExchange] | None = None
     """Offline, the saved exchanges of all the service's tools."""
 
+    @cached_property
+    def client(self) -> Client:
+        project = self.project
+        client = Client(project.config, self.service, project.keep_secret, offline=self.how.offline)
+        for check in self.checks:
+            client.require(check.tool)
+        return client
+
     def is_needed(self) -> bool:
         """Settle what the configuration alone can. A service that nothing needs is not touched."""
         asks_server = self.service.lists_tools
@@ -60,21 +54,21 @@ class Session:
         # Even for a write, a server's listing shows whether it exists and takes the arguments.
         return any(asks_server or not check.seen.gap for check in self.checks)
 
-    async def prepare(self, transport: Transport) -> None:
+    async def prepare(self) -> None:
         """Give each tool its planned calls, or the reason that it has none."""
         outage = None
         try:
-            await retry(partial(self._open, transport))
+            await calling.retry(lambda: self.client.open(Cassette(self.shared, self.how.save)))
         except Unreachable as error:
             outage = Gap(Status.UNVERIFIED, error.reason)
         for check in self.checks:
             try:
-                gap = outage or await self._plan(transport, check)
+                gap = outage or await self._plan(check)
             except Unreachable as error:
                 gap = Gap(Status.UNVERIFIED, error.reason)
             check.seen.gap = check.seen.gap or gap
 
-    async def call(self, transport: Transport, writes: bool) -> None:
+    async def call(self, writes: bool) -> None:
         """Make the reads, or the writes. Tools that keep state make both along with the reads."""
         in_order = self.service.kind.runs_user_code
         work = [
@@ -87,11 +81,11 @@ class Session:
 
         async def worker() -> None:
             for planned, check in queue:
-                await self._run(transport, check, planned)
+                await self._run(check, planned)
                 if self.how.progress:
                     self.how.progress(1)
 
-        await run_together(
+        await calling.run_together(
             worker() for _ in range(1 if in_order or writes else self.service.concurrency)
         )
 
@@ -112,29 +106,21 @@ class Session:
         [scenario] = [scenario for scenario in self.project.scenarios if scenario.path == path]
         called = {check.tool.name for check in self.checks if check.plan}
         earlier = (self.project.config.tool(call.tool) for call in scenario.calls[:position])
-        return any(
-            t.name not in called and effect_of(t, None) != "read" and t.service is self.service
-            for t in earlier
-        )
+        own = (tool for tool in earlier if tool.service is self.service)
+        return any(tool.name not in called and effect_of(tool, None) != "read" for tool in own)
 
-    async def _open(self, transport: Transport) -> None:
-        cassette = Cassette(self.shared, self.how.save)
-        await open_transport(self.project.config, self.service, transport, cassette)
+    def _cassette(self, saved: Saved | None) -> Cassette:
+        exchanges = saved.exchanges if saved else []
+        return Cassette(exchanges if self.how.offline else None, self.how.save)
 
-    async def _plan(self, transport: Transport, check: ToolCheck) -> Gap | None:
-        tool, saved = check.tool, check.fixture.get(DESCRIPTION)
-        cassette = Cassette(
-            (saved.exchanges if saved else []) if self.how.offline else None, self.how.save
-        )
-        description = await within(
-            max(self.service.timeout, START_UP), transport.describe(tool.target, cassette)
-        )
+    async def _plan(self, check: ToolCheck) -> Gap | None:
+        tool, cassette = check.tool, self._cassette(check.fixture.get(DESCRIPTION))
+        description = await self.client.describe(tool, cassette)
         check.description = cassette.noted
         if tool.is_presumed and not description.exists:
             advice = f"list it there, or give `service` under {table_of(tool.name)}"
-            return Gap(
-                Status.UNVERIFIED, f"it is not in services.{self.service.name}.tools; {advice}"
-            )
+            cause = f"it is not in services.{self.service.name}.tools"
+            return Gap(Status.UNVERIFIED, f"{cause}; {advice}")
         recordings = self.project.chosen[tool.name]
         calls = [recording.call for recording in recordings]
         check.seen.changes = list(declared_changes(calls, description, tool.policy))
@@ -142,9 +128,9 @@ class Session:
             return Gap(Status.UNVERIFIED, "the server does not list it")
         if gap := self._permission(check, description):
             return gap
-        plan = plan_calls(tool, recordings, self.how)
+        plan = planning.plan_calls(tool, recordings, self.how)
         for planned in plan:
-            if holds_stand_in(planned, tool):
+            if planning.holds_stand_in(planned, tool):
                 check.seen.uncalled |= {recording.scenario for recording in planned.recordings}
             else:
                 check.plan.append(planned)
@@ -155,38 +141,37 @@ class Session:
             Status.UNVERIFIED, f"not called, as {cause}; add `probes` under {table_of(tool.name)}"
         )
 
-    async def _run(self, transport: Transport, check: ToolCheck, planned: PlannedCall) -> None:
+    async def _run(self, check: ToolCheck, planned: PlannedCall) -> None:
         if not check.answered and len(check.outages) >= _GIVE_UP_AFTER:
             planned.trouble = check.outages[0]
             return
-        attempt = partial(self._attempt, transport, check, planned)
+        attempt = partial(self._attempt, check, planned)
         try:
             if check.writes:  # Never retried: one that timed out may yet have happened.
                 async with self.writing:
                     # Only its answer may say what there is to clean up.
-                    await (run_uninterrupted(attempt()) if check.tool.cleanup else attempt())
+                    await (
+                        calling.run_uninterrupted(attempt()) if check.tool.cleanup else attempt()
+                    )
             else:
-                await (attempt() if self.how.offline else retry(attempt))
+                await (attempt() if self.how.offline else calling.retry(attempt))
             check.answered += 1
         except Unreachable as outage:
             planned.trouble = outage.reason
             if outage.retry:
                 check.outages.append(outage.reason)
 
-    async def _attempt(self, transport: Transport, check: ToolCheck, planned: PlannedCall) -> None:
-        tool, cassette = check.tool, Cassette(keeps=self.how.save)
-        if self.how.offline:
-            saved = saved_for(planned, check.fixture)
-            cassette = Cassette(saved.exchanges if saved else [])
-            planned.args = saved.args if saved and planned.is_probe else planned.args
-        await self._open(transport)
+    async def _attempt(self, check: ToolCheck, planned: PlannedCall) -> None:
+        saved = planning.saved_for(planned, check.fixture) if self.how.offline else None
+        tool, cassette = check.tool, self._cassette(saved)
+        if saved and planned.is_probe:
+            planned.args = saved.args
+        await self.client.open(Cassette(self.shared, self.how.save))
         ledger = self.how.ledger
         entry = ledger.begin(tool, planned.args, planned.model.call.context) if ledger else None
         try:
-            planned.answer, planned.exchanges = (
-                await self._ask(transport, check, planned, cassette),
-                cassette.noted,
-            )
+            planned.answer = await self._ask(check, planned, cassette)
+            planned.exchanges = cassette.noted
         except Unreachable as outage:
             if ledger:
                 ledger.settle(entry, outage)
@@ -195,25 +180,21 @@ class Session:
             ledger.settle(entry, planned.answer)
         outcome = outcome_of(planned.answer, tool.policy)
         recorded = {outcome_of(recording.call, tool.policy) for recording in planned.recordings}
-        if outcome not in (SUCCESS, *recorded) and (
-            cassette.inconclusive_reason or self._lacks_a_write(planned)
-        ):
+        reason = cassette.inconclusive_reason
+        if outcome not in (SUCCESS, *recorded) and (reason or self._lacks_a_write(planned)):
             planned.answer = None
-            if cassette.inconclusive_reason:
-                raise Unreachable(cassette.inconclusive_reason)
+            if reason:
+                raise Unreachable(reason)
             check.seen.uncalled.add(planned.recordings[0].scenario)
         elif outcome == OUTAGE:
-            words = outage_reason(planned.answer, tool.policy, self.project.redactor)
+            words = calling.outage_reason(planned.answer, tool.policy, self.project.redactor)
             raise Unreachable(f"it answered with an outage: {words}", retry=True)
 
-    async def _ask(
-        self, transport: Transport, check: ToolCheck, planned: PlannedCall, cassette: Cassette
-    ) -> Call:
+    async def _ask(self, check: ToolCheck, planned: PlannedCall, cassette: Cassette) -> Call:
         tool, (scenario, _, model) = check.tool, planned.model
         like = check.normalizer.like(Call(tool.name, planned.args))
         request = ToolRequest(tool.name, tool.target, planned.args, like, model.context, scenario)
-        with blaming(self.project.config, self.service):
-            call = await within(self.service.timeout, transport.call(request, cassette))
+        call = await self.client.call(request, cassette)
         if is_too_deep(call.to_json(), 2):
             raise Unreachable(f"the answer is nested deeper than the limit of {MAX_DEPTH} levels")
         return check.normalizer.normalize(call._replace(context=model.context))

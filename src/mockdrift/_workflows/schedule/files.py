@@ -11,9 +11,8 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.filters import do_indent
 
-from mockdrift._store.files import display_path, read_text, write
+from mockdrift._store.files import fault_in, read_text, write
 from mockdrift._workflows.schedule.plan import Plan
-from mockdrift.errors import InputError
 
 _FOLDERS = {"github": ".github/workflows", "gitlab": ".gitlab", "azure": ".azure-pipelines"}
 _NOT_IN_A_FILTER = re.compile(r"[~^: \[\]\\]")
@@ -36,10 +35,10 @@ def save(top: Path, texts: dict[Path, str], *, force: bool) -> dict[Path, bool]:
     placed = {top / path: text for path, text in texts.items()}
     for path, text in placed.items():
         if not force and path.exists() and read_text(path)[0].splitlines() != text.splitlines():
-            raise InputError(
+            raise fault_in(
+                path,
                 "differs from what would be written",
-                file=display_path(path),
-                next_step="Compare it with the output without --write, or replace it with --force.",
+                "Compare it with the output without --write, or replace it with --force.",
             )
     return {path: write(path, text) for path, text in placed.items()}
 

@@ -13,8 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from mockdrift._core.values.json import JsonObject
-from mockdrift._store.files import display_path, read_text
-from mockdrift.errors import InputError
+from mockdrift._store.files import fault_in, read_text
 
 _LOCKED = {
     "uv.lock": ["pip install uv", "uv sync --locked --active --inexact --all-extras"],
@@ -105,4 +104,4 @@ def _pyproject(folder: Path) -> JsonObject:
     try:
         return tomllib.loads(_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}", file=display_path(path)) from None
+        raise fault_in(path, f"not valid TOML: {error}") from None

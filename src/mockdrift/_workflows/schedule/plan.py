@@ -105,9 +105,8 @@ def _needed(config: Config, choices: Choices) -> list[str]:
     """The variables that the weekly job must be given."""
     if choices.traces:
         return KEY_VARIABLES * any(path.startswith("s3://") for path in choices.traces)
-    own = (
-        variables_in(s.settings) + s.kind.variables(s.settings) for s in config.services.values()
-    )
+    services = config.services.values()
+    own = (variables_in(each.settings) + each.kind.variables(each.settings) for each in services)
     return [name for names in own for name in names if name not in _ON_EVERY_RUNNER]
 
 
@@ -164,11 +163,8 @@ def _trace(path: str, config: Config) -> str:
 
 def _inside(top: Path, path: Path) -> Path:
     if not path.resolve().is_relative_to(top):
-        raise MockdriftError(
-            "is outside the repository, so no job would have it",
-            file=path,
-            next_step="Move it inside.",
-        )
+        cause = "is outside the repository, so no job would have it"
+        raise MockdriftError(cause, file=path, next_step="Move it inside.")
     return Path(_literal(str(path.resolve().relative_to(top))))
 
 

@@ -2,26 +2,19 @@
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import TypeVar
 
-from mockdrift._config.model import Config, Service
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import answer_text
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.values.json import shorten
-from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
-from mockdrift._transports.base import Transport
-from mockdrift.errors import ConfigError
 
 _T = TypeVar("_T")
 
 ATTEMPTS = 3
-START_UP = 10.0
-"""The least time that a server or an import gets, however short the timeout of a call."""
 _LONGEST_REASON = 300
 _FIRST_WAIT = 0.25
 _LONGEST_WAIT = 30.0
@@ -46,23 +39,6 @@ def run_to_the_end(work: Coroutine[None, None, None]) -> None:
         asyncio.run(main())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
-
-
-async def open_transport(
-    config: Config, service: Service, transport: Transport, cassette: Cassette
-) -> None:
-    with blaming(config, service):
-        await within(max(service.timeout, START_UP), transport.open(cassette), "it did not start")
-
-
-@contextmanager
-def blaming(config: Config, service: Service) -> Iterator[None]:
-    """A transport knows which of its settings is wrong, but not where they stand."""
-    try:
-        yield
-    except ConfigError as error:
-        error.file, error.place = config.file, f"services.{service.name}.{error.place}"
-        raise
 
 
 async def run_uninterrupted(work: Coroutine[None, None, None]) -> None:

@@ -66,10 +66,8 @@ class Project:
 
     def hash_of(self, tool: str) -> str:
         """A digest of the recordings and the contract that a tool is judged on."""
-        recordings, contract = (
-            self.chosen.get(tool, self.recordings[tool]),
-            self.contracts.load(tool),
-        )
+        recordings = self.chosen.get(tool, self.recordings[tool])
+        contract = self.contracts.load(tool)
         return digest([[r.call.to_json() for r in recordings], contract and contract.document])
 
     @cached_property

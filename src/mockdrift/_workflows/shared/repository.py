@@ -13,12 +13,8 @@ def default_branch(top: Path) -> str:
     """The remote's default branch if the clone knows it, and else the likeliest local one."""
     remote = _git(top, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
     usual = _git(top, "branch", "--list", "--format=%(refname:short)", "main", "master")
-    return (
-        remote.removeprefix("origin/")
-        or usual.partition("\n")[0]
-        or _git(top, "branch", "--show-current")
-        or "main"
-    )
+    known = remote.removeprefix("origin/") or usual.partition("\n")[0]
+    return known or _git(top, "branch", "--show-current") or "main"
 
 
 def _git(top: Path, *args: str) -> str:

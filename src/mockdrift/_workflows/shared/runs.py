@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mockdrift._core.verdict.gate import Unreadable
 from mockdrift._core.verdict.report import Report, Source
 from mockdrift._reports import json_report
-from mockdrift._store.files import display_path, read_json, state_folder, write
+from mockdrift._store.files import fault_in, read_json, show_path, state_folder, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._workflows.shared.flags import Console
 from mockdrift._workflows.shared.project import Project
@@ -74,7 +74,7 @@ def _unreadable(path: Path, found: list[tuple[str, Report]]) -> Unreadable:
         with suppress(ValueError):
             at = datetime.fromisoformat(f"{stamp[0]}Z")
     earlier = [report for name, report in found if (report.started_at, name) < (at, path.name)]
-    return Unreadable(display_path(path), at, earlier)
+    return Unreadable(show_path(path), at, earlier)
 
 
 def _read(project: Project, path: Path) -> Report:
@@ -82,21 +82,20 @@ def _read(project: Project, path: Path) -> Report:
     keys = document.keys() if isinstance(document, dict) else set()
     fault = InputError if "verdict" in keys or _KEPT_AT.match(path.name) else _Unrelated
     if not keys & {"verdict", "version"}:
-        raise fault("is not a JSON report of `drift check`", file=display_path(path))
+        raise fault("is not a JSON report of `drift check`", file=show_path(path))
     require_version(document.get("version"), json_report.VERSION, path, fault)
     validate(document, json_report.schema(), path, fault)
     try:
         report = json_report.parse(document)
     except ValueError as error:
-        raise InputError(f"is damaged: {error}", file=display_path(path)) from None
+        raise fault_in(path, f"is damaged: {error}") from None
     if report.source is Source.GATE:
-        raise _Unrelated("is the gate's own report, not that of a check", file=display_path(path))
+        raise _Unrelated("is the gate's own report, not that of a check", file=show_path(path))
     if report.started_at > datetime.now(UTC) + _CLOCK_SKEW:
-        raise InputError("lies in the future", file=display_path(path), place="started_at")
+        raise fault_in(path, "lies in the future", place="started_at")
     if _is_foreign(project, report):
-        raise _Unrelated(
-            "is from another project, with other tools or scenarios", file=display_path(path)
-        )
+        cause = "is from another project, with other tools or scenarios"
+        raise _Unrelated(cause, file=show_path(path))
     return report
 
 

@@ -8,8 +8,8 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+from mockdrift._traces.containers.sources import Advance
 from mockdrift._traces.shards import size_of
-from mockdrift._workflows.shared.flags import Progress
 from mockdrift._workflows.traces.summaries import Summariser
 from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_discreetly
 from mockdrift.errors import MockdriftError
@@ -56,13 +56,10 @@ class Cluster:
             raise WorkerFailed(_SAME_RELEASE)
         self.count: int = max(sum(client.nthreads().values()), 1)
 
-    def read(self, summarisers: Sequence[Summariser], advance: Progress | None) -> None:
+    def read(self, summarisers: Sequence[Summariser], advance: Advance) -> None:
         kept = {each: self._homes[each] for each in summarisers if each in self._homes}
-        fresh = {
-            each: self._client.submit(_read, each, pure=False)
-            for each in summarisers
-            if each not in kept
-        }
+        unread = (each for each in summarisers if each not in kept)
+        fresh = {each: self._client.submit(_read, each, pure=False) for each in unread}
         self._homes = kept | fresh
         sizes = {future: size_of(each.shard) for each, future in fresh.items()}
         for future in self._completed(sizes):

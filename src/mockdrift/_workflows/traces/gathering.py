@@ -7,12 +7,10 @@ from functools import partial, reduce
 from typing import Any
 
 from mockdrift._core.evidence.masking import unmask_words
-from mockdrift._traces.containers.sources import TraceFile
+from mockdrift._traces.containers.sources import Advance, TraceFile
 from mockdrift._traces.shard_boundaries import find_covered, find_ties
 from mockdrift._traces.shards import Shard, divide, join_tied, size_of
-from mockdrift._workflows.shared.flags import Progress
-from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan
-from mockdrift._workflows.traces.summaries import Summariser, Summary
+from mockdrift._workflows.traces.summaries import Accumulator, ReadingPlan, Summariser, Summary
 from mockdrift._workflows.traces.workers import T, ThisProcess, Workers
 
 _WORTH_A_PROCESS = 2**24
@@ -23,18 +21,11 @@ class Gathered:
     """The summary of all sources, and the way back to the calls that stayed with the workers."""
 
     def __init__(
-        self,
-        plan: ReadingPlan,
-        sources: Sequence[TraceFile],
-        workers: Workers,
-        advance: Progress | None,
+        self, plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Advance
     ) -> None:
         self._workers = workers
         self._covered = _read_apart(plan, sources, workers, advance)
-        questions = {
-            summariser: partial(Summariser.summary, covered=traces)
-            for summariser, traces in self._covered.items()
-        }
+        questions = {s: partial(Summariser.summary, covered=c) for s, c in self._covered.items()}
         self.summary = reduce(Summary.merge, workers.ask(questions))
         self.summary.account.close(sources)
         for evidence in self.summary.evidence.values():
@@ -73,7 +64,7 @@ def _processors() -> int:
 
 
 def _read_apart(
-    plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Progress | None
+    plan: ReadingPlan, sources: Sequence[TraceFile], workers: Workers, advance: Advance
 ) -> dict[Summariser, frozenset[int]]:
     """Summarisers that have read all between them, each with the traces that others cover."""
     shards = divide(sources, workers.count)

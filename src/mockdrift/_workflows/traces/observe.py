@@ -24,8 +24,8 @@ from mockdrift._traces.skipped import Skipped
 from mockdrift._traces.whole import read_calls, read_runs
 from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
-from mockdrift._workflows.traces.accumulators import Accumulator, ReadingPlan, SortKey
 from mockdrift._workflows.traces.gathering import Gathered, start_workers
+from mockdrift._workflows.traces.summaries import Accumulator, ReadingPlan, SortKey
 
 _CLOCK_SKEW = 24 * 3600
 

@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection, wait
 from operator import methodcaller
 from typing import Any
 
-from mockdrift._workflows.shared.flags import Progress
+from mockdrift._traces.containers.sources import Advance
 from mockdrift._workflows.traces.summaries import Summariser
 from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_discreetly
 
@@ -51,7 +51,7 @@ class Pool:
         self._pipes = pipes
         self._homes: dict[Summariser, Connection] = {}
 
-    def read(self, summarisers: Sequence[Summariser], advance: Progress | None) -> None:
+    def read(self, summarisers: Sequence[Summariser], advance: Advance) -> None:
         kept = {each: self._homes[each] for each in summarisers if each in self._homes}
         free = (pipe for pipe in self._pipes if pipe not in kept.values())
         fresh = {each: next(free) for each in summarisers if each not in kept}
@@ -62,7 +62,7 @@ class Pool:
         return _exchange({self._homes[each]: asked for each, asked in questions.items()}, None)
 
 
-def _exchange(messages: Mapping[Connection, object], advance: Progress | None) -> list[Any]:
+def _exchange(messages: Mapping[Connection, object], advance: Advance) -> list[Any]:
     answers: dict[object, Any] = {}
     try:
         for pipe, message in messages.items():

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from mockdrift._workflows.shared.flags import Progress
+from mockdrift._traces.containers.sources import Advance
 from mockdrift._workflows.traces.summaries import Summariser
 from mockdrift.errors import MockdriftError
 
@@ -18,7 +18,7 @@ class Workers(Protocol):
     def count(self) -> int:
         """How many shards can be read at once."""
 
-    def read(self, summarisers: Sequence[Summariser], advance: Progress | None) -> None:
+    def read(self, summarisers: Sequence[Summariser], advance: Advance) -> None:
         """Have each one read its shard, and stay where it did. Any others are dropped."""
 
     def ask(self, questions: Mapping[Summariser, Callable[[Summariser], T]]) -> list[T]:
@@ -32,7 +32,7 @@ class WorkerFailed(OSError):
 class ThisProcess:
     count = 1
 
-    def read(self, summarisers: Sequence[Summariser], advance: Progress | None) -> None:
+    def read(self, summarisers: Sequence[Summariser], advance: Advance) -> None:
         for summariser in summarisers:
             summariser.read(advance)
 

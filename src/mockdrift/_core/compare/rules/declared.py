@@ -1,6 +1,7 @@
 """Results and recordings against what is declared of a tool: by its service, or in a schema."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mockdrift._core.calls.call import Call, Description
 from mockdrift._core.calls.outcomes import SUCCESS, outcome_of
@@ -25,9 +26,8 @@ def declared_changes(
             problems = "; ".join(
                 f"{render(path)[1:].lstrip('.')} {problem}".strip() for path, problem in found
             )
-            yield about_recording(
-                call, ARGUMENTS_REJECTED, Violation((), problems), "its inputSchema"
-            )
+            violation = Violation((), problems)
+            yield about_recording(call, ARGUMENTS_REJECTED, violation, "its inputSchema")
         if declared.output_model:
             for violation in find_violations(
                 declared.output_model, [parse_nested_json(call.result)]
@@ -39,9 +39,8 @@ def declared_changes(
 def about_recording(call: Call, rule: Rule, violation: Violation, judge: str) -> Change:
     """A fault of one recording by a schema, which `judge` names."""
     path, problem = violation
-    return Change(
-        rule, path, BREAKING, "", problem, f"by {judge}", None, outcome=None, recording=call
-    )
+    change = Change(rule, path, BREAKING, after=problem, evidence=f"by {judge}", holds=None)
+    return replace(change, outcome=None, recording=call)
 
 
 def _result_changes(_: object, __: Evidence, now: Evidence) -> Iterator[Change]:

@@ -15,34 +15,24 @@ from mockdrift._core.compare.changes import (
     Phase,
     Rule,
 )
-from mockdrift._core.compare.field_sets import (
-    LostField,
-    NewPlace,
-    Objects,
-    find_lost_fields,
-    find_new_places,
-)
+from mockdrift._core.compare.field_sets import LostField, NewPlace, Objects, find_lost, find_new
 from mockdrift._core.compare.moves import match_moves, require_same_meaning
-from mockdrift._core.compare.places import describe_evidence, is_close
+from mockdrift._core.compare.places import explain, is_close
 from mockdrift._core.compare.shape_similarity import key_words
 from mockdrift._core.evidence.shapes import Record
 from mockdrift._core.values.conversions import CannotRepair
 from mockdrift._core.values.editing import drop_key, edit_at, move_within
 from mockdrift._core.values.json import Json, kind_of
-from mockdrift._core.values.paths import last_key, render, select, without_tags
+from mockdrift._core.values.paths import last_key, render, select, untag
 
 
 def field_changes(compared: list[Objects]) -> Iterator[Change]:
     """Judge the fields of all objects together, since a field may move from one to another."""
-    lost = [field for objects in compared for field in find_lost_fields(objects)]
-    found = [place for objects in compared for place in find_new_places(objects)]
+    lost = [field for objects in compared for field in find_lost(objects)]
+    found = [place for objects in compared for place in find_new(objects)]
     moves = match_moves(lost, found) if lost else {}
-    taken = {
-        without_tags(place.path[: len(place.objects.place.path) + 1]) for place, _ in moves.values()
-    }
-    added = [
-        place for place in found if place.is_new_field and without_tags(place.path) not in taken
-    ]
+    taken = {untag(place.path[: len(place.objects.place.path) + 1]) for place, _ in moves.values()}
+    added = [place for place in found if place.is_new_field and untag(place.path) not in taken]
     gone = [field for field in lost if field not in moves and not field.partial]
     unexplained = Counter([field.objects for field in gone] + [place.objects for place in added])
     replaced = {o for o, n in Counter(f.objects for f in gone).items() if _is_replaced(o, n)}
@@ -68,7 +58,7 @@ def _renamed(field: LostField, place: NewPlace, prior: float) -> Iterator[Change
         noise,
         path=field.path,
         after=render(place.path),
-        evidence=describe_evidence(field.before, field.now, field.pair_factor),
+        evidence=explain(field.before, field.now, field.pair_factor),
         to=place.path,
         is_guess=prior >= priors.SHAPE_ONLY,
         remains=field.now.ratio,
@@ -76,7 +66,7 @@ def _renamed(field: LostField, place: NewPlace, prior: float) -> Iterator[Change
 
 
 def _removed(field: LostField, turnover: float) -> Iterator[Change]:
-    evidence = describe_evidence(field.before, field.now, field.pair_factor)
+    evidence = explain(field.before, field.now, field.pair_factor)
     place = field.objects.place
     yield from place.change(
         FIELD_REMOVED, field.noise_score(turnover), path=field.path, evidence=evidence
@@ -91,7 +81,7 @@ def _sometimes_missing(field: LostField) -> Iterator[Change]:
         priors.SURE if respelt else field.noise_score() * field.pair_factor,
         BREAKING if respelt else WARNING,
         path=field.path,
-        evidence=describe_evidence(field.before, field.now, field.pair_factor),
+        evidence=explain(field.before, field.now, field.pair_factor),
         calls=frozenset(pair.call for pair in respelt or close) or None,
         remains=field.now.ratio,
     )
@@ -108,7 +98,7 @@ def _replaced(objects: Objects, gone: list[LostField]) -> Iterator[Change]:
         surest.noise_score(priors.REPLACED_TURNOVER),
         before=_some(objects.old),
         after=_some(objects.new),
-        evidence=describe_evidence(surest.before, surest.now, what="those fields"),
+        evidence=explain(surest.before, surest.now, what="those fields"),
         holds=bool,
     )
 
@@ -118,7 +108,7 @@ def _added(place: NewPlace) -> Iterator[Change]:
     if objects.new.requires(key) and not objects.is_map and not objects.place.pooled:
         before = objects.place.before(0, objects.old.seen)
         now = objects.place.now(objects.new.seen, objects.new.seen)
-        yield Change(FIELD_ADDED, place.path, INFO, evidence=describe_evidence(before, now))
+        yield Change(FIELD_ADDED, place.path, INFO, evidence=explain(before, now))
 
 
 def _some(record: Record) -> str:

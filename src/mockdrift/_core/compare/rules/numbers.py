@@ -5,9 +5,9 @@ from fractions import Fraction
 from functools import partial
 
 from mockdrift._core import priors
-from mockdrift._core.compare.chance import chance_of_vanishing
+from mockdrift._core.compare.chance import chance_gone
 from mockdrift._core.compare.changes import BECAME, BREAKING, WARNING, Change, Fresh, Rule
-from mockdrift._core.compare.places import Comparison, describe_evidence
+from mockdrift._core.compare.places import Comparison, explain
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.conversions import rescale
 from mockdrift._core.values.json import Json, kind_of
@@ -46,7 +46,7 @@ def _epoch(place: Comparison) -> Iterator[Change]:
         priors.SURE,
         before=f"a time in {was}",
         after=f"a time in {unit}",
-        evidence=describe_evidence(before, now, what=was),
+        evidence=explain(before, now, what=was),
         holds=partial(_is_time_in, was),
         factor=Fraction(EPOCHS[unit], EPOCHS[was]),
         remains=now.ratio,
@@ -101,11 +101,11 @@ def _minor_units(place: Comparison) -> Iterator[Change]:
     was, became = (small, large) if major is old else (large, small)
     yield from place.change(
         UNIT_CHANGED,
-        priors.MINOR_UNITS * chance_of_vanishing(before, now.total),
+        priors.MINOR_UNITS * chance_gone(before, now.total),
         WARNING,
         before=was,
         after=f"{became}, as between dollars and cents",
-        evidence=describe_evidence(before, now, what=was),
+        evidence=explain(before, now, what=was),
         holds=_is_amount,
     )
 
@@ -131,9 +131,8 @@ def _times(factor: Fraction) -> str:
 
 
 def _repair_unit(result: Json, change: Change, fresh: Fresh) -> Json:
-    return change.edit(
-        result, partial(rescale, factor=change.factor, samples=fresh.at(change.path))
-    )
+    samples = fresh.at(change.path)
+    return change.edit(result, lambda old: rescale(old, change.factor, samples))
 
 
 # fmt: off

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from mockdrift._core import priors
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, SUCCESS, Meaning, meaning_of
-from mockdrift._core.compare.chance import Frequency, chance_of_vanishing, severity_of
+from mockdrift._core.compare.chance import Frequency, chance_gone, severity_of
 from mockdrift._core.compare.changes import BECAME, BREAKING, WARNING, Change, Phase, Rule, Severity
-from mockdrift._core.compare.places import describe_evidence
+from mockdrift._core.compare.places import explain
 from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.protocols.streams import event_kind, is_named_event
 from mockdrift._core.values.json import Json, kind_of, parse_nested_json
@@ -86,7 +86,7 @@ def _succeeded(rerun: Rerun, same_data: bool) -> Change:
     created = meaning_of(rerun.old) is Meaning.RECORD_MISSING and not _is_hollow(
         parse_nested_json(rerun.new.result)
     )
-    sure = same_data and not created and NotCaptured.ERROR_MARK not in rerun.new.not_captured
+    sure = same_data and not created and NotCaptured.ERROR_MARK not in rerun.new.omitted
     return _about(rerun, NOW_SUCCEEDS, BREAKING if sure else WARNING, "")
 
 
@@ -98,9 +98,9 @@ def _only_errors(before: Evidence, now: Evidence) -> Iterator[Change]:
     successes = Frequency(before.count(SUCCESS), before.calls)
     known = {Meaning.TOOL_GONE: priors.ONLY_GONE, Meaning.REJECTED: priors.ONLY_REJECTED}
     prior = known.get(meaning, priors.ONLY_FAILING)
-    severity = severity_of(prior * chance_of_vanishing(successes, now.calls))
+    severity = severity_of(prior * chance_gone(successes, now.calls))
     if severity and meaning is not Meaning.RECORD_MISSING:
-        evidence = describe_evidence(successes, Frequency(0, now.calls), what="a success")
+        evidence = explain(successes, Frequency(0, now.calls), what="a success")
         yield Change(
             _RULES[meaning], (), severity, after=", ".join(sorted(now.shapes)), evidence=evidence
         )
@@ -142,7 +142,7 @@ def _name(call: Call, with_message: bool = False) -> str:
 
 
 def _keeps_its_type(call: Call) -> bool:
-    lossy = call.not_captured & (NotCaptured.ERROR_MARK | NotCaptured.ERROR_DETAIL)
+    lossy = call.omitted & (NotCaptured.ERROR_MARK | NotCaptured.ERROR_DETAIL)
     return not lossy and not (call.error and call.error.type == UNKNOWN_ERROR)
 
 
@@ -152,10 +152,8 @@ def _is_routers_404(call: Call, reruns: list[Rerun]) -> bool:
         return False
     own = [r.old.error for r in reruns if r.old.error and r.was == "http_404"]
     if own:
-        return not any(
-            _form(e.body) == _form(call.error.body) and _is_stock(e) == _is_stock(call.error)
-            for e in own
-        )
+        looks = [(_form(error.body), _is_stock(error)) for error in own]
+        return (_form(call.error.body), _is_stock(call.error)) not in looks
     return _is_stock(call.error)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from mockdrift._core import priors
-from mockdrift._core.compare.chance import chance_of_appearing, chance_of_vanishing
+from mockdrift._core.compare.chance import chance_gone, chance_new
 from mockdrift._core.compare.changes import BECAME, BREAKING, Change, Rule, convert_values
-from mockdrift._core.compare.places import Comparison, describe_evidence
+from mockdrift._core.compare.places import Comparison, explain
 from mockdrift._core.values.conversions import reformat
 from mockdrift._core.values.json import Json
 from mockdrift._core.values.key_names import is_id_key, is_time_key
@@ -34,21 +34,17 @@ def _other_format(place: Comparison) -> Iterator[Change]:
     if not foreign or len(families) > 1:
         return
     family, arrivals = families.pop(), {FORMATS[name].family for name in foreign}
-    witnesses = [
-        pair
-        for pair in place.pairs
-        if is_written(pair.old, old.keys()) and is_written(pair.new, foreign)
-    ]
+    witnesses = [p for p in place.pairs if is_written(p.old, old) and is_written(p.new, foreign)]
     pairs = place.pair_factor(witnesses)
     if not now.hits:
-        noise = _format_prior(family, arrivals, len(old)) * chance_of_vanishing(before, now.total)
+        noise = _format_prior(family, arrivals, len(old)) * chance_gone(before, now.total)
         if (is_time_key if family == "time" else is_id_key)(last_key(place.path)):
             noise *= priors.NAMED_FOR_FORMAT
         elif {family, *arrivals} == {"numeric", "id"}:
             return  # A version or a hash is all digits now and then.
     elif family == "time" and arrivals == {"time"} and len(old) == 1:
         strays = place.now(min(total, sum(new[name] for name in foreign)), total)
-        noise = priors.STRAY_TIME_FORMAT * chance_of_appearing(before.total, strays)
+        noise = priors.STRAY_TIME_FORMAT * chance_new(before.total, strays)
     else:
         return
     yield from place.change(
@@ -56,7 +52,7 @@ def _other_format(place: Comparison) -> Iterator[Change]:
         noise * pairs,
         before=describe_formats(old),
         after=describe_formats(foreign),
-        evidence=describe_evidence(before, now, pairs, describe_formats(old)),
+        evidence=explain(before, now, pairs, describe_formats(old)),
         holds=partial(is_written, formats=tuple(old)),
         remains=now.ratio,
     )
@@ -73,7 +69,7 @@ def _other_date_order(place: Comparison) -> Iterator[Change]:
                 priors.SURE,
                 before=f"a date with the {was} first",
                 after=f"a date with the {now} first",
-                evidence=describe_evidence(before, after, what=f"plainly the {was} first"),
+                evidence=explain(before, after, what=f"plainly the {was} first"),
                 holds=partial(_is_not_led_by, now),
                 remains=after.ratio,
             )
@@ -96,10 +92,10 @@ def layout_changes(place: Comparison) -> Iterator[Change]:
     steady = bool(new) and all(count == place.new.counts["string:text"] for count in new.values())
     yield from place.change(
         LAYOUT_CHANGED,
-        (priors.STEADY_LAYOUT if steady else 1.0) * chance_of_vanishing(before, now.total) * pairs,
+        (priors.STEADY_LAYOUT if steady else 1.0) * chance_gone(before, now.total) * pairs,
         before=", ".join(lost),
         after=", ".join(sorted(new.keys() - old.keys())) or "none in their place",
-        evidence=describe_evidence(before, now, pairs),
+        evidence=explain(before, now, pairs),
         holds=lambda value: isinstance(value, str) and not labels_of(value).isdisjoint(lost),
     )
 

@@ -6,7 +6,7 @@ from operator import is_not
 from typing import Any
 
 from mockdrift._core import priors
-from mockdrift._core.compare.chance import chance_of_appearing, chance_of_vanishing
+from mockdrift._core.compare.chance import chance_gone, chance_new
 from mockdrift._core.compare.changes import (
     BECAME,
     BREAKING,
@@ -16,7 +16,7 @@ from mockdrift._core.compare.changes import (
     Rule,
     convert_values,
 )
-from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
+from mockdrift._core.compare.places import Comparison, explain, is_close
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.conversions import retype
 from mockdrift._core.values.json import Json, canonical, kind_of, parse_nested_json
@@ -51,22 +51,17 @@ def type_changes(place: Comparison) -> Iterator[Change]:
         now = place.now(place.new.counts[kind], _count_values(place.new))
         worst = BREAKING
         if not old & new:
-            noise = (
-                priors.SURE
-                if len(old) == 1
-                else priors.UNION * chance_of_vanishing(before, now.total)
-            )
+            noise = priors.SURE if len(old) == 1 else priors.UNION * chance_gone(before, now.total)
             noise *= priors.SURE if _is_restatement(place, kind) else 1
         elif kind not in new and not place.pooled:
             noise = priors.SURE if any(map(_is_restated, witnesses)) else priors.KNOWN_TO_VARY
-            noise *= chance_of_vanishing(before, now.total)
+            noise *= chance_gone(before, now.total)
         elif len(old) == 1 < len(new) and not any(new <= known.kinds for known in place.known):
-            strays = place.now(
-                sum(place.new.counts[k] for k in new - old), _count_values(place.new)
-            )
+            others = sum(place.new.counts[other] for other in new - old)
+            strays = place.now(others, _count_values(place.new))
             strays = strays._replace(hits=min(strays.hits, strays.total))
             prior = priors.RESTATEMENT if _is_restatement(place, kind) else priors.UNION
-            noise = prior * chance_of_appearing(before.total, strays)
+            noise = prior * chance_new(before.total, strays)
             few = strays.ratio < priors.STRAY_SHARE or strays.hits == 1 < strays.total - 1
             worst = WARNING if few and not any(map(_is_restated, witnesses)) else worst
         else:
@@ -78,7 +73,7 @@ def type_changes(place: Comparison) -> Iterator[Change]:
             worst,
             before=describe_kinds(place.old, {kind}),
             after=describe_kinds(place.new, new - {kind}),
-            evidence=describe_evidence(before, now, pairs, _DESCRIBED[kind]),
+            evidence=explain(before, now, pairs, _DESCRIBED[kind]),
             holds=partial(_is_of, kind),
             remains=now.ratio,
         )
@@ -98,20 +93,18 @@ def null_changes(place: Comparison) -> Iterator[Change]:
         return
     nullable = any(shape.counts["null"] and shape.kinds for shape in (old, *place.known))
     witnesses = [pair for pair in place.pairs if pair.old is not None and pair.new is None]
-    before, now = (
-        place.before(_count_values(old), old.seen),
-        place.now(_count_values(new), new.seen),
-    )
+    before = place.before(_count_values(old), old.seen)
+    now = place.now(_count_values(new), new.seen)
     pairs = place.pair_factor(witnesses)
     details: dict[str, Any] = {
         "before": describe_kinds(old, old.kinds),
-        "evidence": describe_evidence(before, now, pairs, "a value"),
+        "evidence": explain(before, now, pairs, "a value"),
         "holds": partial(is_not, None),
         "remains": now.ratio,
     }
     prior = priors.KNOWN_TO_VARY if nullable else place.null_prior
     if not new.kinds:
-        noise = prior * chance_of_vanishing(before, now.total) * pairs
+        noise = prior * chance_gone(before, now.total) * pairs
         yield from place.change(BECAME_NULL, noise, **details)
     elif respelt := [p for p in witnesses if not p.old and is_close(place.pair_factor([p]))]:
         calls = frozenset(pair.call for pair in respelt)
@@ -119,7 +112,7 @@ def null_changes(place: Comparison) -> Iterator[Change]:
         noise = prior * pairs * priors.EMPTY_BECAME_NULL
         yield from place.change(BECAME_NULL, noise, calls=calls, **details)
     elif not nullable and not place.pooled:
-        noise = chance_of_appearing(before.total, place.now(new.counts["null"], new.seen)) * pairs
+        noise = chance_new(before.total, place.now(new.counts["null"], new.seen)) * pairs
         yield from place.change(BECAME_NULL, noise, WARNING, **details)
 
 

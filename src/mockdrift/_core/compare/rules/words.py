@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from mockdrift._core import priors
-from mockdrift._core.compare.chance import chance_of_vanishing
+from mockdrift._core.compare.chance import chance_gone
 from mockdrift._core.compare.changes import (
     BECAME,
     BREAKING,
@@ -15,7 +15,7 @@ from mockdrift._core.compare.changes import (
     Rule,
     convert_values,
 )
-from mockdrift._core.compare.places import Comparison, describe_evidence, is_close
+from mockdrift._core.compare.places import Comparison, explain, is_close
 from mockdrift._core.compare.rules.strings import describe_formats, is_written
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.conversions import CannotRepair, respell
@@ -59,10 +59,10 @@ def _respelled(place: Comparison) -> Iterator[Change]:
     prior = priors.RESTYLED_ENUM if restyled and enum else priors.RESPELT_WORD
     yield from place.change(
         ENUM_RESPELLED,
-        prior * chance_of_vanishing(before, now.total) * pairs,
+        prior * chance_gone(before, now.total) * pairs,
         before=f'"{word}"',
         after=f'"{spellings[word]}"',
-        evidence=describe_evidence(before, now, pairs, "the old spelling"),
+        evidence=explain(before, now, pairs, "the old spelling"),
         holds=lambda value: (
             isinstance(value, str) and (value in spellings or _out_of_style(value, place.new))
         ),
@@ -80,10 +80,10 @@ def _recased(place: Comparison) -> Iterator[Change]:
     repeats = len(place.new.words) * 2 <= sum(place.new.words.values())
     yield from place.change(
         ENUM_RESPELLED,
-        (priors.RECASED_ENUM if repeats else 1.0) * chance_of_vanishing(before, now.total),
+        (priors.RECASED_ENUM if repeats else 1.0) * chance_gone(before, now.total),
         before=describe_formats(old),
         after=describe_formats(new),
-        evidence=describe_evidence(before, now, what=describe_formats(old)),
+        evidence=explain(before, now, what=describe_formats(old)),
         holds=lambda value: is_written(value, old.keys()),
     )
 
@@ -109,7 +109,7 @@ def _retagged(place: Comparison) -> Iterator[Change]:
             * place.pair_factor(witnesses),
             before=f'"{best.old}"',
             after=f'"{best.new}"',
-            evidence=describe_evidence(before, now, priors.SURE, f'"{best.old}"'),
+            evidence=explain(before, now, priors.SURE, f'"{best.old}"'),
             holds=lambda value: isinstance(value, str) and value in words,
         )
 
@@ -125,10 +125,10 @@ def _dropped(place: Comparison) -> Iterator[Change]:
         before, now = place.before(seen, place.old.seen), place.now(0, place.new.seen)
         yield from place.change(
             VALUE_GONE,
-            chance_of_vanishing(before, now.total),
+            chance_gone(before, now.total),
             WARNING,
             before=" or ".join(f'"{word}"' for word in lost),
-            evidence=describe_evidence(before, now),
+            evidence=explain(before, now),
             holds=lambda value: value in lost,
         )
 

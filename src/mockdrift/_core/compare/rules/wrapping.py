@@ -5,16 +5,11 @@ from functools import partial
 from typing import Any
 
 from mockdrift._core import priors
-from mockdrift._core.compare.chance import chance_of_vanishing
+from mockdrift._core.compare.chance import chance_gone
 from mockdrift._core.compare.changes import BREAKING, Change, Fresh, Phase, Rule
 from mockdrift._core.compare.moves import require_same_meaning
-from mockdrift._core.compare.places import Comparison, describe_evidence
-from mockdrift._core.compare.shape_similarity import (
-    ALIKE,
-    key_words,
-    places_inside,
-    shape_similarity,
-)
+from mockdrift._core.compare.places import Comparison, explain
+from mockdrift._core.compare.shape_similarity import ALIKE, key_words, places_inside, similarity
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.conversions import CannotRepair
 from mockdrift._core.values.editing import only_value, wrap_at
@@ -29,23 +24,20 @@ def wrapping_changes(place: Comparison) -> Iterator[Change]:
     old, new = place.old, place.new
     if old.kinds == new.kinds != {"object"} or new.counts["string:empty"] == new.seen:
         return
-    if len(old.kinds) != 1 or len(new.kinds) != 1 or shape_similarity(old, new) >= ALIKE / 2:
+    if len(old.kinds) != 1 or len(new.kinds) != 1 or similarity(old, new) >= ALIKE / 2:
         return
     before, now = place.before(old.seen, old.seen), place.now(0, new.seen)
-    chance = priors.NEW_ENVELOPE * chance_of_vanishing(before, now.total)
+    chance = priors.NEW_ENVELOPE * chance_gone(before, now.total)
     noise = priors.SURE if old.kinds != new.kinds else chance
     details: dict[str, Any] = {
-        "evidence": describe_evidence(before, now, what="as it was"),
+        "evidence": explain(before, now, what="as it was"),
         "holds": lambda value: kind_of(value) in old.kinds,
     }
     if path := _content(old, new, [(pair.old, pair.new) for pair in place.pairs]):
         to = (*place.path, *path)
         carried = any([pair.old] == list(select(pair.new, path)) for pair in place.pairs)
-        named = key_words(last_key(to)) & {
-            *_CONTENT_KEYS,
-            *_VALUE_KEYS,
-            *key_words(last_key(place.path)),
-        }
+        telling = {*_CONTENT_KEYS, *_VALUE_KEYS, *key_words(last_key(place.path))}
+        named = key_words(last_key(to)) & telling
         details["is_guess"] = not (carried or named or len(new.record.fields) < 2)
         yield from place.change(WRAPPED, noise, after=render(to), to=to, **details)
     elif path := _content(new, old, [(pair.new, pair.old) for pair in place.pairs]):
@@ -59,13 +51,13 @@ def _content(bare: Shape, envelope: Shape, pairs: list[tuple[Json, Json]]) -> Pa
     fits = {
         path: (
             any(value and [value] == list(select(wrapped, path)) for value, wrapped in pairs),
-            round(shape_similarity(bare, shape), 1),
+            round(similarity(bare, shape), 1),
             -len(path),
             path[-1] in _CONTENT_KEYS,
         )
         for path, shape in places_inside(envelope, 2)
         if path[0] not in own and Each.ITEM not in path[:-1]
-        if shape.kinds == bare.kinds and shape_similarity(bare, shape) >= ALIKE
+        if shape.kinds == bare.kinds and similarity(bare, shape) >= ALIKE
     }
     best = [path for path, fit in fits.items() if fit == max(fits.values())]
     return best[0] if len(best) == 1 else None

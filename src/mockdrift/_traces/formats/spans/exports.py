@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from mockdrift._core.values.json import Json, JsonObject, parse_nested_json
-from mockdrift._traces.formats.fields import first, seconds
+from mockdrift._traces.formats.fields import TraceFormat, first, seconds
 
 SCOPE = "otel.scope.name"
 MOVED_INPUT, MOVED_OUTPUT = "log/input", "log/output"
@@ -108,7 +108,7 @@ def _tagged(tags: JsonObject) -> str | None:
     return tags.get("otel.status_description") or (error if isinstance(error, str) else "")
 
 
-def application_insights_row(row: JsonObject) -> Span:
+def insights_row(row: JsonObject) -> Span:
     """A row of `AppDependencies`, or of `dependencies` with its older column names."""
     trace = first(row, "OperationId", "operation_Id")
     parent = first(row, "ParentId", "operation_ParentId")
@@ -165,7 +165,7 @@ def langsmith_run(run: JsonObject) -> Span:
     )
 
 
-def openai_agents_span(span: JsonObject) -> Span | None:
+def agents_sdk_span(span: JsonObject) -> Span | None:
     if span["object"] == "trace":
         return None
     data, error = span["span_data"], span.get("error")
@@ -180,3 +180,19 @@ def openai_agents_span(span: JsonObject) -> Span | None:
         {f"openai_agents.{key}": data.get(key) for key in ("type", "input", "output")},
         error,
     )
+
+
+FORMATS = (
+    TraceFormat("console and Phoenix spans", ("name context attributes",), plain_span),
+    TraceFormat("CloudWatch", ("traceId spanId body",), cloudwatch_content),
+    TraceFormat("CloudWatch", ("traceId spanId name",), plain_span),
+    TraceFormat("Langfuse", ("traceId type startTime",), langfuse_observation),
+    TraceFormat("Zipkin", ("traceId id",), zipkin_span),
+    TraceFormat("Jaeger", ("traceID operationName",), jaeger_span),
+    TraceFormat("Application Insights", ("OperationId Properties",), insights_row),
+    TraceFormat("Application Insights", ("operation_Id customDimensions",), insights_row),
+    TraceFormat("LangSmith", ("run_type name",), langsmith_run, langsmith_runs),
+    TraceFormat("MLflow", ("info data",), plain_span, mlflow_spans),
+    TraceFormat("OpenAI Agents SDK", ("object span_data", "object workflow_name"), agents_sdk_span),
+)
+"""The first that fits a record reads it."""

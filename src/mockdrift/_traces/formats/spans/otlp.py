@@ -8,7 +8,7 @@ from io import BufferedReader
 import msgspec
 
 from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
-from mockdrift._traces.formats.fields import first, seconds
+from mockdrift._traces.formats.fields import TraceFormat, first, seconds
 from mockdrift._traces.formats.spans.exports import SCOPE, Span, error_status, event_attributes
 from mockdrift._traces.skipped import DAMAGED, TOO_LARGE, Unusable
 
@@ -164,10 +164,7 @@ def _in_camel_case(node: Json) -> Json:
 
 
 def _attributes(pairs: list[_Pair] | None) -> JsonObject:
-    return {
-        pair.key: pair.value and (pair.value.string_value or _plain(pair.value))
-        for pair in pairs or ()
-    }
+    return {p.key: p.value and (p.value.string_value or _plain(p.value)) for p in pairs or ()}
 
 
 def _plain(value: _Value) -> Json:
@@ -180,3 +177,6 @@ def _plain(value: _Value) -> Json:
     if value.kvlist_value is not None:
         return _attributes(value.kvlist_value.get("values"))
     return value.string_value if value.bool_value is None else value.bool_value
+
+
+OTLP = TraceFormat("OTLP and Tempo", RESOURCE_KEYS, read_span, scoped_spans)

@@ -14,17 +14,11 @@ from msgspec.structs import replace
 
 from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.values.json import Json, canonical
+from mockdrift._traces.formats import outcomes
 from mockdrift._traces.formats.conversations import call_between, identity
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.messages import pair_replies
-from mockdrift._traces.formats.outcomes import (
-    HIDDEN,
-    Outcome,
-    failure,
-    is_cut_off,
-    read_arguments,
-    unwrap,
-)
+from mockdrift._traces.formats.outcomes import HIDDEN, Outcome
 from mockdrift._traces.formats.spans import model_spans
 from mockdrift._traces.formats.spans.exports import MOVED_INPUT, MOVED_OUTPUT, Span
 from mockdrift._traces.formats.spans.vocabularies import TOOL_NAMES, Vocabulary, vocabulary_of
@@ -93,11 +87,8 @@ class SpanLog:
 
     def boundary(self, files: Iterable[int]) -> Boundary:
         """What reaches past the spans so far. `files` are tokens that tie in both directions."""
-        halves, with_tools, ties = (
-            (self._supplied, self._waiting),
-            self._traces_with_tools,
-            [*files],
-        )
+        halves, ties = (self._supplied, self._waiting), [*files]
+        with_tools = self._traces_with_tools
         early = chain(self._released.earliest, *(window.earliest for window in halves))
         return Boundary(
             tokens([*self._seen.earliest, *map(token, early), *ties]),
@@ -154,15 +145,14 @@ class SpanLog:
                 raise _Lacks(span.trace, span.id)
             if vocabulary.absent_args is None or not _failure(span):
                 raise Unusable(NO_CONTENT)
-        result, not_captured, error = _failure(span) or self._outcome(span, vocabulary, returned)
-        args = (
-            vocabulary.absent_args if given is None else vocabulary.read_args(read_arguments(given))
-        )
+        result, omitted, error = _failure(span) or self._outcome(span, vocabulary, returned)
+        read_args, absent = vocabulary.read_args, vocabulary.absent_args
+        args = absent if given is None else read_args(outcomes.read_args(given))
         if not isinstance(args, dict):
             if may_wait and args is not None and span.trace and _REQUESTED not in attributes:
                 raise _Lacks(span.trace, name, _unnamed(args))
-            args, not_captured = {}, not_captured | NotCaptured.ARGS
-        return Call(name, args, result, error, span.trace or None, span.at, not_captured)
+            args, omitted = {}, omitted | NotCaptured.ARGS
+        return Call(name, args, result, error, span.trace or None, span.at, omitted)
 
     def _outcome(self, span: Span, vocabulary: Vocabulary, returned: Json) -> Outcome:
         if returned is None:
@@ -183,7 +173,7 @@ class SpanLog:
     def _is_limit(self, length: int, span: Span) -> bool:
         """Prose shows no sign of a cut, except for being as long as some JSON that was cut."""
         peers = (v for v in span.attributes.values() if isinstance(v, str) and len(v) == length)
-        if length in _KNOWN_LIMITS or length in self._cuts or any(map(is_cut_off, peers)):
+        if length in _KNOWN_LIMITS or length in self._cuts or any(map(outcomes.is_cut_off, peers)):
             return True
         self._whole_lengths.add(length)
         return False
@@ -209,7 +199,7 @@ class SpanLog:
             yield place, model_spans.words_of_span(span)
         if not span.attributes.keys().isdisjoint(_MAY_LOSE_NAMES):
             for asked in model_spans.requests_of(span):
-                if isinstance(args := unwrap(asked.args), dict):
+                if isinstance(args := outcomes.unwrap(asked.args), dict):
                     key = (span.trace, asked.tool, _unnamed(list(args.values())))
                     yield from self._supply(key, {_REQUESTED: args})
         if span.trace not in self._traces_with_tools:
@@ -255,4 +245,4 @@ def _failure(span: Span) -> Outcome | None:
         return None
     told = first(attributes, "exception/exception.message", "langfuse.observation.status_message")
     kind = first(attributes, "exception/exception.type", "error.type")
-    return failure(told or span.error or "", kind)
+    return outcomes.failure(told or span.error or "", kind)

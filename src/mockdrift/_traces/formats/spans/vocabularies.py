@@ -9,16 +9,9 @@ from typing import NamedTuple
 
 from mockdrift._core.calls.call import NotCaptured
 from mockdrift._core.values.json import Json, JsonObject, canonical
+from mockdrift._traces.formats import outcomes
 from mockdrift._traces.formats.messages import ToolReply, ToolUse, find_parts
-from mockdrift._traces.formats.outcomes import (
-    Outcome,
-    read_blocks,
-    read_json_result,
-    read_repr_result,
-    read_text_result,
-    tool_message,
-    unwrap,
-)
+from mockdrift._traces.formats.outcomes import Outcome
 from mockdrift._traces.formats.spans.exports import SCOPE, Span
 from mockdrift._traces.formats.spans.model_spans import DETAILS
 from mockdrift._traces.skipped import Unusable
@@ -48,7 +41,7 @@ class Vocabulary(NamedTuple):
     result: tuple[str, ...] = (_RESULT,)
     read_args: Callable[[Json], Json] = lambda args: args
     """Takes the arguments out of their wrapper. Values without names come as a list."""
-    read_result: Callable[[Json], Outcome] = read_text_result
+    read_result: Callable[[Json], Outcome] = outcomes.read_as_text
     absent_args: JsonObject | None = None
     """What a span without arguments was called with, if that is known."""
     absent_result: Outcome | None = None
@@ -58,10 +51,10 @@ class Vocabulary(NamedTuple):
 
 
 def _adk_result(value: Json) -> Outcome:
-    outcome = read_json_result(value)
+    outcome = outcomes.read_as_json(value)
     match outcome.result:
         case {"result": "<not specified>" as placeholder}:
-            return read_text_result(placeholder)
+            return outcomes.read_as_text(placeholder)
         case {"result": result, **rest} if not rest and not isinstance(result, dict):
             return Outcome(result, NotCaptured.NESTING)
     return outcome
@@ -73,17 +66,17 @@ def _strands_args(args: Json) -> Json:
 
 
 def _strands_result(value: Json) -> Outcome:
-    blocks = unwrap(value)
+    blocks = outcomes.unwrap(value)
     replies = [part for part in find_parts(blocks) if isinstance(part, ToolReply)]
-    return read_blocks(replies[0].fields["response"] if replies else blocks)
+    return outcomes.read_blocks(replies[0].fields["response"] if replies else blocks)
 
 
 def _pydantic_ai_result(value: Json) -> Outcome:
     if isinstance(value, str) and '"tool-return"' in value:
-        match unwrap(value):
+        match outcomes.unwrap(value):
             case {"kind": "tool-return", "return_value": result}:
                 return Outcome(result)
-    return read_text_result(value)
+    return outcomes.read_as_text(value)
 
 
 def _call_args(args: Json) -> Json:
@@ -101,39 +94,39 @@ def _openllmetry_args(args: Json) -> Json:
         case {"input_str": _, "inputs": dict(named)}:
             return named
         case {"input_str": text}:
-            return read_repr_result(text).result
+            return outcomes.read_as_repr(text).result
     return _call_args(args)
 
 
 def _openllmetry_result(value: Json) -> Outcome:
-    match unwrap(value):
+    match outcomes.unwrap(value):
         case {"output": output, "kwargs": dict()}:
-            return tool_message(output) or Outcome(output)
-    return read_json_result(value)
+            return outcomes.tool_message(output) or Outcome(output)
+    return outcomes.read_as_json(value)
 
 
 def _openinference_result(value: Json) -> Outcome:
-    match wrapper := unwrap(value):
+    match wrapper := outcomes.unwrap(value):
         case {"id": str(), "name": str(), "response": dict(response)}:
             return _adk_result(response)
-    return tool_message(wrapper) or read_text_result(value)
+    return outcomes.tool_message(wrapper) or outcomes.read_as_text(value)
 
 
 def _langfuse_result(value: Json) -> Outcome:
     spelt = _DIGITS_AS_TEXT.findall(value if isinstance(value, str) else canonical(value))
     if any(float(digits) >= 2**53 for digits in spelt):
         raise Unusable("results in which Langfuse may have turned a large integer into text")
-    return tool_message(unwrap(value)) or read_text_result(value)
+    return outcomes.tool_message(outcomes.unwrap(value)) or outcomes.read_as_text(value)
 
 
 def _mlflow_result(value: Json) -> Outcome:
-    outcome = read_json_result(value)
-    return tool_message(outcome.result) or outcome
+    outcome = outcomes.read_as_json(value)
+    return outcomes.tool_message(outcome.result) or outcome
 
 
 def _langsmith_result(outputs: Json) -> Outcome:
     output = outputs["output"] if outputs.keys() == {"output"} else outputs
-    return tool_message(output) or Outcome(output)
+    return outcomes.tool_message(output) or Outcome(output)
 
 
 VOCABULARIES = (
@@ -168,7 +161,7 @@ VOCABULARIES = (
         "Vercel AI SDK: leave recordInputs and recordOutputs on in the telemetry settings.",
         args=(_ARGS, "ai.toolCall.args", "ai.toolCall.input"),
         result=(_RESULT, "ai.toolCall.result", "ai.toolCall.output"),
-        read_result=read_json_result,
+        read_result=outcomes.read_as_json,
     ),
     Vocabulary(
         {SCOPE: "pydantic-ai", "logfire.msg": "running tool"},
@@ -218,7 +211,7 @@ VOCABULARIES = (
         "OpenAI Agents SDK: set OPENAI_AGENTS_TRACE_INCLUDE_SENSITIVE_DATA=true.",
         args=("openai_agents.input",),
         result=("openai_agents.output",),
-        read_result=read_repr_result,
+        read_result=outcomes.read_as_repr,
         absent_result=Outcome(None),
     ),
 )
@@ -244,11 +237,8 @@ def vocabulary_of(span: Span) -> Vocabulary | None:
         return None
     if _SIGN_KEYS.isdisjoint(attributes):
         return GEN_AI
-    rows = [
-        row
-        for key, start, row in _SIGNS
-        if key in attributes and str(attributes[key]).startswith(start)
-    ]
+    signs = (sign for sign in _SIGNS if sign[0] in attributes)
+    rows = [row for key, start, row in signs if str(attributes[key]).startswith(start)]
     # One span can pass through two instrumentations, of which only one records content.
     for row in (*rows, GEN_AI):
         if any(attributes.get(key) not in (None, row.blank) for key in row.args + row.result):

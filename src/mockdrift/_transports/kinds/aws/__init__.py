@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from mockdrift._core.calls.call import Effect, Failure
-from mockdrift._traffic.hooks.botocore import aws_failure_of
+from mockdrift._traffic.hooks.aws import aws_failure_of
 from mockdrift._transports.base import TEXT, Binding, Kind, Target, Transport
 
 KEY_VARIABLES = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]

@@ -9,10 +9,7 @@ from botocore.exceptions import UnknownServiceError
 
 from mockdrift._core.values.json import JsonObject
 
-_TYPES = {
-    "boolean": "boolean",
-    **dict.fromkeys(("integer", "long", "float", "double"), "number"),
-}
+_TYPES = {"boolean": "boolean"} | dict.fromkeys(("integer", "long", "float", "double"), "number")
 
 
 def operation_model(target: str) -> Any:
@@ -41,11 +38,8 @@ def result_schema(operation: Any) -> JsonObject:
             return {"type": "object", "additionalProperties": schema(shape.value)}
         if shape.type_name == "string":
             # botocore hands some strings back parsed, such as IAM's policies.
-            parsed = (
-                shape.serialization.get("jsonvalue")
-                or "document" in shape.name.lower()
-                or "Template" in shape.name
-            )
+            is_document = "document" in shape.name.lower() or "Template" in shape.name
+            parsed = is_document or shape.serialization.get("jsonvalue")
             return {} if parsed else {"type": ["string", "null"]}
         if (
             shape.type_name != "structure"

@@ -18,16 +18,9 @@ from mockdrift._core.calls.call import Call, Description, Failure
 from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.fixtures import Player, Recorder
-from mockdrift._traffic.hooks.botocore import (
-    aws_failure_of,
-    aws_outage_of,
-    aws_request,
-    aws_response,
-    read_stream,
-    to_botocore,
-)
+from mockdrift._traffic.hooks import aws
 from mockdrift._traffic.jsonable import to_jsonable
-from mockdrift._traffic.outages import Unreachable, require_within_limits
+from mockdrift._traffic.outages import Unreachable, check_limits
 from mockdrift._transports.base import Binding, Target, ToolRequest, Transport
 from mockdrift._transports.kinds.aws.models import operation_model, result_schema
 
@@ -86,29 +79,27 @@ class Aws(Transport):
             with self._through(cassette, client, method, request.args):
                 answer = getattr(client, method)(**deepcopy(request.args))
             result = {
-                key: read_stream(value) if hasattr(value, "read") else value
+                key: aws.read_stream(value) if hasattr(value, "read") else value
                 for key, value in answer.items()
                 if key != "ResponseMetadata"
             }
         except ParamValidationError as error:
             return Call(request.tool, request.args, error=Failure(type(error).__name__, str(error)))
         except (BotoCoreError, ClientError) as error:
-            if outage := aws_outage_of(error):
+            if outage := aws.outage_of(error):
                 raise outage from None
-            return Call(request.tool, request.args, error=aws_failure_of(error))
-        return Call(
-            request.tool, request.args, require_within_limits(to_jsonable(result, request.like))
-        )
+            return Call(request.tool, request.args, error=aws.aws_failure_of(error))
+        return Call(request.tool, request.args, check_limits(to_jsonable(result, request.like)))
 
     @contextmanager
     def _through(self, cassette: Cassette, client: Any, method: str, args: Any) -> Iterator[None]:
         """Answer a call from the cassette, or note it. A client's calls then take turns."""
         model = client.meta.service_model.operation_model(client.meta.method_to_api_mapping[method])
-        request = aws_request(client, model.name, args)
+        request = aws.request_of(client, model.name, args)
         event = f"after-call.{model.service_model.service_id.hyphenize()}.{model.name}"
 
         def note(http_response: Any, parsed: JsonObject, **_: Any) -> None:
-            Recorder(cassette).note(request, aws_response(http_response.status_code, parsed))
+            Recorder(cassette).note(request, aws.response_of(http_response.status_code, parsed))
 
         with ExitStack() as stack:
             if cassette.offline or cassette.keeps:
@@ -117,10 +108,8 @@ class Aws(Transport):
                 stack.callback(client.meta.events.unregister, event, note)
             if cassette.offline:
                 saved = Player(cassette).answer(request)
-                stubber, parsed = (
-                    stack.enter_context(_LenientStubber(client)),
-                    to_botocore(saved, model),
-                )
+                stubber = stack.enter_context(_LenientStubber(client))
+                parsed = aws.to_botocore(saved, model)
                 if saved.status < 300:
                     stubber.add_response(method, parsed)
                 else:

@@ -39,9 +39,8 @@ def _effect_of(target: Target, calls: Sequence[JsonObject]) -> Effect | None:
     if is_graphql(target):
         documents = (str(args.get("query")) for args in calls) if route else [str(target)]
         with suppress(ValueError):
-            return (
-                "read" if set(map(graphql.effect_of_document, documents)) == {"read"} else "write"
-            )
+            effects = set(map(graphql.effect_of_document, documents))
+            return "read" if effects == {"read"} else "write"
     return route and ("read" if route.is_read else "write")
 
 

@@ -20,7 +20,7 @@ from mockdrift._traffic.cassette import OFFLINE_URL, Cassette
 from mockdrift._traffic.exchange import Response
 from mockdrift._traffic.fixtures import Player, Recorder
 from mockdrift._traffic.hooks.httpx import from_httpx, to_httpx
-from mockdrift._traffic.outages import Unreachable, outage_of_status, require_decodable, too_large
+from mockdrift._traffic.outages import Unreachable, check_size, outage_of_status, too_large
 from mockdrift._transports.base import ToolRequest, Transport
 from mockdrift._transports.kinds.http import is_graphql
 from mockdrift._transports.tokens import Tokens
@@ -62,16 +62,9 @@ class Http(Transport):
             return Call(request.tool, request.args, error=http_failure(response.status_code, body))
         if is_graphql(request.target):
             return _graphql_call(request, body)
-        not_captured = (
-            NotCaptured.NOTHING if "json" in kind or is_stream(kind) else NotCaptured.RESULT_TYPE
-        )
-        return Call(
-            request.tool,
-            request.args,
-            body if content else None,
-            not_captured=not_captured,
-            streamed=is_stream(kind),
-        )
+        result, streamed = body if content else None, is_stream(kind)
+        omitted = NotCaptured.NOTHING if "json" in kind or streamed else NotCaptured.RESULT_TYPE
+        return Call(request.tool, request.args, result, omitted=omitted, streamed=streamed)
 
     async def close(self) -> None:
         for client in self._clients:
@@ -163,7 +156,7 @@ async def _read(response: httpx.Response) -> bytes:
                 raise too_large()
     finally:
         await response.aclose()
-    return require_decodable(bytes(content))
+    return check_size(bytes(content))
 
 
 def _graphql_call(request: ToolRequest, body: Json) -> Call:

@@ -56,11 +56,8 @@ class Connection:
                     raise
                 return {"error": _dump(error.error)}
             result = _dump(reply)
-            return {
-                "result": {
-                    k: result[k] for k in ("content", "structuredContent", "isError") if k in result
-                }
-            }
+            kept = ("content", "structuredContent", "isError")
+            return {"result": {key: result[key] for key in kept if key in result}}
 
         return await self._ask(call)
 

@@ -109,11 +109,8 @@ class HttpServer(Server):
             yield streams[:2]
 
     def trouble(self, error: BaseException) -> Unreachable:
-        cause = (
-            type(error).__name__
-            if "Protocol" in type(error).__name__
-            else str(error) or repr(error)
-        )
+        name = type(error).__name__
+        cause = name if "Protocol" in name else str(error) or repr(error)
         return self.refusal or Unreachable(f"no answer from the MCP server: {cause}", retry=True)
 
     async def _watch(self, response: Any) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mockdrift._core.calls.call import EFFECT_OF_HINT, Call, Description, Effect, Failure
-from mockdrift._core.protocols.envelopes import failure_of_envelope, has_failed
+from mockdrift._core.protocols.envelopes import failure_in, has_failed
 from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.cassette import Cassette
-from mockdrift._traffic.outages import require_within_limits
+from mockdrift._traffic.outages import check_limits
 from mockdrift._transports.base import Target, ToolRequest, Transport
 
 if TYPE_CHECKING:  # The SDK takes seconds to import, and an offline check has no use for it.
@@ -52,9 +52,7 @@ class Mcp(Transport):
     async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
         async def perform() -> JsonObject:
             assert self._connection
-            return require_within_limits(
-                await self._connection.call_tool(str(request.target), request.args)
-            )
+            return check_limits(await self._connection.call_tool(str(request.target), request.args))
 
         asked = {"mcp": "tools/call", "name": request.target, "arguments": request.args}
         answer = await cassette.through(asked, perform)
@@ -62,7 +60,7 @@ class Mcp(Transport):
             failure = Failure(f"jsonrpc_{error['code']}", error["message"], error.get("data"))
             return Call(request.tool, request.args, error=failure)
         if has_failed(answer["result"]):
-            failure = failure_of_envelope(answer["result"])
+            failure = failure_in(answer["result"])
             if failure.message == f"Error executing tool {request.target}":
                 cassette.inconclusive_reason = (
                     "the server does not say why it failed, so it may be an outage"

@@ -11,7 +11,7 @@ from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import ToolRequest
 from mockdrift._usercode.annotations import build, try_build
 from mockdrift._usercode.discovery import (
-    describe_exception,
+    describe_error,
     load_context_factory,
     load_dispatch,
     load_tools,
@@ -78,7 +78,7 @@ class ToolHost:
                 self._scope.close()
                 value = self._loop.enter(self._factory, request.context or {}, self._scope)
             except Exception as error:
-                raise Unreachable(f"its context failed: {describe_exception(error)}") from None
+                raise Unreachable(f"its context failed: {describe_error(error)}") from None
             self._entered = request.scenario, value
         return self._entered[1]
 
@@ -117,7 +117,7 @@ class ToolHost:
             except Exception as error:
                 refusal = error
         if not answers and isinstance(refusal, AttributeError | NotImplementedError):
-            raise Unreachable(f"its framework could not call it: {describe_exception(refusal)}")
+            raise Unreachable(f"its framework could not call it: {describe_error(refusal)}")
         if not answers:
             raise ValidationError(str(getattr(refusal, "content", refusal)))
         if isinstance(answers[-1], Exception):

@@ -67,9 +67,7 @@ class Python(Transport):
         await self._worker.close()
 
     async def _ask(self, message: JsonObject, cassette: Cassette) -> JsonObject:
-        reply = await self._worker.ask(
-            {**message, "saved": cassette.saved, "keeps": cassette.keeps}
-        )
+        reply = await self._worker.ask(message | {"saved": cassette.saved, "keeps": cassette.keeps})
         if "unreachable" in reply:
             raise Unreachable(**reply["unreachable"])
         return reply

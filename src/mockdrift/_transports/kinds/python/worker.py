@@ -13,7 +13,7 @@ from mockdrift._traffic.running import running_call
 from mockdrift._transports.base import ToolRequest
 from mockdrift._transports.kinds.python.service import ToolHost
 from mockdrift._transports.workers import problem_of, serve
-from mockdrift._usercode.discovery import describe_exception, make_importable
+from mockdrift._usercode.discovery import describe_error, make_importable
 from mockdrift._usercode.failures import failure_of
 from mockdrift._usercode.loop import Loop
 from mockdrift.errors import ConfigError
@@ -56,7 +56,7 @@ def _call(service: ToolHost, request: ToolRequest, watch: OutageWatch) -> JsonOb
             failure, reply = error, {"error": failure_of(error).to_json()}
     outage = call.outage(failure)
     if isinstance(failure, ImportError):  # This machine's fault, and none of the tool's.
-        outage = Unreachable(describe_exception(failure))
+        outage = Unreachable(describe_error(failure))
     reason = _unset_credential(watch) or service.inconclusive_reason(request)
     return _unreachable(outage) if outage else {**reply, "inconclusive_reason": reason}
 

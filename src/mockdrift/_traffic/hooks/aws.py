@@ -22,13 +22,13 @@ def hook_botocore(patches: Patches, module: ModuleType) -> None:
     patches.wrap(module.BaseClient, "_make_request", _make_request)
 
 
-def aws_request(client: Any, operation: str, params: JsonObject) -> Request:
+def request_of(client: Any, operation: str, params: JsonObject) -> Request:
     sendable = {name: value for name, value in params.items() if not hasattr(value, "read")}
     service = client.meta.service_model.service_name
     return Request(operation, operation=f"{service}.{operation}", params=to_jsonable(sendable))
 
 
-def aws_response(status: int, parsed: JsonObject) -> Response:
+def response_of(status: int, parsed: JsonObject) -> Response:
     """To be taken before botocore's handlers decode the answer, since a replay runs them again."""
     return Response(status, parsed={k: _save(parsed, k) for k in parsed if k != "ResponseMetadata"})
 
@@ -45,7 +45,7 @@ def aws_failure_of(error: Any) -> Failure:
     return Failure(str(details.get("Code") or "ClientError"), details.get("Message") or "", body)
 
 
-def aws_outage_of(error: Exception) -> Unreachable | None:
+def outage_of(error: Exception) -> Unreachable | None:
     """The outage that one of botocore's exceptions stands for, if it is one."""
     from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
@@ -68,15 +68,15 @@ def read_stream(stream: Any) -> bytes:
 
 def _make_api_call(call: Callable[..., Any], client: Any, operation: str, params: Any) -> Any:
     """Only here are the caller's arguments known, and all the ways to fail."""
-    request = aws_request(client, operation, params if chain.reads_bodies() else {})
-    with chain.exchanging(request, aws_outage_of):
+    request = request_of(client, operation, params if chain.reads_bodies() else {})
+    with chain.exchanging(request, outage_of):
         return call(client, operation, params)
 
 
 def _make_request(send: Any, client: Any, operation: Any, sent: JsonObject, context: Any) -> Any:
     from botocore.exceptions import EndpointConnectionError, ReadTimeoutError
 
-    exchange = chain.under_way.get() or Exchange(aws_request(client, operation.name, {}))
+    exchange = chain.under_way.get() or Exchange(request_of(client, operation.name, {}))
     body = sent["body"] if isinstance(sent["body"], bytes) else b""
     exchange.request = exchange.request._replace(url=sent["url"], body=body)
     try:
@@ -87,7 +87,7 @@ def _make_request(send: Any, client: Any, operation: Any, sent: JsonObject, cont
         raise kind(endpoint_url=sent["url"]) from silence.__cause__
     raw, parsed = send(client, operation, sent, context)
     if chain.reads_bodies():
-        exchange.response = aws_response(raw.status_code, parsed)
+        exchange.response = response_of(raw.status_code, parsed)
     return raw, parsed
 
 
