@@ -138,6 +138,7 @@ STUBBORN = """
 """
 
 
+@pytest.mark.real_process
 def test_a_tool_that_hangs_is_killed_with_its_children_and_the_next_one_runs(project):
     tools(project, STUBBORN.format(before=""), 'effect = "read"\ntimeout = 1')
     project.scenario("b", call("next", 1))

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import pytest
 
 from tests.frameworks.bench import require
+from tests.support import forks
 
 ROOT = Path(__file__).parents[2]
 GUIDES = {
-    "langchain": ("langchain", "langchain_openai"),
+    "langchain": ("langchain", "langchain.agents", "langchain_openai"),
     "openai-agents": ("agents",),
     "pydantic-ai": ("pydantic_ai", "openai", "opentelemetry"),
     "strands": ("strands",),
@@ -65,7 +66,7 @@ def test_a_guide_shows_the_files_of_its_example(name):
 
 @pytest.mark.parametrize("name", GUIDES)
 def test_a_guide_works(name, project):
-    require(*GUIDES[name])
+    require(*(module.partition(".")[0] for module in GUIDES[name]))
     blocks = blocks_of(name)
     script = "trap 'kill $(jobs -p) 2> /dev/null' EXIT\n" + "".join(b.script for b in blocks)
     env = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
@@ -75,7 +76,7 @@ def test_a_guide_works(name, project):
     done = subprocess.run(
         ["bash", "-c", script],
         cwd=project.root,
-        env=env | {"SHOP_PORT": str(free_port())},
+        env=forks.on_path(env, *GUIDES[name]) | {"SHOP_PORT": str(free_port())},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.frameworks.bench import require
 from tests.support.project import call
 from tests.support.servers import Reply
@@ -58,6 +60,7 @@ TOOLS = '''
 SERVICE = '[services.app]\nkind = "python"\ntools = ["tools:TOOLS"]\neffect = "read"\ntimeout = 300'
 
 
+@pytest.mark.real_process
 def test_an_outage_is_unverified_whoever_swallows_it(project, api):
     down = [f"{name}_{way}" for name in FRAMEWORKS for way in ("raising", "swallowing")]
     api.routes["GET /"] = Reply(401)

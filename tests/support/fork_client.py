@@ -9,6 +9,10 @@ import marshal
 import os
 import sys
 
+first = sys.argv[2 + (sys.argv[2] == "-P")]
+if first.startswith("-") and first != "-m":  # Only a new interpreter can obey other options.
+    os.execv(sys.executable, [sys.executable, *sys.argv[2:]])
+
 streams = b"".join(number.to_bytes(4, sys.byteorder) for number in range(3))
 server = _socket.socket(_socket.AF_UNIX)
 server.connect(sys.argv[1])

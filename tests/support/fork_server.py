@@ -40,12 +40,12 @@ def preload():
     sys.modules.update(dict.fromkeys(HELD_BACK))
     package = importlib.import_module("mockdrift")
     for module in pkgutil.walk_packages(package.__path__, "mockdrift.", onerror=lambda _: None):
-        if not module.name.endswith(".__main__"):
+        if not module.name.endswith((".__main__", ".worker", ".trials")):  # These are run.
             with suppress(Exception):  # A broken module fails again, in the test that needs it.
                 importlib.import_module(module.name)
     for name in HELD_BACK:
         del sys.modules[name]
-    for name in LIBRARIES:
+    for name in (*LIBRARIES, *sys.argv[2:]):
         importlib.import_module(name)
     sys.dont_write_bytecode = setting
     assert threading.active_count() == 1, "An import started a thread, so forking is unsafe."
@@ -107,8 +107,11 @@ def take_over(client):
 
 
 def run(args):
-    """What `python *args` does, for `script ...` and `-m module ...`."""
-    if args[0] == "-m":
+    """What `python *args` does, for `script ...`, `-m module ...` and `-P -m module ...`."""
+    if args[:2] == ["-P", "-m"]:
+        sys.argv = args[2:]
+        runpy.run_module(args[2], run_name="__main__", alter_sys=True)
+    elif args[0] == "-m":
         sys.argv = args[1:]
         sys.path.insert(0, str(Path.cwd()))
         runpy.run_module(args[1], run_name="__main__", alter_sys=True)
@@ -121,6 +124,7 @@ def run(args):
 if __name__ == "__main__":
     at_start = set(sys.modules)
     preload()
+    sys.executable = str(Path("python").absolute())  # What a command starts is forked too.
     spare(sys.modules.keys() - at_start)
     with accept(socket.socket(fileno=int(sys.argv[1]))) as client:
         args = take_over(client)

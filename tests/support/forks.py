@@ -3,6 +3,7 @@
 import atexit
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -23,23 +24,40 @@ USUAL_START = _read_at_start(os.environ | NO_BYTECODE)
 
 
 def python(env, *, real=False):
-    """The command for a Python that is to run in `env`. Add a script, or `-m` and a module.
+    """The Python that is to run in `env`.
 
     It is a real one if `env` changes what Python reads as it starts, such as PYTHONPATH.
     """
     if real or "REAL_PROCESSES" in os.environ or _read_at_start(env) != USUAL_START:
-        return [sys.executable]
-    return [sys.executable, "-I", "-S", str(HERE / "fork_client.py"), _server()]
+        return sys.executable
+    return f"{_server()}/python"
+
+
+def on_path(env, *libraries):
+    """The environment with forking programs first on its PATH, with these libraries loaded."""
+    if "REAL_PROCESSES" in os.environ:
+        return env
+    return env | {"PATH": f"{_server(*libraries)}{os.pathsep}{env['PATH']}"}
+
+
+def put_program(folder, name, command):
+    program = Path(folder, name)
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    program.chmod(0o700)
 
 
 @cache
-def _server():
-    """Starts this process's server, and returns its address. Clients queue until it is ready."""
+def _server(*libraries):
+    """Starts a server, and returns the folder of its programs. They queue until it is ready."""
     folder = tempfile.TemporaryDirectory()
     address = f"{folder.name}/socket"
+    client = [sys.executable, "-I", "-S", HERE / "fork_client.py", address]
+    put_program(folder.name, "python", client)
+    for name in ("drift", "mockdrift", "pytest"):
+        put_program(folder.name, name, [*client, Path(sys.executable).with_name(name)])
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
         server = subprocess.Popen(
-            [sys.executable, "-P", HERE / "fork_server.py", str(listener.fileno())],
+            [sys.executable, "-P", HERE / "fork_server.py", str(listener.fileno()), *libraries],
             pass_fds=[listener.fileno()],
             cwd=folder.name,
             env=os.environ | NO_BYTECODE,
@@ -55,4 +73,4 @@ def _server():
         sys.stderr.write(server.communicate()[0])
         folder.cleanup()
 
-    return address
+    return folder.name

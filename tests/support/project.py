@@ -96,7 +96,7 @@ class Workspace:
         """
         env = os.environ | forks.NO_BYTECODE | env
         done = subprocess.run(
-            [*forks.python(env, real=real or self.real), *args],
+            [forks.python(env, real=real or self.real), *args],
             cwd=self.root,
             env=env,
             input=stdin,

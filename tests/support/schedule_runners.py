@@ -5,7 +5,6 @@ Installing is left out: the tests' environment stands in for it.
 
 import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,6 @@ import yaml
 
 from tests.support import forks
 from tests.support import schedule_hosts as hosts
-from tests.support.project import DRIFT
 
 GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -43,12 +41,6 @@ def unpack(files, folder):
         (folder / name).write_bytes(data)
 
 
-def put_program(folder, name, command):
-    program = Path(folder, name)
-    program.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
-    program.chmod(0o700)
-
-
 @dataclass
 class Runner:
     host: hosts.Host
@@ -71,8 +63,8 @@ class Runner:
     def shell(self, script, folder, variables):
         scratch = tempfile.mkdtemp(dir=self.remote.parent)
         env = os.environ | GIT | forks.NO_BYTECODE | self.variables(scratch) | variables
+        env = forks.on_path(env)
         env["PATH"] = f"{scratch}{os.pathsep}{env['PATH']}"
-        put_program(scratch, "drift", [*forks.python(env), DRIFT])
         return subprocess.run(["bash", "-ec", script], cwd=folder, env=env, timeout=300).returncode
 
 
@@ -81,7 +73,7 @@ class GitHub(Runner):
 
     def variables(self, scratch):
         fake = Path(__file__).with_name("schedule_gh.py")
-        put_program(scratch, "gh", [sys.executable, "-S", fake])
+        forks.put_program(scratch, "gh", [sys.executable, "-S", fake])
         return {
             "HOST_URL": self.host.url,
             "RUNNER_TEMP": scratch,
