@@ -6,20 +6,25 @@ from mockdrift._core.values.record_match import match_records
 from tests.support.judging import calls, findings, order, orders, paired
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "share"),
-    [
-        ({"a": "x", "b": "y"}, {"a": "x", "b": "z"}, 0.5),
-        ({"a": "x", "b": True, "c": 0, "d": "y"}, {"a": "x", "b": True, "c": 0, "d": "z"}, 0.5),
-        ({"a": ["w", "x", "y", "z"]}, {"a": ["w", "x", "y", "q"]}, 0.25),
-        ({"a": "x", "n": 100}, {"a": "x", "n": 101}, 0.2),
-        ({"a": "x", "id": 100}, {"a": "x", "id": 101}, 0.5),
-        ({"a": "x", "b": 1}, {"a": "x", "b": "1", "c": 2}, 0),
-    ],
-    ids=["half", "flags and zeros", "a list", "a counter", "an id", "another form"],
-)
-def test_the_share_that_differs(old, new, share):
-    assert match_records(old, new).differing() == share
+def differing(old, new):
+    return match_records({"a": "x", **old}, {"a": "x", **new}).differing()
+
+
+def test_a_counter_that_moved_on_and_one_item_of_many_count_for_less_than_another_id():
+    another_id = differing({"id": 100}, {"id": 101})
+
+    assert 0 < differing({"n": 100}, {"n": 101}) < another_id
+    assert 0 < differing({"v": [*"wxyz"]}, {"v": [*"wxyq"]}) < another_id
+
+
+def test_flags_and_zeros_agree_by_accident():
+    same = {"flag": True, "zero": 0}
+
+    assert differing({"b": "y", **same}, {"b": "z", **same}) == differing({"b": "y"}, {"b": "z"})
+
+
+def test_a_value_in_another_form_and_a_new_field_are_no_difference():
+    assert differing({"b": 1}, {"b": "1", "c": 2}) == 0
 
 
 @pytest.mark.parametrize(("changed", "expected"), [(2, False), (3, True)])

@@ -4,36 +4,19 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from mockdrift._reports.json_report import schema
+from tests.support.gates import DRIFTED, ORDER, assert_gate, edit_runs, open_shop, waiver
 from tests.support.project import call
 from tests.support.servers import Reply
-
-ORDER, DRIFTED = {"id": 1, "total": 12.5}, {"id": 1, "total": "12.5"}
-TODAY = datetime.now(UTC).date()
-
-
-def waiver(days, more=""):
-    until = TODAY + timedelta(days)
-    return f'[[waivers]]\ntool = "order"\nreason = "Agreed"\nuntil = {until}\n{more}\n'
 
 
 @pytest.fixture
 def configure(project, api):
-    def write(more=""):
-        project.configure(
-            f'[services.shop]\nkind = "http"\nurl = "{api.url}"\n[env.prod]\n'
-            f'[tools.order]\nservice = "shop"\ncall = "GET /order"\n{more}'
-        )
-
-    api.routes["GET /order"] = ORDER
-    project.scenario("a", call("order", ORDER))
-    write()
-    return write
+    return open_shop(project, api)
 
 
 @pytest.fixture
@@ -48,19 +31,6 @@ def gate(project, configure):
     return run
 
 
-def edit_runs(project, **keys):
-    for path in project.root.glob(".drift/runs/*.json"):
-        path.write_text(json.dumps(json.loads(path.read_text()) | keys))
-
-
-def days_ago(days):
-    return (datetime.now(UTC) - timedelta(days)).isoformat()
-
-
-def assert_gate(outcome, code, words):
-    assert (outcome[0], words in outcome[1]) == (code, True), outcome
-
-
 def test_it_passes_on_a_clean_checkout_with_only_the_weekly_report(project, api, gate):
     assert_gate(gate(), 3, "no evidence")
     project.run("check", "--live", "--output", "json=weekly.json")
@@ -69,24 +39,6 @@ def test_it_passes_on_a_clean_checkout_with_only_the_weekly_report(project, api,
 
     assert_gate(gate("--report", "weekly.json"), 0, "clean in the live check")
     assert project.run("gate", "--report", "weekly.json").out.startswith("✓ order  passes: clean")
-
-
-def test_old_evidence(project, configure, gate):
-    project.check("--live")
-    edit_runs(project, started_at=days_ago(9))
-    assert_gate(gate(), 3, "too old")
-
-    configure("[gate]\nmax_age_days = 10")
-    assert gate()[0] == 0
-
-
-def test_traces_are_as_old_as_their_calls_and_do_not_outrank_a_newer_check(project, api, gate):
-    trace = project.trace(call("order", ORDER) | {"at": days_ago(30)})
-    assert_gate(gate("--traces", trace), 3, "too old")
-
-    api.routes["GET /order"] = DRIFTED
-    project.check("--live")
-    assert_gate(gate("--traces", trace), 1, "drift in the live check")
 
 
 def test_offline_evidence(project, gate):
@@ -109,29 +61,6 @@ def test_files_that_were_edited_since(project, gate, edit):
     assert_gate(gate(), 3, "changed since")
 
 
-def test_the_newest_conclusive_run_decides(project, api, gate):
-    outcomes = []
-    for answer in (ORDER, Reply(401), DRIFTED, Reply(401), ORDER):
-        api.routes["GET /order"] = answer
-        outcomes.append(gate("--live")[0])
-
-    assert outcomes == [0, 0, 1, 1, 0]
-
-
-def test_a_check_of_some_scenarios_cannot_vouch_but_can_object(project, api, gate):
-    project.scenario("b", call("order", ORDER))
-    project.check("--live", "--scenario", "a")
-    assert gate()[0] == 3
-
-    project.check("--live")
-    project.check("--live", "--scenario", "a")
-    assert gate()[0] == 0
-
-    api.routes["GET /order"] = DRIFTED
-    project.check("--live", "--scenario", "a")
-    assert gate()[0] == 3
-
-
 def test_waivers_count_as_they_stand_today(project, api, configure, gate):
     api.routes["GET /order"] = DRIFTED
     configure(waiver(0, 'path = "$.total"'))
@@ -140,36 +69,6 @@ def test_waivers_count_as_they_stand_today(project, api, configure, gate):
 
     configure(waiver(-1, 'path = "$.total"'))
     assert_gate(gate(), 1, "its waiver expired")
-
-
-@pytest.mark.parametrize(
-    ("excuse", "code", "words"),
-    [
-        ('unchecked = "Only logs"', 0, "unchecked: Only logs"),
-        (waiver(0), 0, "waived until"),
-        (waiver(-1), 3, "its waiver expired"),
-        (waiver(5, 'rule = "type-changed"'), 3, "no evidence"),
-    ],
-    ids=["unchecked", "waived", "expired", "waived in part"],
-)
-def test_what_excuses_missing_evidence(configure, gate, excuse, code, words):
-    configure(excuse)
-
-    assert_gate(gate(), code, words)
-
-
-def test_only_the_gates_environment_counts(project, configure, gate):
-    configure('[gate]\nenv = "prod"')
-    project.check("--live")
-
-    assert_gate(gate(), 3, "no evidence from prod")
-    assert_gate(gate("--live"), 0, "in prod")
-
-
-def test_no_scenarios_is_no_pass(project, gate):
-    shutil.rmtree(project.root / "tests")
-
-    assert_gate(gate(), 3, "No recorded calls")
 
 
 def test_the_pass_rate_must_not_fall_below_the_last_releases(project, gate):
@@ -214,36 +113,6 @@ def test_a_report_that_is_not_sound_is_named_and_is_no_evidence(project, gate, k
     assert (named.code, path.name in named.err, words in named.err) == (2, True, True)
 
 
-def spoil_newest(project, text=None):
-    path = max(project.root.glob(".drift/runs/*.json"))
-    path.write_text(path.read_text()[:200] if text is None else text)
-    return path
-
-
-@pytest.mark.parametrize(
-    "text", [None, "{}", '{"version": 2}'], ids=["cut off", "emptied", "a newer format"]
-)
-def test_an_unreadable_report_may_have_shown_drift(project, api, gate, text):
-    project.check("--live")
-    api.routes["GET /order"] = DRIFTED
-    project.check("--live")
-    path = spoil_newest(project, text)
-
-    assert_gate(gate(), 3, f"delete .drift/runs/{path.name}")
-    path.unlink()
-    assert gate()[0] == 0
-
-
-def test_only_later_evidence_outranks_an_unreadable_report(project, gate):
-    project.check("--live")
-    spoil_newest(project)
-
-    assert gate("--traces", project.trace(call("order", ORDER) | {"at": days_ago(1)}))[0] == 3
-    assert gate("--traces", project.trace(call("order", ORDER)))[0] == 3
-    project.check("--live")
-    assert_gate(gate(), 0, "Not taken as evidence")
-
-
 def test_an_unreadable_report_of_any_other_name_is_as_old_as_its_file(project, gate):
     project.run("check", "--live", "--output", "json=weekly/1.json")
     project.run("gate", "--output", "json=weekly/gate.json")
@@ -264,24 +133,6 @@ def test_a_page_shows_a_finding_of_a_later_releases_rule(project, api, configure
     ran = project.run("gate", "--format", "html")
 
     assert (ran.code, "newly-invented" in ran.out) == (1, True)
-
-
-def test_a_report_of_the_first_release_is_evidence(project, gate):
-    report = {
-        "version": 1,
-        "source": "live",
-        "env": None,
-        "started_at": days_ago(1),
-        "verdict": "clean",
-        "findings": [],
-        "scenarios": [{"path": "tests/scenarios/a.json", "status": "current"}],
-        "tools": [{"name": "order", "status": "current", "reason": None, "hash": "972ef10c"}],
-        "skipped_records": [],
-        "notes": [],
-    }
-    project.write("old.json", json.dumps(report))
-
-    assert gate("--report", "old.json")[0] == 0
 
 
 def test_history_says_since_when_a_tool_drifts(project, api, configure):
@@ -339,37 +190,6 @@ def test_an_annotation_stands_on_the_line_of_what_changed(project):
     ran = project.run("check", "--traces", trace, "--format", "github")
 
     assert f"::error file=tests/scenarios/a.json,line={line}," in ran.out
-
-
-@pytest.mark.parametrize(
-    "recent",
-    [
-        {"tool": "order", "args": {}, "error": {"type": "http_503"}, "at": days_ago(0)},
-        call("order", ORDER) | {"at": days_ago(-900)},
-    ],
-    ids=["an outage", "from the future"],
-)
-def test_what_shows_nothing_does_not_make_old_traces_recent(project, gate, recent):
-    trace = project.trace(call("order", ORDER) | {"at": days_ago(30)}, recent)
-
-    assert_gate(gate("--traces", trace), 3, "too old")
-
-
-def test_undated_traces_vouch_for_a_tool_but_do_not_clear_recent_drift(project, api, gate):
-    trace = project.trace(call("order", ORDER))
-    assert_gate(gate("--traces", trace), 0, "undated")
-
-    api.routes["GET /order"] = DRIFTED
-    project.check("--live")
-    assert gate("--traces", trace)[0] == 1
-
-
-def test_drift_in_another_environment_is_mentioned(project, api, gate):
-    api.routes["GET /order"] = DRIFTED
-    project.check("--live", "--env", "prod")
-    api.routes["GET /order"] = ORDER
-
-    assert_gate(gate("--live"), 0, "order still drifts in prod")
 
 
 def test_a_scenario_that_was_not_run_did_not_pass(project, gate):

@@ -89,7 +89,7 @@ def die_once_while_reading(mark):
     sys.addaudithook(hook)
 
 
-def test_the_share_of_a_killed_dask_worker_is_read_by_another(released, cluster, tmp_path):
+def test_the_shard_of_a_killed_dask_worker_is_read_by_another(released, cluster, tmp_path):
     expected = released.check("--traces", "trace.jsonl").report
     with cluster.get_client() as client:
         client.run(die_once_while_reading, str(tmp_path / "killed"))

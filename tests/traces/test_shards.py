@@ -104,7 +104,7 @@ def test_any_division_gives_the_summary_of_one_reader(tmp_path_factory, files, c
     assert outcome(folder, Apart(count)) == outcome(folder, Apart(1))
 
 
-def test_a_trace_with_tool_spans_may_cross_shares_without_tying_them(tmp_path):
+def test_a_trace_with_tool_spans_may_cross_shards_without_tying_them(tmp_path):
     tool, history = of_trace(1)[:2]
     write(tmp_path, history + tool + history * 3, "a")
     workers = Apart(4)
