@@ -40,7 +40,7 @@ def cluster(address: str) -> Iterator["Cluster"]:
             yield Cluster(dask, client)
         except dask.KilledWorker:
             raise WorkerFailed(
-                "one share of the traces ended every worker that read it. See the workers' logs."
+                "one shard of the traces ended every worker that read it. See the workers' logs."
             ) from None
         except (CancelledError, dask.comm.CommClosedError, dask.client.ClosedClientError):
             raise WorkerFailed(f"the Dask scheduler at {address} was lost.") from None
