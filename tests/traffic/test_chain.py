@@ -164,3 +164,19 @@ print(call.outage(), hasattr(httpx2.HTTPTransport.handle_request, "__wrapped__")
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
 
     assert printed.splitlines() == ["set()", "the server failed (HTTP 503)", "False"]
+
+
+def test_a_request_that_another_needs_first_is_recorded_too(api):
+    api.routes |= {"POST /": {"TableNames": []}, "GET /role": {"token": None}}
+    client = boto3.client("dynamodb", endpoint_url=api.url)
+    client.meta.events.register(
+        "before-call.*.*", lambda **_: httpx.get(f"{api.url}/role") and None
+    )
+
+    with intercept(OutageWatch(), Recorder(cassette := Cassette(keeps=True))):
+        client.list_tables()
+
+    assert [entry["request"] for entry in cassette.noted] == [
+        {"http": "GET /role"},
+        {"aws": "dynamodb.ListTables", "params": {}},
+    ]

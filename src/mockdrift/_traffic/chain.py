@@ -38,8 +38,10 @@ def tell(exchange: Exchange) -> None:
 def exchanging(
     request: Request, outage_of: Callable[[Exception], Unreachable | None]
 ) -> Iterator[Exchange]:
-    """Surrounds the sending. What a library does within it, such as to connect, is not told."""
-    exchange, is_outermost = Exchange(request, calls_here()), not under_way.get()
+    """Surrounds the sending. Handlers hear of it once, and not of the connections within it."""
+    exchange, outer = Exchange(request, calls_here()), under_way.get()
+    is_whole = request.url or request.operation
+    is_own = not outer or (is_whole and request.name != outer.request.name)
     token = under_way.set(exchange)
     try:
         yield exchange
@@ -53,5 +55,5 @@ def exchanging(
         raise
     finally:
         under_way.reset(token)
-        if is_outermost and (exchange.is_sent or exchange.outage):
+        if is_own and (exchange.is_sent or exchange.outage):
             tell(exchange)
