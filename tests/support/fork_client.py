@@ -18,6 +18,8 @@ server = _socket.socket(_socket.AF_UNIX)
 server.connect(sys.argv[1])
 server.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
 server.sendall(marshal.dumps((sys.argv[2:], os.getcwd(), dict(os.environ))))  # noqa: PTH109
+# Asked to end, it has the command killed first, so that nothing holds the pipes afterwards.
+_signal.signal(_signal.SIGTERM, lambda *_: server.shutdown(_socket.SHUT_WR))
 code = int(server.recv(16))
 if code < 0:  # A signal ended the command, so the same one ends its stand-in.
     if -code != _signal.SIGKILL:

@@ -5,6 +5,7 @@ import pytest
 PROGRAM = """
     import atexit, os, signal, sys, threading
 
+    os.environ.pop("PWD", None)  # A shell corrects it on the way to a fork.
     print(__name__, sys.argv, sys.path, os.getcwd(), sorted(os.environ.items()))
     print(sys.stdin.read(), sys.dont_write_bytecode, signal.getsignal(signal.SIGCHLD))
     print("é", sys.stdout.isatty(), file=sys.stderr)
