@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -18,6 +19,17 @@ settings.load_profile("seeded")
 # A run in the background ignores interrupts, and so would the commands that tests interrupt.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The SDKs stay for good once they are imported, so the collector is kept away from them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -3,8 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -49,6 +47,6 @@ def test_the_contracts_are_up_to_date_and_the_fixtures_clean(example):
 
 
 def test_the_live_tools_match(example):
-    command = [sys.executable, "-m", "examples.support_agent.services", "drift", "check", "--live"]
+    check = "drift", "check", "--live", "--allow-writes"
 
-    assert subprocess.run([*command, "--allow-writes"], cwd=example.root).returncode == 0
+    assert example.python("-m", "examples.support_agent.services", *check).code == 0

@@ -1,6 +1,7 @@
 """`drift` against real MCP servers. tox runs this file on both major versions of the SDK."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from mockdrift._core.values.json import MAX_VALUES
+from tests.support import forks
 from tests.support.project import call, is_running
 from tests.support.servers import Api, Reply
 
@@ -48,7 +50,7 @@ def test_hints_decide_what_is_called_and_the_listing_vouches_for_the_rest(projec
     project.scenario("reserve", call("reserve", "a", sku="a"))
     project.scenario("legacy", call("legacy", "still here"))
     project.scenario("unmarked", call("unmarked", "done"))
-    configure(project, command=[sys.executable, SERVER, "1"])
+    configure(project, command=["python", SERVER, "1"])
 
     first = project.check("--live")
     assert (first.code, (project.root / "called").exists()) == (3, False)
@@ -60,7 +62,7 @@ def test_hints_decide_what_is_called_and_the_listing_vouches_for_the_rest(projec
     }
     assert '`effect = "read"` under [tools.unmarked]' in first.reason("unmarked")
 
-    configure(project, command=[sys.executable, SERVER, "2"])
+    configure(project, command=["python", SERVER, "2"])
     assert project.check("--live").alarms == [
         ("legacy", "tool-gone", "$"),
         ("reserve", "arguments-rejected", "$"),
@@ -71,7 +73,7 @@ def test_hints_decide_what_is_called_and_the_listing_vouches_for_the_rest(projec
 @pytest.mark.real_process
 def test_a_services_effect_does_not_cover_a_tool_that_is_marked_destructive(project):
     project.scenario("zap", call("zap", "done"))
-    configure(project, command=[sys.executable, SERVER, "1"], effect="read")
+    configure(project, command=["python", SERVER, "1"], effect="read")
 
     assert project.check("--live").statuses == {"zap": "skipped"}
 
@@ -96,7 +98,7 @@ def test_a_server_that_is_not_installed_is_named(project):
 @pytest.mark.parametrize(("release", "code"), [("1", 0), ("2", 1)])
 def test_streamable_http(project, release, code):
     project.scenario("stock", STOCK)
-    command = [sys.executable, SERVER, release, "http"]
+    command = [forks.python(os.environ | forks.NO_BYTECODE), SERVER, release, "http"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             configure(project, url=f"http://127.0.0.1:{server.stdout.readline().strip()}/mcp")

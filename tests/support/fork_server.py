@@ -20,7 +20,17 @@ from contextlib import suppress
 from pathlib import Path
 
 # What is imported only inside functions, and pytest.
-LIBRARIES = ["boto3", "deepdiff", "genson", "graphql", "httpcore", "jsonschema", "pytest", "yaml"]
+LIBRARIES = [
+    "anthropic",
+    "boto3",
+    "deepdiff",
+    "genson",
+    "graphql",
+    "httpcore",
+    "jsonschema",
+    "pytest",
+    "yaml",
+]
 # mockdrift must find these absent until a project asks for them, and pytest must be the one to
 # import its plugin. Modules that need one of them are left for the fork to import.
 HELD_BACK = [
@@ -56,6 +66,7 @@ def spare(names):
     kept = [sys.modules[name] for name in names]
     kept.append(kept)  # A frozen cycle is never freed.
     gc.freeze()
+    gc.enable()
 
     @atexit.register
     def hide():  # The exit tears down only what it finds in `sys.modules`.
@@ -123,6 +134,7 @@ def run(args):
 
 if __name__ == "__main__":
     at_start = set(sys.modules)
+    gc.disable()  # Imports make little garbage, and looking for it takes a third of their time.
     preload()
     sys.executable = str(Path("python").absolute())  # What a command starts is forked too.
     spare(sys.modules.keys() - at_start)

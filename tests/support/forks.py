@@ -53,7 +53,7 @@ def _server(*libraries):
     address = f"{folder.name}/socket"
     client = [sys.executable, "-I", "-S", HERE / "fork_client.py", address]
     put_program(folder.name, "python", client)
-    for name in ("drift", "mockdrift", "pytest"):
+    for name in ("drift", "mcp-server-time", "mockdrift", "pytest"):
         put_program(folder.name, name, [*client, Path(sys.executable).with_name(name)])
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
         server = subprocess.Popen(

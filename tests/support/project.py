@@ -94,11 +94,11 @@ class Workspace:
 
         `real=True` starts a new interpreter, for when it matters what gets imported, and when.
         """
-        env = os.environ | forks.NO_BYTECODE | env
+        env, real = os.environ | forks.NO_BYTECODE | env, real or self.real
         done = subprocess.run(
-            [forks.python(env, real=real or self.real), *args],
+            [forks.python(env, real=real), *args],
             cwd=self.root,
-            env=env,
+            env=env if real else forks.on_path(env),
             input=stdin,
             capture_output=True,
             text=True,

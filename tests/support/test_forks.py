@@ -5,7 +5,8 @@ import pytest
 PROGRAM = """
     import atexit, os, signal, sys, threading
 
-    os.environ.pop("PWD", None)  # A shell corrects it on the way to a fork.
+    del os.environ["PATH"]  # That of a fork leads to more forks,
+    os.environ.pop("PWD", None)  # and a shell corrects this on the way.
     print(__name__, sys.argv, sys.path, os.getcwd(), sorted(os.environ.items()))
     print(sys.stdin.read(), sys.dont_write_bytecode, signal.getsignal(signal.SIGCHLD))
     print("é", sys.stdout.isatty(), file=sys.stderr)
