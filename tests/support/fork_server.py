@@ -1,7 +1,7 @@
 """Imports mockdrift and its libraries once, and forks for each command that a client asks for.
 
 A fork takes the client's streams, folder and environment, runs the program as `__main__`, and
-leaves through the interpreter's own exit, so threads are joined and exit handlers run.
+ends as `python` would: threads are joined, exit handlers run and files are flushed.
 """
 
 import atexit
@@ -20,17 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # What is imported only inside functions, and pytest.
-LIBRARIES = [
-    "anthropic",
-    "boto3",
-    "deepdiff",
-    "genson",
-    "graphql",
-    "httpcore",
-    "jsonschema",
-    "pytest",
-    "yaml",
-]
+LIBRARIES = ["boto3", "deepdiff", "genson", "graphql", "httpcore", "jsonschema", "pytest", "yaml"]
 # mockdrift must find these absent until a project asks for them, and pytest must be the one to
 # import its plugin. Modules that need one of them are left for the fork to import.
 HELD_BACK = [
@@ -61,56 +51,64 @@ def preload():
     assert threading.active_count() == 1, "An import started a thread, so forking is unsafe."
 
 
-def spare(names):
-    """Keep the collector and the exit away from these modules, or each fork would copy them all."""
-    kept = [sys.modules[name] for name in names]
-    kept.append(kept)  # A frozen cycle is never freed.
-    gc.freeze()
-    gc.enable()
+def leave(preloaded, codes):
+    """The last exit handler. Tearing down the preloaded takes longer than most commands."""
+    if codes:
+        for name in sys.modules.keys() - preloaded:
+            del sys.modules[name]
+        gc.collect()
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(codes[0])
 
-    @atexit.register
-    def hide():  # The exit tears down only what it finds in `sys.modules`.
-        for name in names:
-            sys.modules.pop(name, None)
 
-
-def accept(listener):
-    """Returns a client's connection, in a fork. The server itself ends when its input does."""
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    with listener:
-        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-            client, _ = listener.accept()
-            if not os.fork():
+def serve(listener):
+    """Returns a command's arguments, in a fork. The server itself ends when its input does."""
+    woken, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(waker.fileno())
+    clients, watched = {}, {}
+    while sys.stdin not in (
+        ready := select.select([sys.stdin, listener, woken, *watched], [], [])[0]
+    ):
+        for client in watched.keys() & ready:  # It has gone, or was asked to end.
+            os.kill(watched.pop(client), signal.SIGKILL)
+        if woken in ready:
+            woken.recv(4096)
+            report_exits(clients, watched)
+        if listener in ready and (request := receive(client := listener.accept()[0])):
+            if not (child := os.fork()):
+                signal.set_wakeup_fd(-1)
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                return client
-            client.close()
+                for each in (listener, woken, waker, client, *clients.values()):
+                    each.close()
+                return take_over(*request)
+            clients[child], watched[client] = client, child
+            for stream in request[0]:
+                os.close(stream)
     sys.exit()
 
 
-def supervise(client):
-    """Returns in a further fork, whose exit code goes to the client, and which dies with it."""
-    if not (child := os.fork()):
-        return
-
-    def kill_when_abandoned():
-        client.recv(1)
-        with suppress(ProcessLookupError):
-            os.kill(child, signal.SIGKILL)
-
-    try:
-        threading.Thread(target=kill_when_abandoned).start()
-        client.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
-    finally:
-        os._exit(0)
+def report_exits(clients, watched):
+    while clients and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        with clients.pop(ended[0]) as client, suppress(OSError):
+            watched.pop(client, None)
+            client.sendall(b"%d" % os.waitstatus_to_exitcode(ended[1]))
 
 
-def take_over(client):
-    """Stand where the client stands, and return its arguments."""
-    for number, stream in enumerate(socket.recv_fds(client, 1, 3)[1]):
+def receive(client):
+    """A client's streams, arguments, folder and environment; None if it has gone already."""
+    streams = socket.recv_fds(client, 1, 3)[1]
+    with suppress(EOFError), client.makefile("rb") as request:
+        return streams, *marshal.load(request)
+
+
+def take_over(streams, args, folder, env):
+    for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
-    with client.makefile("rb") as request:
-        args, folder, env = marshal.load(request)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
@@ -133,12 +131,17 @@ def run(args):
 
 
 if __name__ == "__main__":
-    at_start = set(sys.modules)
+    preloaded, codes = set(), []
+    atexit.register(leave, preloaded, codes)
     gc.disable()  # Imports make little garbage, and looking for it takes a third of their time.
     preload()
+    preloaded.update(sys.modules)
+    gc.freeze()  # Or each fork would copy all the memory that its collector visits.
+    gc.enable()
     sys.executable = str(Path("python").absolute())  # What a command starts is forked too.
-    spare(sys.modules.keys() - at_start)
-    with accept(socket.socket(fileno=int(sys.argv[1]))) as client:
-        args = take_over(client)
-        supervise(client)
-    run(args)
+    try:
+        run(serve(socket.socket(fileno=int(sys.argv[1]))))
+        codes.append(0)
+    except SystemExit as end:
+        codes.append(end.code if isinstance(end.code, int) else int(end.code is not None))
+        raise
