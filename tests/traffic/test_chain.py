@@ -166,7 +166,8 @@ print(call.outage(), hasattr(httpx2.HTTPTransport.handle_request, "__wrapped__")
     assert printed.splitlines() == ["set()", "the server failed (HTTP 503)", "False"]
 
 
-def test_a_request_that_another_needs_first_is_recorded_too(api):
+def test_a_request_that_another_needs_first_is_recorded_too(api, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)  # Variables that code below this folder reads are recorded too.
     api.routes |= {"POST /": {"TableNames": []}, "GET /role": {"token": None}}
     client = boto3.client("dynamodb", endpoint_url=api.url)
     client.meta.events.register(
