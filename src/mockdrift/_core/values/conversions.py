@@ -1,6 +1,6 @@
 """One old value, written the way that fresh values are.
 
-Each function takes the value and fresh samples from its place, and raises `Underivable` rather
+Each function takes the value and fresh samples from its place, and raises `CannotRepair` rather
 than guess.
 """
 
