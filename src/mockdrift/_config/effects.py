@@ -22,6 +22,7 @@ _WRITING_VERBS = frozenset("""
 _READING_VERBS = frozenset("""
     check count describe fetch find get list lookup query read search show view
 """.split())  # noqa: SIM905
+# fmt: on
 
 
 def effect_of_name(name: str) -> Effect | None:

@@ -62,8 +62,16 @@ _TOOL = _table(
     redact=TEXTS,
     keep=TEXTS,
 )
-_NEEDED = {"tool": TEXT, "reason": TEXT, "until": {}}
-_WAIVER = _table(*_NEEDED, **_NEEDED, rule={"enum": list(RULES)}, path=TEXT)
+_WAIVER = _table(
+    "tool",
+    "reason",
+    "until",
+    tool=TEXT,
+    reason=TEXT,
+    until={},
+    rule={"enum": list(RULES)},
+    path=TEXT,
+)
 
 CONFIG = _table(
     version={"type": "integer"},

@@ -58,14 +58,16 @@ NEW_ENVELOPE = 0.002  # An object seldom fits whole inside an unlike one by acci
 
 # Formats of strings: a field that kept to a family, and one that now keeps to it.
 LEAVES_FAMILY = {
+    # A program writes these.
     "json": 0.02,
     "uuid": 0.05,
     "money": 0.1,
-    "boolean": 0.1,  # A program writes these.
+    "boolean": 0.1,
+    # Free text often looks like these.
     "time": 0.2,
     "numeric": 0.3,
     "email": 0.3,
-    "url": 0.5,  # Free text often looks like these.
+    "url": 0.5,
 }
 JOINS_FAMILY = {"html": 0.02, "uuid": 0.05, "json": 0.1, "time": 0.2, "numeric": 0.3}
 ID_STYLE = 0.3  # Ids of several ages stand side by side.

@@ -52,8 +52,9 @@ def _lines(history: ToolHistory, width: int, runs: int, now: datetime) -> Iterat
     shown, status = history.runs[-runs:], history.last.tool.status
     strip = " " * (runs - len(shown)) + "".join(styled(*MARKS[r.tool.status]) for r in shown)
     state = styled(f"{_STATES[status]} since {format_day(history.since(), now)}", MARKS[status][1])
-    seen = dim(f"; last seen {format_day(history.last.at, now)}") * history.last.is_conclusive
-    yield f"{styled(_title(history).ljust(width), bold=True)}  {strip}  {state}{seen}"
+    if history.last.is_conclusive:
+        state += dim(f"; last seen {format_day(history.last.at, now)}")
+    yield f"{styled(_title(history).ljust(width), bold=True)}  {strip}  {state}"
     for finding in history.last.failing:
         words = f"{styled(finding.path, 'cyan')} {inert(finding.message)}"
         yield f"    {words}  {dim(f'[{finding.rule}] since {history.since(finding):%Y-%m-%d}')}"

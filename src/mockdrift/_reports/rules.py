@@ -36,8 +36,11 @@ def markdown() -> str:
 
 
 def _sections(rule: Rule) -> list[tuple[str, str]]:
-    sections = [("Fires when", rule.fires), ("Stays quiet when", rule.quiet)]
-    sections.append(("What to do", rule.advice))
+    sections = [
+        ("Fires when", rule.fires),
+        ("Stays quiet when", rule.quiet),
+        ("What to do", rule.advice),
+    ]
     if rule.severity is not Severity.INFO:
         waiver = f'a [[waivers]] entry with the tool, rule = "{rule.id}", a reason and a date'
         advice = f"Put the path in the tool's `ignore`, or for a while add {waiver}."

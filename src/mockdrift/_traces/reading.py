@@ -76,10 +76,14 @@ class Account:
             first, *others = (source for source in sources if source.path == path)
             is_file = not others and not first.hidden
             broken = is_file and self.broken.get(first.number)
-            unknown = "is not valid JSON, nor in another" if broken else "is in no"
-            cause = f"{unknown} known trace format"
+            if broken:
+                cause = "is not valid JSON, nor in another known trace format"
+            elif is_file:
+                cause = "is in no known trace format"
+            else:
+                cause = "holds no trace in a known format"
             raise InputError(
-                cause if is_file else "holds no trace in a known format",
+                cause,
                 file=first.name if is_file else path,
                 place=f"line {broken}" if broken else None,
                 next_step=f"The known formats are: {KNOWN_FORMATS}.",

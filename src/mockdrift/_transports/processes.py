@@ -12,7 +12,6 @@ from typing import IO
 
 from mockdrift._core.values.json import MAX_BYTES, JsonObject
 from mockdrift._traffic.outages import Unreachable, check_size, too_large
-from mockdrift._transports import processes
 
 _GRACE = 2.0
 _POLL = 0.02
@@ -81,7 +80,7 @@ async def run_command(argv: Sequence[str], folder: Path, env: Mapping[str, str])
                 if max(out.tell(), err.tell()) > MAX_BYTES:
                     raise too_large()
         finally:
-            await processes.end(process)
+            await end(process)
         if (code := exited.result()) < 0:
             raise Unreachable(f"{argv[0]} was ended by signal {-code}", retry=True)
         out.seek(0)

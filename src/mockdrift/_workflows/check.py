@@ -72,8 +72,9 @@ def _notify(url: str, report: Report) -> Report:
     from mockdrift._transports.webhook import post
     from mockdrift._workflows.shared.calling import retry, run_to_the_end, within
 
+    body = slack.render(report)
     try:
-        run_to_the_end(retry(lambda: within(_WEBHOOK_TIMEOUT, post(url, slack.render(report)))))
+        run_to_the_end(retry(lambda: within(_WEBHOOK_TIMEOUT, post(url, body))))
     except Unreachable as failure:
         notes = [*report.notes, f"The webhook was not told: {failure}."]
         return replace(report, notes=notes, undelivered=True)

@@ -104,7 +104,8 @@ def _differs(value: Json, now: list[Json]) -> bool:
 
 def require_same_meaning(result: Json, change: Change, fresh: Fresh, words: set[str]) -> None:
     """Refuse a move that would change what a value means, by its scale or by these new `words`."""
+    samples = fresh.at(change.to)
     for old in filter(change.holds, select(result, change.path)):
-        require_same_scale(old, fresh.at(change.to))
+        require_same_scale(old, samples)
         if words & _QUALIFIERS:
             raise CannotRepair

@@ -82,11 +82,13 @@ class ToolCase:
     ) -> list[Finding]:
         fresh = seen.evidence.newest if seen.evidence else {}
         policy = self.policy.after(moves_in(changes))
-        return Reporter(self.name, recordings, fresh, policy, self.redactor, self.waivers).findings(
-            changes
-        )
+        reporter = Reporter(self.name, recordings, fresh, policy, self.redactor, self.waivers)
+        return reporter.findings(changes)
 
     def learn(self, calls: Sequence[Call], traced: Traced) -> Contract:
         """The contract of these calls and traces, with no secret in it."""
-        text = json.dumps(learn(self.name, calls, traced, self.policy).document)
+        contract = learn(self.name, calls, traced, self.policy)
+        if not self.redactor.secrets:
+            return contract
+        text = json.dumps(contract.document)
         return Contract(json.loads(Redactor(self.redactor.secrets).without_secrets(text)), traced)

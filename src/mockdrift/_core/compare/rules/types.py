@@ -29,7 +29,7 @@ _DESCRIBED = {
     "array": "a list",
     "object": "an object",
 }
-# Traits that are one value written two ways.
+# Pairs that are one value written two ways.
 _RESTATEMENTS = (
     {"number", "string:numeric"},
     {"boolean", "string:boolean"},

@@ -9,8 +9,6 @@ from mockdrift._transports.base import TEXT, Binding, Kind, Target, Transport
 
 KEY_VARIABLES = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]
 # botocore's own `readonly` trait is missing from the most used services.
-# fmt: on
-# botocore's own `readonly` trait is missing from the most used services.
 _READ = re.compile(
     r"(?:batch_|transact_|admin_)?(?:get|list|describe|head|query|scan|search|lookup|filter)(?:_|$)"
 )

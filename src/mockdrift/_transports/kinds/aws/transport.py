@@ -94,6 +94,9 @@ class Aws(Transport):
     @contextmanager
     def _through(self, cassette: Cassette, client: Any, method: str, args: Any) -> Iterator[None]:
         """Answer a call from the cassette, or note it. A client's calls then take turns."""
+        if not (cassette.offline or cassette.keeps):
+            yield
+            return
         model = client.meta.service_model.operation_model(client.meta.method_to_api_mapping[method])
         request = aws.request_of(client, model.name, args)
         event = f"after-call.{model.service_model.service_id.hyphenize()}.{model.name}"
@@ -101,9 +104,8 @@ class Aws(Transport):
         def note(http_response: Any, parsed: JsonObject, **_: Any) -> None:
             Recorder(cassette).note(request, aws.response_of(http_response.status_code, parsed))
 
-        with ExitStack() as stack:
-            if cassette.offline or cassette.keeps:
-                stack.enter_context(self._turn)
+        with self._turn, ExitStack() as stack:
+            if cassette.keeps:
                 client.meta.events.register_first(event, note)
                 stack.callback(client.meta.events.unregister, event, note)
             if cassette.offline:
