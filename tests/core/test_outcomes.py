@@ -318,12 +318,21 @@ def test_a_tool_with_state_is_paired_with_the_likest_recording():
         ([orders(2), orders(2)], [[], orders(1)], None),
         ([[]], [[]], None),
         ([MISSING], [MISSING], None),
+        ([MISSING], [Failure("http_451")], "may be outages"),
+        ([Failure("http_451")], [Failure("http_451")], None),
     ],
 )
 def test_evidence_that_inspected_nothing_says_so(before, now, inconclusive):
     reason = judge(calls(before), evidence(calls(before), calls(now)), DEFAULT).inconclusive
 
     assert inconclusive in reason if inconclusive else reason is None
+
+
+def test_same_args_is_not_verified_by_successes_with_other_arguments():
+    recorded, policy = calls([order()]), Policy(same_args_only=True)
+    now = evidence(recorded, calls([Failure("http_451"), order(1)]), policy)
+
+    assert "may be outages" in judge(recorded, now, policy).inconclusive
 
 
 def test_recorded_arguments_are_held_against_the_input_schema():

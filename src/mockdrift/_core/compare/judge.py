@@ -150,6 +150,10 @@ def _inconclusive_reason(
         return "every call met an outage"
     if policy.same_args_only and not reruns:
         return 'no call had recorded arguments, which compare = "same-args" needs'
+    needs_pairs = policy.same_args_only or not before.count(SUCCESS)
+    if needs_pairs and reruns and all(rerun.may_be_outage for rerun in reruns):
+        errors = ", ".join(sorted({rerun.now for rerun in reruns}))
+        return f"the recorded calls met only errors which may be outages: {errors}"
     if not before.count(SUCCESS):
         return None if reruns else "only errors are recorded, and no call had their arguments"
     if now.meanings[Meaning.UNEXPLAINED] and not now.count(SUCCESS):

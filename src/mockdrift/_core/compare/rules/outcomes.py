@@ -37,10 +37,15 @@ class Rerun(NamedTuple):
     match: RecordMatch
     on_another_system: bool
 
+    @property
+    def may_be_outage(self) -> bool:
+        """Whether it now fails in a new way, with a code that does not speak of the call."""
+        return self.was != self.now != SUCCESS and meaning_of(self.new) is Meaning.UNEXPLAINED
+
 
 def outcome_changes(reruns: list[Rerun], before: Evidence, now: Evidence) -> Iterator[Change]:
     for rerun in reruns:
-        if rerun.was != rerun.now != SUCCESS and meaning_of(rerun.new) is Meaning.UNEXPLAINED:
+        if rerun.may_be_outage:
             continue
         same_data = (rerun.was == SUCCESS) != (rerun.now == SUCCESS) and _same_data(rerun, reruns)
         if rerun.was == SUCCESS != rerun.now:
