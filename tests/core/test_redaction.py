@@ -1,7 +1,7 @@
 """What is replaced by a stand-in, and what is not."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
@@ -25,6 +25,10 @@ PRIVATE = [
     ({"dsn": "postgres://app:opensesame@db/shop"}, "opensesame"),
     ({"password": "hunter"}, "hunter"),
     ({"refreshToken": "opensesame"}, "opensesame"),
+    ({"page_access_token": "opensesame"}, "opensesame"),
+    ({"pagerduty_token": "opensesame"}, "opensesame"),
+    ({"NEXTAUTH_SECRET": "opensesame"}, "opensesame"),
+    ({"sync_password": "opensesame"}, "opensesame"),
     ({"password": {"S": "hunter"}}, "hunter"),
     ([{"name": "Authorization", "value": "opensesame"}], "opensesame"),
     ({"text": '{"api_key": "opensesame"}'}, "opensesame"),
@@ -69,6 +73,7 @@ def test_a_secret_becomes_a_stable_stand_in_that_can_be_told(value, secret):
         {"amount": "+1234567.89", "total": 1234.5, "zip": "10115", "sku": "sk-8"},
         {"id": "3f2b8c1e-9d4a-4b6f-8a7c-5e1d2c3b4a59", "sha": "2a971c4e38c6d6693f7ad8b6768e4d74"},
         {"next_page_token": "abcdefgh123", "max_tokens": 5, "token": "ETH", "has_password": True},
+        dict.fromkeys(["NextToken", "nextForwardToken", "pagetoken", "ClientToken"], "abcdefgh123"),
         {"repo": "git@example.org:a/b.git", "text": "The bearer of basic knowledge"},
         {"logo": "logo@2x.png", "sku": "123-456-7890", "tracking_number": "4111111111111111"},
         {"authorization": "approved", "url": "/orders/4111111111111111"},
@@ -94,6 +99,14 @@ def test_a_redacted_date_is_still_a_date():
 
     assert date.fromisoformat(clean["born"]).year != 1984
     assert is_stand_in(clean["born"])
+
+
+def test_a_redacted_text_that_starts_with_a_time_goes_whole():
+    value = {"at": "1984-03-31T10:15:00.5+01:00", "note": "1984-03-31 10:15 Chest pain"}
+    clean = Redactor().value(value, Policy(redact=(parse("$.*"),)))
+
+    assert datetime.fromisoformat(clean["at"]).year != 1984
+    assert "Chest" not in clean["note"]
 
 
 def test_what_a_recording_holds_stays_unless_it_is_a_secret_of_the_configuration():
@@ -155,6 +168,22 @@ def test_redact_follows_a_place_that_moved_and_what_is_inside_it():
     moved = policy.after([(("a",), ("data", "a")), (("b", "x"), ("y",)), (("c",), ("d",))])
 
     assert moved.redact[2:] == (parse("$.data.a.name"), parse("$.y"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "old", "new", "result"),
+    [
+        ("$..name", "$.name", "$.title", {"title": "Ada"}),
+        ("$..user.name", "$.user.name", "$.user.title", {"user": {"title": "Ada"}}),
+        ("$..user.name", "$.user", "$.owner", {"owner": {"name": "Ada"}}),
+        ("$..user.name", "$.a.b.user", "$.a.b.owner", {"a": {"b": {"owner": {"name": "Ada"}}}}),
+        ("$.a..name", "$.a.user", "$.user", {"user": {"name": "Ada"}}),
+    ],
+)
+def test_redact_at_any_depth_follows_a_move_too(pattern, old, new, result):
+    policy = Policy(redact=(parse(pattern),)).after([(parse(old), parse(new))])
+
+    assert "Ada" not in canonical(Redactor().value(result, policy))
 
 
 def test_a_variable_is_secret_by_its_name_and_its_value_together():

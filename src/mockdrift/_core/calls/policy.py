@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from mockdrift._core.values.json import Json
-from mockdrift._core.values.paths import Path, is_covered, matches, untag
+from mockdrift._core.values.paths import Path, remainders, untag
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Policy:
     def after(self, moves: Iterable[tuple[Path, Path]]) -> "Policy":
         """The policy with `redact` following each place that has moved to another."""
         followed = [
-            (*untag(new), *pattern[len(untag(old)) :])
+            (*untag(new), *rest)
             for old, new in moves
             for pattern in self.redact
-            if matches(pattern[: len(untag(old))], old) or is_covered([pattern], old)
+            for rest in remainders(pattern, old)
         ]
         return replace(self, redact=(*self.redact, *followed))

@@ -115,6 +115,15 @@ def is_covered(patterns: Iterable[Path], path: Path) -> bool:
     return any(matches(p, path[:end]) for p in patterns for end in range(len(path) + 1))
 
 
+def remainders(pattern: Path, path: Path) -> Iterator[Path]:
+    """What a pattern covers at or below a place, as patterns that start there."""
+    for cut in range(len(pattern) + 1):
+        head, rest = pattern[:cut], pattern[cut:]
+        reaches_any_depth = not rest or rest[0] is Each.DESCENDANT
+        if is_covered([head], path) if reaches_any_depth else matches(head, path):
+            yield rest
+
+
 def select(value: Json, path: Path) -> Iterator[Json]:
     """Every value that the path leads to."""
     if not path:

@@ -34,7 +34,14 @@ _SECRET_KEY = re.compile(
 _SECRET_VARIABLE = re.compile(
     r"(?i)token|secret|passw|credential|apikey|(?:^|_)(?:key|pat|auth|pass)(?:_|$)"
 )
-_PAGING_KEY = re.compile(r"next|page|continu|cursor|sync|idempot|request|client_?token", re.I)
+_HARMLESS_TOKEN = re.compile(
+    r"""(?!.*(?i:(?:access|auth|refresh)[_-]?token))
+        (?: (?i:next|page|continu[a-z]*|cursor|sync|idempot[a-z]*|request) (?:[_.-].*|[A-Z][a-z].*)?
+          | (?i:client_?) )
+        (?i:token)$""",
+    re.VERBOSE,
+)
+"""For paging or idempotency. A `page_access_token` and a `pagerduty_token` are neither."""
 _PHONE_KEY = re.compile(r"(?:phone|mobile|fax|msisdn)(?:_?(?:number|no))?s?$|^tel$", re.IGNORECASE)
 _CARD_KEY = re.compile(r"(?:card|cc)(?:_?(?:number|num|no))?s?$|^pan$", re.IGNORECASE)
 _REFERENCE_KEY = re.compile(
@@ -71,7 +78,7 @@ _MARK = "REDACTED"
 _DOMAIN = "@redacted.invalid"
 _UUID_MARK = "00000000-dead-4000-8000-"
 _DIGIT_MARK = "99900"
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?=$|[T ]\d\d:)")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+ ?(?:Z|UTC|GMT|[+-][\d:]{2,5})?)?")
 _YEAR_MARK = "1111-"
 _STAND_IN = re.compile(
     rf"{_MARK}[0-9a-f]{{6}}|{_DOMAIN}|{_UUID_MARK}|(?<![\w-]){_YEAR_MARK}\d\d-\d\d(?![\d-])"
@@ -86,7 +93,7 @@ def holds_credential(text: str) -> bool:
 @lru_cache(maxsize=2**12)
 def is_secret_key(key: str) -> bool:
     """Whether a key's name says that its value is a credential. Paging tokens are not."""
-    return bool(_SECRET_KEY.search(key)) and not _PAGING_KEY.search(key)
+    return bool(_SECRET_KEY.search(key)) and not _HARMLESS_TOKEN.search(key)
 
 
 def is_secret_variable(name: str) -> bool:
@@ -142,7 +149,7 @@ def stand_in(text: str) -> str:
         return f"user-{noise[:8]}{_DOMAIN}"
     if _UUID.fullmatch(text):
         return _UUID_MARK + noise[:12]
-    if _DATE.match(text):
+    if _DATE.fullmatch(text):
         month, day = divmod(int(noise, 16) % (12 * 28), 28)
         return f"{_YEAR_MARK}{month + 1:02}-{day + 1:02}{text[10:]}"
     if _DIGITS.fullmatch(text):
