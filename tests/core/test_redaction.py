@@ -143,6 +143,14 @@ def test_the_text_around_a_secret_stays():
     assert re.fullmatch(r"/a\?token=REDACTED\w+&q=REDACTED\w+&n=1", clean)
 
 
+@pytest.mark.parametrize(
+    ("secret", "text"),
+    [("hunter22&sesame", "Refused password={}"), ("sesame <ada@example.org>", "Sent by {}.")],
+)
+def test_a_secret_goes_whole_where_a_pattern_matches_a_part_of_it(secret, text):
+    assert "sesame" not in Redactor(frozenset([secret])).text(text.format(secret))
+
+
 def test_a_known_address_stays_inside_a_new_text():
     redactor = Redactor(known=values_held(["Ask ada@example.org"]))
 

@@ -18,7 +18,14 @@ from mockdrift._core.values.json import (
     parse_nested_json,
 )
 from mockdrift._core.values.paths import Each, Path, is_covered, last_key, select
-from mockdrift._core.values.secrets import is_private, is_reference, is_secret_key, scrub, stand_in
+from mockdrift._core.values.secrets import (
+    find_private,
+    is_private,
+    is_reference,
+    is_secret_key,
+    scrub,
+    stand_in,
+)
 
 _BOXES = ("S", "SS", "N", "B", "value", "Value", "key", "Key", "number")
 _LABELS = ("Type", "type", "Name", "name", "Key", "key")
@@ -37,16 +44,15 @@ class Redactor:
 
     def text(self, text: str) -> str:
         if scrub(text, stand_in) != text and text not in self.known:
-            text = scrub(text, self._stand_in)
+            # A secret of which a pattern takes only a part would not be found afterwards.
+            parts = find_private(text)
+            cut = (s for s in self._longest_first() if not any(s in part for part in parts))
+            text = scrub(_replace_all(text, cut), self._stand_in)
         return self.without_secrets(text)
 
     def without_secrets(self, text: str) -> str:
         """For text that holds no values of a tool's, where a pattern could only be mistaken."""
-        long_hidden = (value for value in self.hidden if len(value) > 3)
-        for secret in sorted((*self.secrets, *long_hidden), key=lambda s: (-len(s), s)):
-            text = text.replace(secret, stand_in(secret))
-            text = text.replace(quote(secret, safe="", errors="replace"), stand_in(secret))
-        return text
+        return _replace_all(text, self._longest_first())
 
     def value(self, value: Json, policy: Policy = _NO_POLICY) -> Json:
         """A copy with stand-ins. Paths of the policy start at `value`."""
@@ -81,6 +87,10 @@ class Redactor:
         """Whether all that stands at a place is private."""
         private = is_covered(policy.redact, path) or is_secret_key(last_key(path))
         return private and not is_covered(policy.keep, path)
+
+    def _longest_first(self) -> list[str]:
+        long_hidden = (value for value in self.hidden if len(value) > 3)
+        return sorted((*self.secrets, *long_hidden), key=lambda s: (-len(s), s))
 
     def _stand_in(self, text: str) -> str:
         return text if text in self.known else stand_in(text)
@@ -119,6 +129,13 @@ class Redactor:
         return self.text(value)
 
 
+def _replace_all(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, stand_in(secret))
+        text = text.replace(quote(secret, safe="", errors="replace"), stand_in(secret))
+    return text
+
+
 def _name_of(key: str, holder: JsonObject, outer: str) -> str:
     """The name that says what a value is. Some keys only box one, and its name is elsewhere."""
     if key not in _BOXES:
@@ -155,14 +172,8 @@ class _Held(Set[str]):
     @cached_property
     def _texts(self) -> set[str]:
         held = {text for value in self._values for text in _scalars(value)}
-
-        def note(found: str) -> str:
-            held.add(found)
-            return found
-
-        for text in [text for text in held if len(text) > 8 and not text.isalpha()]:
-            scrub(text, note)
-        return held
+        searched = (text for text in held if len(text) > 8 and not text.isalpha())
+        return held.union(*map(find_private, searched))
 
 
 def _scalars(value: Json, depth: int = 0) -> Iterator[str]:

@@ -172,6 +172,18 @@ def scrub(text: str, replace: Callable[[str], str]) -> str:
     return _PHONE.sub(lambda match: replace(match[0]), text)
 
 
+def find_private(text: str) -> list[str]:
+    """The parts of a text that `scrub` would replace."""
+    found = []
+
+    def note(part: str) -> str:
+        found.append(part)
+        return part
+
+    scrub(text, note)
+    return found
+
+
 def _passes_luhn(number: str) -> bool:
     digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
