@@ -98,9 +98,7 @@ class Call(NamedTuple):
         """Equal for equal arguments."""
         if self.omitted is not _NOTHING and NotCaptured.ARGS in self.omitted:
             return "?"
-        key = _sorted_text(self.args)
-        # JavaScript writes 12.0 as 12.
-        return _sorted_text(json.loads(key, parse_float=_whole_if_it_is)) if ".0" in key else key
+        return value_key(self.args)
 
     def to_json(self) -> JsonObject:
         """The call as scenarios and JSON Lines traces spell it."""
@@ -117,15 +115,21 @@ class Call(NamedTuple):
         return call
 
 
-def _sorted_text(args: JsonObject) -> str:
+def value_key(value: Json) -> str:
+    """Equal for equal values. JavaScript writes 12.0 as 12, so those two are equal."""
+    key = _sorted_text(value)
+    return _sorted_text(json.loads(key, parse_float=_parse_number)) if ".0" in key else key
+
+
+def _sorted_text(value: Json) -> str:
     """Does the job of `canonical` five times as fast, in a spelling that no file depends on."""
     try:
-        return _encode(args).decode()
+        return _encode(value).decode()
     except UnicodeEncodeError:
-        return canonical(args)
+        return canonical(value)
 
 
-def _whole_if_it_is(text: str) -> float:
+def _parse_number(text: str) -> float:
     return int(text[:-2]) if text.endswith(".0") else float(text)
 
 

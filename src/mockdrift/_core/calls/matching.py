@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.call import value_key
 from mockdrift._core.values.json import Json, JsonObject, canonical
 from mockdrift._core.values.paths import Path, parse, render, select
 
@@ -29,7 +29,7 @@ def named_by(entry: str, args: JsonObject) -> list[Json]:
 def match_key(args: JsonObject, entries: Sequence[str] | None) -> str:
     """Equal for calls that agree in all that counts."""
     counted = args if entries is None else {entry: named_by(entry, args) for entry in entries}
-    return Call("", counted).args_key
+    return value_key(counted)
 
 
 def match_without_clock(args: JsonObject, recorded: JsonObject, now: datetime) -> list[str] | None:

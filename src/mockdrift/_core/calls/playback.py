@@ -6,7 +6,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from mockdrift._core.calls.call import Call
+from mockdrift._core.calls.call import Call, value_key
 from mockdrift._core.calls.matching import match_key, match_without_clock
 from mockdrift._core.calls.scenarios import Expected, Scenario
 from mockdrift._core.values.json import Json, JsonObject, canonical, shorten, try_parse
@@ -147,13 +147,8 @@ def _unmet_output(expected: Expected, ending: AgentAnswer) -> Iterator[str]:
             yield f"output: {text} names nothing in the answer{answer}"
             continue
         value = found if any(isinstance(step, Each) for step in path) else found[0]
-        if _key_of(value) != _key_of(wanted):
+        if value_key(value) != value_key(wanted):
             yield f"output: {text} is {_show(value)}, and {_show(wanted)} is expected{answer}"
-
-
-def _key_of(value: Json) -> str:
-    """Equal for 1 and 1.0, and not for true."""
-    return Call("", {"": value}).args_key
 
 
 def _name_of(call: Json) -> str:

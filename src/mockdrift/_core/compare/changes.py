@@ -120,6 +120,11 @@ class Change:
         """Where fresh results have the thing, or the envelope that it went into."""
         return self.to if self.to and self.to[: len(self.path)] != self.path else self.path
 
+    @property
+    def repair_order(self) -> tuple[bool, int]:
+        """The deepest first, so that no path is used after something above it has moved."""
+        return self.rule.repairs_last, -len(self.path)
+
     def edit(self, result: Json, convert: Callable[[Json], Json]) -> Json:
         """A copy of a result, with each value that holds this change converted."""
         holds = self.holds or _always

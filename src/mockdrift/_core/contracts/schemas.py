@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.evidence.shapes import Counts, Record, Shape
+from mockdrift._core.evidence.shapes import MIN_MAP_KEYS, Counts, Record, Shape
 from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._core.values.paths import Each, Path, Step, Tag, is_named, render
 from mockdrift._core.values.string_formats import FORMATS
-
-_MAP_FROM = 20
-"""So many keys of one type, none of which is always there, are data."""
 
 
 def tidy(shape: Shape, policy: Policy, path: Path = ()) -> Shape:
@@ -125,7 +122,7 @@ def _record_to_json(tag: Tag | None, record: Record) -> JsonObject:
 
 
 def _has_data_keys(record: Record) -> bool:
-    if len(record.fields) < _MAP_FROM or any(map(record.requires, record.fields)):
+    if len(record.fields) < MIN_MAP_KEYS or any(map(record.requires, record.fields)):
         return False
     return len({frozenset(shape.kinds) for shape in record.fields.values()}) == 1
 

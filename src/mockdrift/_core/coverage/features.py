@@ -12,12 +12,17 @@ from typing import Any, NamedTuple
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.evidence.columns import Column, Table
 from mockdrift._core.evidence.counting import split_by_tag
-from mockdrift._core.evidence.shapes import MAX_FIELDS, MAX_PLACES, MAX_VARIANTS, TooManyPlaces
+from mockdrift._core.evidence.shapes import (
+    MAX_FIELDS,
+    MAX_PLACES,
+    MAX_VARIANTS,
+    MIN_MAP_KEYS,
+    TooManyPlaces,
+)
 from mockdrift._core.values.json import MAX_DEPTH, Json, parse_nested_json
 from mockdrift._core.values.key_names import is_data_key, tag_keys
 from mockdrift._core.values.paths import Each, Path, Tag, is_covered, is_named, untag
 
-_MAP_FROM = 20
 _MAY_HOLD_JSON = re.compile(r"\s*[{[]").match
 
 
@@ -57,7 +62,7 @@ class Objects:
 
     @property
     def are_maps(self) -> bool:
-        return len(self.keys) > MAX_FIELDS or (len(self.keys) >= _MAP_FROM and not self.common)
+        return len(self.keys) > MAX_FIELDS or (len(self.keys) >= MIN_MAP_KEYS and not self.common)
 
 
 class Survey:

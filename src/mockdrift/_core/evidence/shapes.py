@@ -16,6 +16,8 @@ from mockdrift.errors import InputError
 
 MAX_FIELDS = 500
 """An object with more distinct keys than this is a map."""
+MIN_MAP_KEYS = 20
+"""So many keys, none of which is always there, suggest a map."""
 MAX_VARIANTS = 64
 """More distinct tags than this are data, and tell no variants apart."""
 MAX_WORDS = 32

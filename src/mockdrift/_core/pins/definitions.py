@@ -63,8 +63,11 @@ def compare_words(path: Path, old: str, new: str) -> Iterator[PinChange]:
 
 
 def tool_gone(successor: str | None) -> PinChange:
-    heir = f"; likely now {successor}" if successor else ""
-    return pin_change(TOOL_GONE, (), f"the server does not list it{heir}")
+    return pin_change(TOOL_GONE, (), f"the server does not list it{_likely_now(successor)}")
+
+
+def _likely_now(successor: str | None) -> str:
+    return f"; likely now {successor}" if successor else ""
 
 
 def _harmless(words: str) -> PinChange:
@@ -86,8 +89,8 @@ def _compare_inputs(old: Json, new: Json) -> Iterator[PinChange]:
         successors = _successors(pair)
         if not (pair.path and _is_no_record(pair.new)):
             for name in pair.gone:
-                heir = f"; likely now {successors[name]}" if name in successors else ""
-                yield pin_change(rules.ARGUMENT_GONE, (*path, name), heir)
+                hint = _likely_now(successors.get(name))
+                yield pin_change(rules.ARGUMENT_GONE, (*path, name), hint)
             explained |= {(*pair.path, name) for name in (*pair.gone, *successors.values())}
         added += [(*pair.path, name) for name in pair.added]
     narrowings = sorted(find_narrowings(old, new), key=lambda n: (render(n.path), n.severity.rank))
@@ -146,8 +149,8 @@ def _compare_outputs(old: Json, new: Json) -> Iterator[PinChange]:
             yield pin_change(rules.OUTPUT_CHANGED, path, "is no longer required", WARNING)
         successors = _successors(pair)
         for name in pair.gone:
-            heir = f"; likely now {successors[name]}" if name in successors else ""
-            yield pin_change(rules.OUTPUT_CHANGED, (*path, name), f"is gone{heir}")
+            hint = _likely_now(successors.get(name))
+            yield pin_change(rules.OUTPUT_CHANGED, (*path, name), f"is gone{hint}")
     if added := [(*pair.path, name) for pair in pairs for name in pair.added]:
         yield _harmless(_new("output field", added))
     if any(p.new.types < p.old.types or p.new.is_required > p.old.is_required for p in pairs):

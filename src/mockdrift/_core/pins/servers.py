@@ -14,7 +14,12 @@ from mockdrift._core.pins.definitions import INPUT, compare_definitions, pin_cha
 from mockdrift._core.pins.successors import find_successors
 from mockdrift._core.values.json import JsonObject, shorten
 from mockdrift._core.values.paths import Path, is_covered, matches, select
-from mockdrift._core.values.validation import Violation, find_violations, schema_problem
+from mockdrift._core.values.validation import (
+    NOT_ALLOWED,
+    Violation,
+    find_violations,
+    schema_problem,
+)
 from mockdrift._core.values.wording import words_of
 
 
@@ -81,5 +86,5 @@ def _holds(call: Call, place: Path) -> bool:
 def _is_at(violation: Violation, place: Path) -> bool:
     """An undeclared key is the fault of its object. Alternatives fail as one, further up."""
     path = violation.path
-    is_undeclared = violation.problem == "is not allowed" and matches(place, path[:-1])
+    is_undeclared = violation.problem == NOT_ALLOWED and matches(place, path[:-1])
     return is_undeclared or matches(place[: len(path)], path)

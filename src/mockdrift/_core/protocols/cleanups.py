@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from mockdrift._core.calls.matching import is_path
 from mockdrift._core.protocols.routes import PLACEHOLDER
 from mockdrift._core.values import paths
 from mockdrift._core.values.json import Json, JsonObject, map_leaves, to_text
@@ -51,7 +52,7 @@ def fill_template(template: Json, result: Json, names: JsonObject) -> Json:
         return map_leaves(template, lambda leaf: fill_template(leaf, result, names))
     if not isinstance(template, str):
         return template
-    if template == "$" or template.startswith(("$.", "$[")):
+    if template == "$" or is_path(template):
         found = list(paths.select(result, paths.parse(template)))
         if found in ([], [None], [""]):
             raise LookupError(template)
@@ -68,7 +69,7 @@ def fill_template(template: Json, result: Json, names: JsonObject) -> Json:
 
 def paths_in(template: Json) -> list[str]:
     """The paths that a cleanup's arguments use."""
-    return [text for text in _strings(template) if text.startswith(("$.", "$["))]
+    return list(filter(is_path, _strings(template)))
 
 
 def names_in(template: Json) -> set[str]:

@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from mockdrift._core.calls import outcomes
-from mockdrift._core.calls.call import NOT_FOUND, UNKNOWN_ERROR, Call, Failure, NotCaptured
+from mockdrift._core.calls.call import (
+    NOT_FOUND,
+    UNKNOWN_ERROR,
+    Call,
+    Failure,
+    NotCaptured,
+    value_key,
+)
 from mockdrift._core.calls.meanings import says_nothing_found
 from mockdrift._core.calls.outcomes import ERROR_IN_RESULT, OUTAGE, SUCCESS
 from mockdrift._core.calls.placeholders import fill
@@ -23,7 +30,7 @@ from mockdrift._core.protocols.envelopes import (
     make_envelope,
     may_be_an_item,
 )
-from mockdrift._core.protocols.streams import is_named_event
+from mockdrift._core.protocols.streams import events_like
 from mockdrift._core.protocols.wrappers import answer_in, is_wrapped, wrap_like
 from mockdrift._core.values.json import (
     Json,
@@ -31,6 +38,7 @@ from mockdrift._core.values.json import (
     canonical,
     dump_like,
     parse_nested_json,
+    to_text,
     try_parse,
     without_nulls,
 )
@@ -59,7 +67,7 @@ class Normalizer:
         self._args_with_nulls = {
             key: call.args
             for call in recordings
-            if (key := Call("", without_nulls(call.args)).args_key) not in self._by_args
+            if (key := value_key(without_nulls(call.args))) not in self._by_args
         }
         self._has_contexts = any(call.context for call in recordings)
         self._are_bare = not (self._redacted or self._has_contexts) and all(
@@ -229,8 +237,8 @@ def _write_like(call: Call, like: Json) -> Json:
         return value if isinstance(value, dict) and "result" in value else {"result": value}
     if NotCaptured.NESTING in call.omitted and like and may_be_an_item(value, like):
         return [value]
-    if call.streamed and like and isinstance(like, list) and not any(map(is_named_event, like)):
-        return [event["data"] if is_named_event(event) else event for event in value]
+    if call.streamed and like and isinstance(like, list):
+        return events_like(value, like)
     if isinstance(like, dict) and isinstance(value, dict) and "ResponseMetadata" in like:
         return {**value, "ResponseMetadata": like["ResponseMetadata"]}
     return value
@@ -252,7 +260,7 @@ def _as_in_a_url(args: JsonObject) -> str:
     def spelt(value: Json) -> Json:
         if isinstance(value, list):
             return spelt(value[0]) if len(value) == 1 else list(map(spelt, value))
-        text = value if isinstance(value, str) else canonical(value)
+        text = to_text(value)
         return text.lower() if text in ("True", "False") else text
 
     return canonical({name: spelt(value) for name, value in args.items() if value is not None})

@@ -27,7 +27,7 @@ def decode_body(text: str, content_type: str) -> Json:
         events = _server_sent(text)
     else:
         events = (try_parse(line) for raw in text.split("\n") if (line := raw.strip("\x1e \t\r")))
-    return [event for event in events if not _KEEP_ALIVE.fullmatch(event_kind(event))]
+    return [event for event in events if not _KEEP_ALIVE.fullmatch(_event_kind(event))]
 
 
 def stream_type(events: list[Json], accept: str) -> str | None:
@@ -61,13 +61,23 @@ def ends_early(events: Json, recorded: Json) -> bool:
     """Whether a stream goes as the recorded one did, and stops before its last kind of event."""
     if not isinstance(recorded, list):
         return False
-    if not any(map(is_named_event, recorded)):
-        events = [event["data"] if is_named_event(event) else event for event in events]
-    fresh, known = (list(dict.fromkeys(map(event_kind, each))) for each in (events, recorded))
+    fresh, known = event_kinds(events_like(events, recorded)), event_kinds(recorded)
     return fresh != known and fresh == known[: len(fresh)]
 
 
-def event_kind(event: Json) -> str:
+def events_like(events: Json, recorded: list[Json]) -> Json:
+    """The events without their names, if the recording kept none."""
+    if any(map(is_named_event, recorded)):
+        return events
+    return [event["data"] if is_named_event(event) else event for event in events]
+
+
+def event_kinds(events: Json) -> list[str]:
+    """The kinds of event, in the order in which each first comes."""
+    return list(dict.fromkeys(map(_event_kind, events))) if isinstance(events, list) else []
+
+
+def _event_kind(event: Json) -> str:
     """The name of an event, or its tag; a marker such as `[DONE]` is its own kind."""
     if isinstance(event, dict):
         names = (event.get(key) for key in _KIND_KEYS)
@@ -110,7 +120,7 @@ def _stops_in_an_event(rest: str) -> bool:
         return False
     event: Json = next(_server_sent(rest), "")
     data = event["data"] if is_named_event(event) else event
-    if isinstance(data, dict | list) or event_kind(data) != "message":
+    if isinstance(data, dict | list) or _event_kind(data) != "message":
         return False
     return not rest.endswith("\n") or data == "" or _stops_in_json(str(data))
 

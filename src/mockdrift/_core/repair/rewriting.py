@@ -141,8 +141,7 @@ class Repair:
         held = [c for c in self._held(call) if (number, c.rule, c.path) not in self._scaled]
         places = {(change.rule, change.path) for change in held}
         held += [c for c in self._unrepaired.pop(number, ()) if (c.rule, c.path) not in places]
-        # The deepest first, so that no path is used after something above it has moved.
-        left = held = sorted(held, key=lambda c: (c.rule.repairs_last, -len(c.path)))
+        left = held = sorted(held, key=lambda change: change.repair_order)
         if self.how_repaired.get(number) == _TAKEN:
             left = [change for change in held if change.rule is not UPSTREAM_CHANGED]
         elif self.is_barred:

@@ -12,6 +12,7 @@ from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.changes import BREAKING, INFO, WARNING, Change, Fresh
 from mockdrift._core.compare.judge import judge
 from mockdrift._core.compare.rules.fields import FIELD_ADDED, SHAPE_REPLACED
+from mockdrift._core.compare.rules.rewritten import SWAPPED
 from mockdrift._core.evidence.collecting import Evidence, collect_evidence
 from mockdrift._core.protocols.routes import http_failure
 from mockdrift._core.repair.moving import move
@@ -215,24 +216,20 @@ def move_answers(saved: Sequence[Exchange], changes: Sequence[AnswerChange]) -> 
 
 def brings_other_values(each: AnswerChange) -> bool:
     """Whether the moved answers have other values too, since their new shape cannot be derived."""
+    change = each.change
+    if change.rule.repair or untag(change.path) or not change.holds:
+        return False
     for answer in each.answers:
         assert answer.saved
-        old, new = (
-            requests.body_of(r) for r in (answer.saved, _moved(answer, answer.saved, [each]))
-        )
-        is_whole = not (each.change.rule.repair or untag(each.change.path)) and each.change.holds
-        if is_whole and words_of(to_text(new)) - words_of(to_text(old)) - words_of(
-            each.change.after
-        ):
+        sides = answer.saved, _moved(answer, answer.saved, [each])
+        old, new = (words_of(to_text(requests.body_of(side))) for side in sides)
+        if new - old - words_of(change.after):
             return True
     return False
 
 
 def _moved(answer: Answer, response: JsonObject, changes: Sequence[AnswerChange]) -> JsonObject:
-    # The deepest first, so that no path is used after something above it has moved.
-    order = sorted(
-        changes, key=lambda c: (c.round, c.change.rule.repairs_last, -len(c.change.path))
-    )
+    order = sorted(changes, key=lambda each: (each.round, each.change.repair_order))
     for each in (each for each in order if answer in each.answers):
         if not each.change.holds:  # It ends in another way.
             return answer.fresh or response
@@ -250,7 +247,7 @@ def _moved(answer: Answer, response: JsonObject, changes: Sequence[AnswerChange]
 def _with_fresh_values(answer: Answer, call: Call, each: AnswerChange) -> Json:
     """Where the new form cannot be derived. A swap takes in the neighbours."""
     change = each.change
-    path = change.path[:-1] if "swapped" in change.after else change.path
+    path = change.path[:-1] if change.after.startswith(SWAPPED) else change.path
     own = list(select(judged_value(answer.as_call(answer.fresh)), path)) if answer.fresh else []
     values = cycle(own or each.fresh.at(path) or [None])
     return edit_at(judged_value(call), path, lambda _: next(values))

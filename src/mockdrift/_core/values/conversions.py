@@ -66,7 +66,7 @@ def rescale(value: float | str, factor: Fraction | None, samples: Sequence[Json]
     exact = Fraction(str(value)) * factor
     if isinstance(value, str):
         return str(int(exact))
-    numbers = [sample for sample in samples if kind_of(sample) == "number" and sample]
+    numbers = _nonzero_numbers(samples)
     whole = all(isinstance(number, int) for number in numbers)
 
     def distance(candidate: float) -> float:
@@ -102,7 +102,7 @@ def respell(word: str, samples: Sequence[Json]) -> str:
 
 def require_same_scale(value: Json, samples: Sequence[Json]) -> Json:
     """The value, unless it has a fraction where fresh ones are whole and far larger."""
-    numbers = [sample for sample in samples if kind_of(sample) == "number" and sample]
+    numbers = _nonzero_numbers(samples)
     if (
         isinstance(value, float)
         and numbers
@@ -128,6 +128,10 @@ def _as_string(value: Json, samples: Sequence[str]) -> str:
             datetime.fromtimestamp(value / EPOCHS[unit], UTC), _find_layout(samples), samples[0]
         )
     raise CannotRepair
+
+
+def _nonzero_numbers(samples: Sequence[Json]) -> list[float]:
+    return [sample for sample in samples if kind_of(sample) == "number" and sample]
 
 
 def _units(samples: Sequence[Json]) -> set[str]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 
-MISSING = "is missing"
+MISSING, NOT_ALLOWED = "is missing", "is not allowed"
 
 
 class Violation(NamedTuple):
@@ -96,7 +96,7 @@ def _explain(error: ValidationError) -> Iterator[Violation]:
         yield from (Violation((*path, key), MISSING) for key in rule if key not in value)
     elif error.validator == "additionalProperties":
         extra = _find_undeclared(value, error.schema)
-        yield from (Violation((*path, _step(key)), "is not allowed") for key in extra)
+        yield from (Violation((*path, _step(key)), NOT_ALLOWED) for key in extra)
     elif error.schema is False:
         yield Violation(path, "is, or holds, something that is not allowed")
     elif error.validator == "type":

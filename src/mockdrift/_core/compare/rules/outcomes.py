@@ -14,7 +14,7 @@ from mockdrift._core.compare.chance import Frequency, severity_of
 from mockdrift._core.compare.changes import BECAME, BREAKING, WARNING, Change, Phase, Rule, Severity
 from mockdrift._core.compare.places import Contrast
 from mockdrift._core.evidence.collecting import Evidence
-from mockdrift._core.protocols.streams import event_kind, is_named_event
+from mockdrift._core.protocols.streams import event_kinds, is_named_event
 from mockdrift._core.values.json import Json, kind_of, to_text
 from mockdrift._core.values.paths import Each, Path, select
 from mockdrift._core.values.record_match import RecordMatch
@@ -132,10 +132,10 @@ def _only_errors(before: Evidence, now: Evidence) -> Iterator[Change]:
 
 
 def _reordered(rerun: Rerun, reruns: list[Rerun]) -> Iterator[Change]:
-    old, new = _kinds(rerun.old.result), _kinds(rerun.new.result)
+    old, new = event_kinds(rerun.old.result), event_kinds(rerun.new.result)
     streams = [r for r in reruns if r.was == r.now == SUCCESS]
-    everywhere = set(old).intersection(*(_kinds(r.old.result) for r in streams))
-    dropped = everywhere.difference(*(_kinds(r.new.result) for r in streams))
+    everywhere = set(old).intersection(*(event_kinds(r.old.result) for r in streams))
+    dropped = everywhere.difference(*(event_kinds(r.new.result) for r in streams))
     if new and (dropped or [k for k in old if k in new] != [k for k in new if k in old]):
         change = _about(rerun, EVENTS_CHANGED, BREAKING, " → ".join(new))
         yield replace(change, before=" → ".join(old))
@@ -194,11 +194,6 @@ def _form(body: Json) -> Json:
 
 def _is_events(value: Json) -> bool:
     return isinstance(value, list) and all(map(is_named_event, value))
-
-
-def _kinds(events: Json) -> list[str]:
-    """The kinds of event, in the order in which each first comes."""
-    return list(dict.fromkeys(map(event_kind, events))) if isinstance(events, list) else []
 
 
 # fmt: off

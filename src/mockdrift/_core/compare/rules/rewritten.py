@@ -17,6 +17,7 @@ from mockdrift._core.values.string_formats import FORMATS, format_of
 _PREFIX = re.compile(r"[A-Za-z]\S*[/:]|\w+://\S+|[A-Za-z]+[_-]")
 _URL_SAFE = str.maketrans("+/", "-_", "= \r\n")
 _NOTATION = re.compile(r"(?<=\d)(?:\.0+)?(?:Z|\+00:?00)?$|(?<=\w)[-_:](?=\w)")
+SWAPPED = "has swapped values with"
 _RESPELT = "is now in another notation"
 
 
@@ -53,7 +54,7 @@ def _swapped(place: Comparison) -> Iterator[Change]:
     for (key, other), count in sorted(swaps.items()):
         if count == sum(pair.old.get(key) != pair.old.get(other) for pair in pairs):
             seen, path = f"in {count} of {len(pairs)} records that came back", (*place.path, key)
-            after = f"has swapped values with {render((*place.path, other))}"
+            after = f"{SWAPPED} {render((*place.path, other))}"
             yield from place.change(VALUE_REWRITTEN, priors.SURE, seen, path=path, after=after)
 
 
