@@ -60,7 +60,7 @@ def test_a_respelt_or_paired_word_is_still_named(old, new, rule):
         (respell, "on_hold", "OUT-OF-STOCK", "ON-HOLD"),
     ],
 )
-def test_a_specimen_guides_a_repair_without_being_the_value(convert, old, sample, new):
+def test_a_masked_sample_guides_a_repair_without_being_the_value(convert, old, sample, new):
     masked_sample = Masker([]).masked_sample(Call("tool", {}, sample)).result
 
     assert (convert(old, [masked_sample]), masked_sample != sample) == (new, True)

@@ -297,7 +297,7 @@ def test_a_streams_order_of_kinds_is_contract_and_their_number_is_not(now, expec
     assert found == [("events-changed", "$", "breaking")] * expected
 
 
-def test_a_tool_with_state_is_paired_with_the_likest_recording():
+def test_a_tool_with_state_is_paired_with_the_closest_recording():
     recorded = [Call("tool", {}, result) for result in ({"rows": []}, {"rows": [order()]})]
     fresh = [Call("tool", {}, {"rows": [order(without=["total"])]})]
 

@@ -199,7 +199,7 @@ def test_a_refused_call_that_succeeds_is_breaking_although_the_other_calls_have_
     assert found == [("now-succeeds", "$", "breaking")]
 
 
-def test_the_one_new_list_of_like_records_is_the_heir_whatever_its_values():
+def test_the_one_new_list_of_like_records_is_the_successor_whatever_its_values():
     found = paired([{"items": orders(2)}], [{"events": orders(3, 50)}])
 
     assert found == [("field-renamed", "$.items", "breaking")]

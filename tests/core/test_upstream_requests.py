@@ -58,7 +58,7 @@ def test_equal_requests_pair_first_in_any_order():
     assert paired(saved, fresh) == [("a", "A"), ("b", "C"), (None, "D")]
 
 
-def test_the_likest_request_is_taken():
+def test_the_closest_request_is_taken():
     def page(n, at, answer):
         return exchange("GET /o", answer, query={"page": n, "at": at})
 

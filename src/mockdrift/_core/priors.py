@@ -1,8 +1,10 @@
-"""The tuned numbers of the judge, each with its reason. `docs/verdict.md` has what they achieve.
+"""The tuned numbers of the judge, each with its reason.
 
 A difference gets a noise score: a prior, times the chance of its counts under a random split, times
 the factor that pairs with the same arguments give. A prior is how often tools that did not change
 show such a difference. The lower the score, the surer the drift.
+
+`docs/explanation/verdict.md` has the method, and `docs/explanation/accuracy.md` the figures.
 """
 
 # From a score to a severity.

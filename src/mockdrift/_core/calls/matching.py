@@ -33,15 +33,15 @@ def match_key(args: JsonObject, entries: Sequence[str] | None) -> str:
 
 
 def match_without_clock(args: JsonObject, recorded: JsonObject, now: datetime) -> list[str] | None:
-    """A `match` that leaves out the differing values that hold the present, if there are any."""
+    """A `match` that leaves out the differing values that hold the current time, if any."""
     changed = [
         path
         for path, value in _leaves(args)
-        if _is_present(value, now) and canonical([value]) != canonical(list(select(recorded, path)))
+        if _is_now(value, now) and canonical([value]) != canonical(list(select(recorded, path)))
     ]
     if not changed:
         return None
-    return [render(path).removeprefix("$.") for path in _beside(args, (), changed)]
+    return [render(path).removeprefix("$.") for path in _paths_except(args, (), changed)]
 
 
 def _leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
@@ -52,17 +52,17 @@ def _leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
         yield from _leaves(child, (*path, key))
 
 
-def _beside(value: JsonObject, path: Path, left_out: list[Path]) -> Iterator[Path]:
+def _paths_except(value: JsonObject, path: Path, left_out: list[Path]) -> Iterator[Path]:
     """The fewest paths that name all else."""
     for key, child in value.items():
         own = (*path, key)
         if not any(other[: len(own)] == own for other in left_out):
             yield own
         elif own not in left_out:
-            yield from _beside(child, own, left_out)
+            yield from _paths_except(child, own, left_out)
 
 
-def _is_present(value: Json, now: datetime) -> bool:
+def _is_now(value: Json, now: datetime) -> bool:
     if type(value) in (int, float):
         return any(abs(value - now.timestamp() * unit) < _HOUR * unit for unit in (1, 1000))
     forms = ("%Y-%m-%d", "%Y%m%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%H:%M")

@@ -58,9 +58,8 @@ _NOTHING_FOUND = re.compile(
 
 
 def meaning_of(call: Call) -> Meaning:
-    if (
-        call.cause
-    ):  # The tool built that request, so only a missing record says more than a failure.
+    if call.cause:
+        # The tool built that request, so only a missing record says more than a failure.
         if call.cause in (NOT_FOUND, "http_404"):
             return Meaning.RECORD_MISSING
         return Meaning.OTHER if status_of(call) in _ANSWERS else Meaning.UNEXPLAINED

@@ -50,7 +50,7 @@ _OUTAGE_TEXT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # Text that is not marked as an error may merely speak of limits; a notice says that one was met.
-_MISHAP = re.compile(
+_TROUBLE = re.compile(
     r"(?i)exceed|reached|limited|too |timed|refused|unavailable|again|retry|later|expired|invalid"
     r"|maintenance|gateway|error|denied|unauthori|frequency|please|throttled"
 )
@@ -90,7 +90,7 @@ _ENVELOPE_KEYS = {
     *("requestid", "traceid", "timestamp", "path", "responsemetadata", "documentationurl"),
     *("extensions", "retryafter", "retryable"),
 }
-_TELLING_KEYS = {*_NOTICE_KEYS, "status", "statuscode", "code"}
+_MESSAGE_KEYS = {*_NOTICE_KEYS, "status", "statuscode", "code"}
 _ERROR_STATUS_OR_TEXT = re.compile(rf"[45]\d\d$|{_ERROR_TEXT.pattern}", _ERROR_TEXT.flags)
 _FLAGS = {"isError": True, "is_error": True, "ok": False, "success": False}
 _STATUS_KEYS = ("status", "object", "type", "result")
@@ -104,7 +104,7 @@ def outcome_of(call: Call, policy: Policy) -> str:
         own = outcome_named(call.error.type) if call.error else ERROR_IN_RESULT
         return OUTAGE if _is_outage(call) else own
     result = parse_nested_json(call.result)
-    if isinstance(result, dict) and not policy.ok_when and not any(map(_may_tell, result)):
+    if isinstance(result, dict) and not policy.ok_when and not any(map(_may_signal_error, result)):
         return SUCCESS
     if _is_error(result, policy):
         text = answer_text(call)[:2000]
@@ -112,7 +112,7 @@ def outcome_of(call: Call, policy: Policy) -> str:
     if isinstance(result, str) and _SIGN_IN.match(result):
         return OUTAGE
     notice = _notice(result)
-    return OUTAGE if _MISHAP.search(notice) and _OUTAGE_TEXT.search(notice) else SUCCESS
+    return OUTAGE if _TROUBLE.search(notice) and _OUTAGE_TEXT.search(notice) else SUCCESS
 
 
 @lru_cache(maxsize=2**12)
@@ -162,9 +162,9 @@ def answer_text(call: Call) -> str:
 
 
 @lru_cache(maxsize=2**12)
-def _may_tell(key: str) -> bool:
+def _may_signal_error(key: str) -> bool:
     """An object with no such key is neither an error nor a notice, and most results are so."""
-    return key in _FLAGS or key in _STATUS_KEYS or normalize_key(key) in _ERROR_KEYS | _TELLING_KEYS
+    return key in _FLAGS or key in _STATUS_KEYS or normalize_key(key) in _ERROR_KEYS | _MESSAGE_KEYS
 
 
 def _is_outage(call: Call) -> bool:
@@ -197,7 +197,7 @@ def _is_error_object(result: JsonObject) -> bool:
     filled = {_normalize_key(key) for key, value in result.items() if value}
     if not filled or not filled <= _ENVELOPE_KEYS:
         return False
-    said = (str(value) for key, value in result.items() if _normalize_key(key) in _TELLING_KEYS)
+    said = (str(value) for key, value in result.items() if _normalize_key(key) in _MESSAGE_KEYS)
     return bool(filled & _ERROR_KEYS) or any(map(_ERROR_STATUS_OR_TEXT.match, said))
 
 

@@ -16,7 +16,7 @@ from mockdrift._core.values.json import Json, JsonObject, dump_like, parse_neste
 from mockdrift._core.values.key_names import is_data_key, is_state_key, is_tag_key
 from mockdrift._core.values.paths import Each, Path, select
 
-_MOST_RIVALS = 50
+_MOST_CANDIDATES = 50
 _AS_ASCII = bytes(range(128)) + b" " * 128
 
 
@@ -105,7 +105,7 @@ def _placeholder(value: Json) -> Placeholder | None:
 def fill(value: Json, recorded: Sequence[Json]) -> Json:
     """The value with what the recordings have at each hidden place, and without it if nothing.
 
-    The likest recording comes first. Raises `KindHidden`.
+    The closest recording comes first. Raises `KindHidden`.
     """
     return _fill(value, recorded, recorded)
 
@@ -115,30 +115,30 @@ def _fill(value: Json, here: Sequence[Json], recorded: Sequence[Json]) -> Json:
         return value
     if isinstance(value, str):
         return dump_like(_fill(parse_nested_json(value), here, recorded), value)
-    rivals = [old for old in map(parse_nested_json, here) if isinstance(old, type(value))]
+    candidates = [old for old in map(parse_nested_json, here) if isinstance(old, type(value))]
     if isinstance(value, dict):
-        return dict(_fill_fields(value, rivals, recorded))
-    items = list(islice(chain.from_iterable(rivals), _MOST_RIVALS))
+        return dict(_fill_fields(value, candidates, recorded))
+    items = list(islice(chain.from_iterable(candidates), _MOST_CANDIDATES))
     shown = [_fill(item, items, recorded) for item in value if not _is_hidden(item)]
     return shown or items[:1]
 
 
 def _fill_fields(
-    record: JsonObject, rivals: list[JsonObject], recorded: Sequence[Json]
+    record: JsonObject, candidates: list[JsonObject], recorded: Sequence[Json]
 ) -> Iterator[tuple[str, Json]]:
-    rivals = sorted(rivals, key=lambda old: len(old.keys() ^ record))
+    candidates = sorted(candidates, key=lambda old: len(old.keys() ^ record))
     hidden = {key for key in record if _is_hidden(record[key])}
-    if rivals and any(is_tag_key(key) or is_state_key(key) for key in hidden):
-        went, came = rivals[0].keys() - record, record.keys() - rivals[0] - hidden
+    if candidates and any(is_tag_key(key) or is_state_key(key) for key in hidden):
+        went, came = candidates[0].keys() - record, record.keys() - candidates[0] - hidden
         if went and not len(went) == len(came) == 1:
             raise KindHidden
     for key, child in record.items():
-        here = [old[key] for old in rivals if key in old]
+        here = [old[key] for old in candidates if key in old]
         if key not in hidden:
             yield key, _fill(child, here, recorded)
         # The object that holds it may have moved.
         elif here := here or list(
-            islice(select(list(recorded), (Each.DESCENDANT, key)), _MOST_RIVALS)
+            islice(select(list(recorded), (Each.DESCENDANT, key)), _MOST_CANDIDATES)
         ):
             yield key, next((old for old in here if old is not None), None)
 

@@ -68,7 +68,7 @@ class Prompt(NamedTuple):
         return {
             "the model": self.model,  # A date in its name counts.
             "the instructions": steady(self.instructions, volatile),
-            **{part: _laid_out(value, volatile) for part, value in parts.items()},
+            **{part: _steady_json(value, volatile) for part, value in parts.items()},
         }
 
 
@@ -107,26 +107,26 @@ def diff_lines(old: str, new: str) -> Iterator[str]:
         others = [
             near[1:] for near in lines[max(n - 1, 0) : n + 2] if {near[0], line[0]} == {*"+-"}
         ]
-        start = max((_shared(line[1:], other) for other in others), default=0) - _WIDTH // 4
+        start = max((_prefix_length(line[1:], other) for other in others), default=0) - _WIDTH // 4
         text = _MASK + line[1 + start :] if start > 0 and len(line) > _WIDTH else line[1:]
         yield f"  {line[0]} {shorten(text, _WIDTH)}"
     if lines[_MOST_LINES:]:
         yield f"    and {len(lines) - _MOST_LINES} more lines"
 
 
-def _shared(ours: str, theirs: str) -> int:
+def _prefix_length(ours: str, theirs: str) -> int:
     return next(
         (n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b), len(theirs)
     )
 
 
-def _laid_out(value: Json, volatile: Volatile) -> str:
-    def settled(part: Json, key: str = "") -> Json:
+def _steady_json(value: Json, volatile: Volatile) -> str:
+    def normalized(part: Json, key: str = "") -> Json:
         if isinstance(part, dict):
-            return {name: settled(child, name) for name, child in part.items()}
+            return {name: normalized(child, name) for name, child in part.items()}
         if isinstance(part, list):  # Made from a set, these come in any order.
-            items = list(map(settled, part))
+            items = list(map(normalized, part))
             return sorted(items, key=str) if key in ("required", "enum") else items
         return steady(part, volatile) if isinstance(part, str) else part
 
-    return json.dumps(settled(value), indent=1, sort_keys=True, ensure_ascii=False)
+    return json.dumps(normalized(value), indent=1, sort_keys=True, ensure_ascii=False)

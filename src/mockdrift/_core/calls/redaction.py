@@ -27,7 +27,7 @@ from mockdrift._core.values.secrets import (
     stand_in,
 )
 
-_BOXES = ("S", "SS", "N", "B", "value", "Value", "key", "Key", "number")
+_WRAPPER_KEYS = ("S", "SS", "N", "B", "value", "Value", "key", "Key", "number")
 _LABELS = ("Type", "type", "Name", "name", "Key", "key")
 _JSON_LINE = re.compile(r"(?m)(?:^|(?<=^data: )|(?<=^data:))\{.*\}(?=\r?$)")
 _NO_POLICY = Policy()
@@ -137,8 +137,8 @@ def _replace_all(text: str, secrets: Iterable[str]) -> str:
 
 
 def _name_of(key: str, holder: JsonObject, outer: str) -> str:
-    """The name that says what a value is. Some keys only box one, and its name is elsewhere."""
-    if key not in _BOXES:
+    """The name that says what a value is. Some keys only wrap one, and its name is elsewhere."""
+    if key not in _WRAPPER_KEYS:
         return key
     labels = (holder.get(label) for label in _LABELS if label != key and key in ("value", "Value"))
     names = [outer, *(label for label in labels if isinstance(label, str))]
@@ -147,14 +147,14 @@ def _name_of(key: str, holder: JsonObject, outer: str) -> str:
 
 def values_held(values: Iterable[Json]) -> Set[str]:
     """Every scalar in these values, and every address or credential within their text."""
-    return _Held(list(values))
+    return _LazyValues(list(values))
 
 
 def scalars_of(value: Json) -> frozenset[str]:
     return frozenset(_scalars(value))
 
 
-class _Held(Set[str]):
+class _LazyValues(Set[str]):
     """Found only when first asked for. That is slow, and most reports have nothing to hide."""
 
     def __init__(self, values: list[Json]) -> None:

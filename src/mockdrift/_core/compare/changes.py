@@ -46,7 +46,7 @@ class Phase(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """Its functions are no lambdas, since changes are sent to the readers of traces."""
+    """Its functions are no lambdas, since changes are pickled for the workers that read traces."""
 
     id: str
     """Users write it into waivers, so it never changes."""
@@ -92,7 +92,7 @@ class Change:
     holds: Callable[[Json], bool] | None = _always
     """Whether a recorded value at `path` is of the sort that changed; None if none is needed.
 
-    A change that `remains` in part is sent to the readers of traces, so this is no lambda there.
+    No lambda if `remains` is set: such a change is pickled for the workers that read traces.
     """
     calls: frozenset[str] | None = None
     """The keys of the only arguments that it concerns, if it does not concern all."""

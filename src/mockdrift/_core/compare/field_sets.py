@@ -44,12 +44,12 @@ class Objects:
         """Whether a recorded key was always null, and the fresh results would not show that."""
         return self.place.lacks_nulls and not self.old.fields[key].kinds
 
-    def is_declared(self, key: str) -> bool:
+    def is_declared_optional(self, key: str) -> bool:
         return is_named(self.policy.optional, (*self.place.path, key))
 
     def is_optional(self, key: str) -> bool:
         known = (shape.record for shape in self.place.known if shape.variants)
-        return self.is_declared(key) or any(
+        return self.is_declared_optional(key) or any(
             not record.requires(key) or (self.place.lacks_nulls and field.counts["null"])
             for record in (self.old, *known)
             if (field := record.fields.get(key))
@@ -77,6 +77,7 @@ class LostField:
 
     @cached_property
     def witnesses(self) -> list[Pair]:
+        """The pairs in which the recording has it and the fresh result does not."""
         place, key = self.objects.place, self.key
         pairs = (pair for pair in place.pairs if key in pair.old and key not in pair.new)
         return [pair for pair in pairs if pair.old[key] is not None or not place.lacks_nulls]
@@ -98,7 +99,7 @@ class LostField:
         now = new.fields[self.key].always if self.partial else 0
         nulls = self.shape.counts["null"] if place.lacks_nulls else 0
         seen = place.contrast((max(self.shape.seen - nulls, 1), old.seen), (now, new.seen))
-        return seen._replace(pairs=priors.SURE) if self.same_records else seen
+        return seen._replace(pair_factor=priors.SURE) if self.same_records else seen
 
     @property
     def respelt(self) -> list[Pair]:

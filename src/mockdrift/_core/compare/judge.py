@@ -63,7 +63,7 @@ def judge(
 
 
 def _pair_reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> Iterator[Rerun]:
-    """Each fresh call with the likest recording of its arguments: a tool may keep state."""
+    """Each fresh call with the closest recording of its arguments: a tool may keep state."""
     options: dict[str, list[Rerun]] = {}
     for old in recordings:
         new, was = now.newest.get(old.key), outcome_of(old, policy)
@@ -77,7 +77,7 @@ def _pair_reruns(recordings: Sequence[Call], now: Evidence, policy: Policy) -> I
 
 def _distance(rerun: Rerun) -> tuple[bool, bool, float, int]:
     differs = canonical(judged_value(rerun.old)) != canonical(judged_value(rerun.new))
-    return rerun.was != rerun.now, differs, rerun.match.differing(), -len(rerun.match.rows)
+    return rerun.was != rerun.now, differs, rerun.match.differing(), -len(rerun.match.places)
 
 
 def _pair(rerun: Rerun, trusted: bool) -> Pair:
@@ -103,7 +103,7 @@ def _shape_changes(
     elif reruns:  # What an error holds depends on what was wrong: only the same mistake will do.
         yield from (change for rerun in reruns for change in _pair_changes(rerun, policy))
     else:
-        for change in compare(root._replace(unlike=priors.OTHER_MISTAKE), policy):
+        for change in compare(root._replace(noise_factor=priors.OTHER_MISTAKE), policy):
             if not change.rule.is_about_wording and change.path[-1:] not in ((), ("body",)):
                 yield replace(change, outcome=outcome)
 
@@ -160,11 +160,11 @@ def _inconclusive_reason(
         return f"only errors came back, which may be outages: {', '.join(sorted(now.shapes))}"
     if not now.count(SUCCESS):
         return f"only errors and missing records came back, {probe}"
-    seen, unseen = _coverage(before.shapes[SUCCESS], now.shapes[SUCCESS])
+    seen, unseen = _count_inspected(before.shapes[SUCCESS], now.shapes[SUCCESS])
     return f"only empty lists or texts came back, {probe}" if unseen and unseen >= seen else None
 
 
-def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
+def _count_inspected(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
     """How many recorded places near the top were looked at, and how many lie in lists now empty."""
     if new and new.kinds and not new.kinds & old.kinds:
         return 1, 0
@@ -175,9 +175,11 @@ def _coverage(old: Shape, new: Shape | None, depth: int = 0) -> tuple[int, int]:
     if old.items and new and new.items:
         return max(len(old.items.record.fields), 1), 0
     if old.inner and new and new.inner:
-        return _coverage(old.inner, new.inner, depth)
+        return _count_inspected(old.inner, new.inner, depth)
     if not old.variants or depth > 2:
         return int(new is not None), 0
     fields = new.record.fields if new else {}
-    parts = [_coverage(own, fields.get(key), depth + 1) for key, own in old.record.fields.items()]
+    parts = [
+        _count_inspected(own, fields.get(key), depth + 1) for key, own in old.record.fields.items()
+    ]
     return sum(seen for seen, _ in parts), sum(unseen for _, unseen in parts)

@@ -18,7 +18,7 @@ class Contrast(NamedTuple):
     before: Frequency
     now: Frequency
     what: str = ""
-    pairs: float = 1.0
+    pair_factor: float = 1.0
     """The factor of the best pair that shows it."""
 
     @property
@@ -27,7 +27,8 @@ class Contrast(NamedTuple):
 
     def __str__(self) -> str:
         counts = f"{self.what} in {self.before} recordings, in {self.now} now".lstrip()
-        return f"{counts}; the same record shows it" if self.pairs < priors.CLOSE_PAIR else counts
+        is_close = self.pair_factor < priors.CLOSE_PAIR
+        return f"{counts}; the same record shows it" if is_close else counts
 
 
 class Comparison(NamedTuple):
@@ -39,7 +40,7 @@ class Comparison(NamedTuple):
     pairs: tuple[Pair, ...] = ()
     known: tuple[Shape, ...] = ()
     """Other evidence on what varies here: earlier traces, and other levels of a tree."""
-    unlike: float = 1.0
+    noise_factor: float = 1.0
     """Above 1 where the two sides may not be the same kind of thing."""
     pooled: bool = False
     """Variants are mixed here, so only what holds for all of them counts."""
@@ -67,7 +68,7 @@ class Comparison(NamedTuple):
             Frequency(*old).capped(self.results[0]),
             Frequency(*new).capped(self.results[1]),
         )
-        factor = min((pair.noise_score(last_key(self.path)) for pair in pairs), default=1.0)
+        factor = min((pair.factor(last_key(self.path)) for pair in pairs), default=1.0)
         return Contrast(before, now, what, factor)
 
     def gone(self, hits: int, what: str = "", pairs: Iterable[Pair] = ()) -> Contrast:
@@ -78,7 +79,7 @@ class Comparison(NamedTuple):
 
     def is_close(self, pair: Pair) -> bool:
         """Whether it is one record seen twice, going by all but this place."""
-        return pair.noise_score(last_key(self.path)) < priors.CLOSE_PAIR
+        return pair.factor(last_key(self.path)) < priors.CLOSE_PAIR
 
     def chance_lost(self, seen: Contrast) -> float:
         """The chance that what was seen so often is in no fresh result."""
@@ -96,9 +97,10 @@ class Comparison(NamedTuple):
     ) -> Iterator[Change]:
         """The change, unless chance explains it well enough."""
         if isinstance(seen, Contrast):
-            noise, rest["remains"] = noise * seen.pairs, seen.now.ratio
+            noise, rest["remains"] = noise * seen.pair_factor, seen.now.ratio
         # A mixture that chance explains is kept as a hint: the order of the calls may not.
-        if severity := severity_of(noise * self.unlike) or (rest.get("remains") and Severity.INFO):
+        hint = Severity.INFO if rest.get("remains") else None
+        if severity := severity_of(noise * self.noise_factor) or hint:
             severity = max(severity, worst, rule.severity, key=lambda s: s.rank)
             yield Change(rule, rest.pop("path", self.path), severity, evidence=str(seen), **rest)
 

@@ -86,7 +86,7 @@ class _Walk:
             pairs = tuple(p for p in place.pairs if tag_of(p.old) == tag == tag_of(p.new))
             variant = place._replace(path=(*place.path, *filter(None, [tag])), pairs=pairs)
             yield from self.record(Objects(variant, old[tag], new[tag], self.policy))
-        place = place._replace(unlike=place.unlike * _variant_factor(place))
+        place = place._replace(noise_factor=place.noise_factor * _variant_factor(place))
         mixed = place.pooled or len(old) > 1 or bool(shared)
         yield from self.record(
             Objects(place._replace(pooled=mixed), place.old.record, place.new.record, self.policy)
@@ -110,7 +110,7 @@ class _Walk:
         shared = {k: (old.fields[k], new.fields[k]) for k in sorted(old.fields) if k in new.fields}
         flipped = {key for key, (a, b) in shared.items() if bool(a.kinds) != bool(b.kinds)}
         nullable = {key for key, (a, b) in shared.items() if a.counts["null"] or b.counts["null"]}
-        nulls, kin = (nullable - flipped, flipped), [s.record for s in place.known if s.variants]
+        nulls, known = (nullable - flipped, flipped), [s.record for s in place.known if s.variants]
         place = place._replace(is_generated=place.is_generated or bool(_OF_A_MODEL & {*shared}))
         for key, (a, b) in shared.items():
             is_reply = place.is_generated and key in _REPLY_KEYS and a.kinds | b.kinds == {"string"}
@@ -120,10 +120,11 @@ class _Walk:
             seen = place.contrast((a.seen, old.seen), (b.seen, new.seen))
             pairs = (pair for pair in place.pairs if key in pair.old and key in pair.new)
             looseness, turnover = ((len(keys) - (key in keys)) / len(shared) for keys in nulls)
+            factor = priors.NAMED_VALUE if _is_named_value(key, shared) else 1
             child = place.down(key, a, b, results=(seen.before.hits, seen.now.hits))._replace(
                 pairs=tuple(pair.at(pair.old[key], pair.new[key]) for pair in pairs),
-                known=tuple(record.fields[key] for record in kin if key in record.fields),
-                unlike=place.unlike * (priors.NAMED_VALUE if _is_named_value(key, shared) else 1),
+                known=tuple(record.fields[key] for record in known if key in record.fields),
+                noise_factor=place.noise_factor * factor,
                 null_prior=prior_of_absence(key, looseness, turnover, is_link_key(key)),
             )
             yield from self.place(child)
@@ -144,7 +145,7 @@ class _Walk:
 
 
 def _look_alike(old: Shape, new: Shape) -> bool:
-    """Without pairs, a detector needs a trait that one side lacks, or a word or label now gone."""
+    """Without pairs, a detector needs a one-sided type or format, or a lost word or label."""
     return (
         old.counts.keys() == new.counts.keys()
         and (not old.words or new.words is None or old.words.keys() <= new.words.keys())

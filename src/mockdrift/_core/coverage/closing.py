@@ -15,7 +15,7 @@ from mockdrift._core.values.key_names import is_data_key, tag_of
 
 _Run = TypeVar("_Run")
 _Gap: TypeAlias = tuple[str, Feature]
-"""After its tool."""
+"""A tool, and a feature of its results."""
 _MOST_KEPT = 3_000
 """Past so many forms of call, or of run, only one that shows a new gap is kept."""
 
@@ -49,7 +49,7 @@ class Candidates(Generic[_Run]):
         self._numbers: dict[Hashable, int] = {}
         self._forms: list[_Form] = []
         self._runs: dict[frozenset[int], tuple[int, _Run]] = {}
-        """Each after its number of calls."""
+        """By set of forms: the number of calls in the smallest run, and that run."""
         self._closable: set[_Gap] = set()
 
     def add(self, calls: Sequence[Call], run: _Run | None) -> None:

@@ -47,7 +47,7 @@ class Feature(NamedTuple):
 
 
 @dataclass
-class Objects:
+class ObjectStats:
     """All that stood at one place. Only many results show whether keys and tags are data."""
 
     keys: set[str]
@@ -55,7 +55,7 @@ class Objects:
     """The keys that each one has."""
     tags: set[Tag] = field(default_factory=set)
 
-    def merge(self, other: "Objects") -> None:
+    def merge(self, other: "ObjectStats") -> None:
         self.common &= other.common
         self.keys |= other.keys if len(self.keys) <= MAX_FIELDS else set()
         self.tags |= other.tags if len(self.tags) <= MAX_VARIANTS else set()
@@ -73,7 +73,7 @@ class Survey:
         results: Mapping[int, Json],
         policy: Policy,
         expected: Mapping[Path, Set[str]] = {},
-        objects: dict[Path, Objects] | None = None,
+        objects: dict[Path, ObjectStats] | None = None,
     ) -> None:
         """A key is absent where it is `expected`. `objects` is of earlier walks, and grows."""
         self._policy, self._expected = policy, expected
@@ -118,7 +118,7 @@ class Survey:
         hidden = (*policy.ignore, *policy.redact)
         keys = [key for key in tag_keys(names) if not is_named(hidden, (*path, key))]
         variants = dict(split_by_tag(column, keys))
-        here = Objects(names, names.intersection(*column.values), set(filter(None, variants)))
+        here = ObjectStats(names, names.intersection(*column.values), set(filter(None, variants)))
         (known := self.objects.setdefault(untag(path), here)).merge(here)
         if len(self.objects) > MAX_PLACES:
             raise TooManyPlaces

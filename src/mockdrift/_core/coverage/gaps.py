@@ -8,7 +8,7 @@ from typing import Self
 from mockdrift._core.calls.call import NOT_FOUND, UNKNOWN_ERROR, Call, NotCaptured
 from mockdrift._core.calls.outcomes import OUTAGE, SUCCESS, outcome_of
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.coverage.features import Feature, Kind, Objects, Survey
+from mockdrift._core.coverage.features import Feature, Kind, ObjectStats, Survey
 from mockdrift._core.evidence.shapes import MAX_VARIANTS
 from mockdrift._core.values.paths import Path
 
@@ -35,7 +35,7 @@ class GapCounts:
     successes: int = 0
     outages: int = 0
     _gaps: Counter[Feature] = field(default_factory=Counter)
-    _objects: dict[Path, Objects] = field(default_factory=dict)
+    _objects: dict[Path, ObjectStats] = field(default_factory=dict)
     _uncovered: Counter[frozenset[Feature]] = field(default_factory=Counter)
     """Calls by where their gaps are, since a place may later turn out to hold data."""
 

@@ -76,10 +76,10 @@ class Evidence:
         return self
 
     def _keep_if_newer(self, key: str, call: Call) -> None:
-        rival = self.newest.get(key, call)
-        self.newest[key] = max(call, rival, key=_rank)
-        if call.at is not None and rival is not call and _rank(call) == _rank(rival):
-            self.newest[key] = max(call, rival, key=lambda tied: canonical(tied.to_json()))
+        kept = self.newest.get(key, call)
+        self.newest[key] = max(call, kept, key=_rank)
+        if call.at is not None and kept is not call and _rank(call) == _rank(kept):
+            self.newest[key] = max(call, kept, key=lambda tied: canonical(tied.to_json()))
 
 
 def _few(digests: Iterable[str]) -> frozenset[str] | None:

@@ -29,7 +29,7 @@ Vocabulary: TypeAlias = dict[str, int] | None
 """The results that hold each word; None once there are too many words."""
 
 _VALUED = frozenset(KINDS.values()) - {"null"}
-_TELLING = {f"string:{name}": name for name, row in FORMATS.items() if row.family != "blank"}
+_FORMAT_NAMES = {f"string:{name}": name for name, row in FORMATS.items() if row.family != "blank"}
 
 
 class TooManyPlaces(InputError):
@@ -79,7 +79,7 @@ class Shape(Struct):
     @property
     def formats(self) -> dict[str, int]:
         """The count of each format of string that says something."""
-        return {_TELLING[feature]: n for feature, n in self.counts.items() if feature in _TELLING}
+        return {_FORMAT_NAMES[key]: n for key, n in self.counts.items() if key in _FORMAT_NAMES}
 
     @property
     def record(self) -> "Record":

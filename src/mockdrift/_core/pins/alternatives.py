@@ -27,15 +27,15 @@ _KEYWORDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys((*OPAQUE, "default", "uniqueItems"), object),
     "properties": dict,
 }
-"""One of another type is passed over, as servers do."""
+"""The type of each keyword's value. One of another type is ignored, as servers ignore it."""
 
 
 class TooComplex(Exception):
-    """Its alternatives multiply past all use."""
+    """A schema has too many alternatives or fields to compare."""
 
 
 class Unfolder:
-    """For the parts of one schema."""
+    """Turns the parts of one schema into alternatives, following its `$ref`s."""
 
     def __init__(self, root: Json) -> None:
         self.root = root

@@ -16,7 +16,7 @@ from mockdrift._core.pins.narrowing import REQUIRED, find_narrowings
 from mockdrift._core.pins.successors import find_successors
 from mockdrift._core.values.json import Json, JsonObject, canonical, preview
 from mockdrift._core.values.paths import Path, render
-from mockdrift._core.values.wording import words_of
+from mockdrift._core.values.wording import split_words
 
 INPUT, OUTPUT = "inputSchema", "outputSchema"
 
@@ -56,7 +56,7 @@ def compare_definitions(old: JsonObject, new: JsonObject) -> list[PinChange]:
 
 
 def compare_words(path: Path, old: str, new: str) -> Iterator[PinChange]:
-    was, now = (" ".join(words_of(text)) for text in (old, new))
+    was, now = (" ".join(split_words(text)) for text in (old, new))
     if was != now:
         severity = INFO if steady(was, ()) == steady(now, ()) else WARNING
         yield pin_change(rules.DESCRIPTION_CHANGED, path, severity=severity, texts=(old, new))

@@ -52,12 +52,12 @@ class _Comparison:
     def _compare(self, old: Sequence[JsonObject], new: Sequence[JsonObject]) -> Iterator[Narrowing]:
         lost: list[str] = []
         for was in old:
-            rivals = [now for now in new if _shares_type(was, now)]
-            if values := _values_of(was, rivals):
-                takes = list(map(_validator, rivals))
+            candidates = [now for now in new if _shares_type(was, now)]
+            if values := _values_of(was, candidates):
+                takes = list(map(_validator, candidates))
                 lost += (preview(v) for v in values if not any(take(v) for take in takes))
-            elif rivals := [now for now in rivals if "enum" not in now]:
-                yield from self._nearest(was, rivals)
+            elif candidates := [now for now in candidates if "enum" not in now]:
+                yield from self._nearest(was, candidates)
             else:
                 lost.append(f"any {was['type']}")
         if lost:
@@ -66,16 +66,18 @@ class _Comparison:
             what = "any value" if {"any array", "any object"} < {*lost} else _some(lost)
             yield Narrowing(f"no longer takes {what}" + f"; only {_some(left)}" * bool(left))
 
-    def _nearest(self, was: JsonObject, rivals: Sequence[JsonObject]) -> list[Narrowing]:
+    def _nearest(self, was: JsonObject, candidates: Sequence[JsonObject]) -> list[Narrowing]:
         """What the most fitting alternative lacks. Several may share the old one between them."""
 
         def least(part: JsonObject) -> list[Narrowing]:
             keys = part.get("properties", {}).keys()
-            ranked = sorted(rivals, key=lambda now: len(keys ^ now.get("properties", {}).keys()))
+            ranked = sorted(
+                candidates, key=lambda now: len(keys ^ now.get("properties", {}).keys())
+            )
             lacks = (list(self._against(part, now)) for now in ranked)
             return min(lacks, key=lambda own: (sum(n.severity is BREAKING for n in own), len(own)))
 
-        if (found := least(was)) and rivals[1:] and (parts := self._split(was)):
+        if (found := least(was)) and candidates[1:] and (parts := self._split(was)):
             return [each for part in parts for each in least(part)]
         return found
 
@@ -150,11 +152,11 @@ def _shares_type(was: JsonObject, now: JsonObject) -> bool:
     return was["type"] == now["type"] or {was["type"], now["type"]} == {"integer", "number"}
 
 
-def _values_of(was: JsonObject, rivals: Sequence[JsonObject]) -> list[Json]:
+def _values_of(was: JsonObject, candidates: Sequence[JsonObject]) -> list[Json]:
     """All that it accepts, if that is little."""
     if "enum" in was:
         return list(was["enum"])
-    if was["type"] == "integer" and any("enum" in now for now in rivals):
+    if was["type"] == "integer" and any("enum" in now for now in candidates):
         (low, _), (high, _) = _bound(was, "minimum"), _bound(was, "maximum")
         if -high - low < _MOST:
             return list(filter(_validator(was), range(int(low), int(-high) + 1)))

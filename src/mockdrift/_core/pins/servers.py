@@ -20,7 +20,7 @@ from mockdrift._core.values.validation import (
     find_violations,
     schema_problem,
 )
-from mockdrift._core.values.wording import words_of
+from mockdrift._core.values.wording import split_words
 
 
 def compare_lists(
@@ -45,7 +45,7 @@ def compare_lists(
 
 
 def _summary(definition: JsonObject) -> str:
-    return " ".join(words_of(definition.get("description", "")))
+    return " ".join(split_words(definition.get("description", "")))
 
 
 def with_recordings(

@@ -22,7 +22,7 @@ def find_successors(
     texts = _Weights([*gone.values(), *new.values()])
 
     def score_of(old: str, now: str) -> float:
-        name, text = names.likeness(old, now), texts.likeness(gone[old], new[now])
+        name, text = names.similarity(old, now), texts.similarity(gone[old], new[now])
         return max(_OF_THE_NAME * name + (1 - _OF_THE_NAME) * text, _WORDS_ALONE * text)
 
     scores = [(score_of(old, now), old, now) for old in gone for now in new if may_follow(old, now)]
@@ -41,7 +41,7 @@ class _Weights:
         counts = Counter(word for text in texts for word in self._words[text])
         self._weights = {word: log(1 + len(texts) / count) for word, count in counts.items()}
 
-    def likeness(self, one: str, other: str) -> float:
+    def similarity(self, one: str, other: str) -> float:
         ours, theirs = self._words[one], self._words[other]
         return sqrt(self._share(ours, theirs) * self._share(theirs, ours))
 

@@ -105,20 +105,20 @@ def make_envelope(value: Json, like: JsonObject) -> JsonObject:
 def conform_envelope(envelope: JsonObject, like: JsonObject) -> JsonObject:
     """The envelope with the recording's own keys, since SDKs differ in names and in nulls."""
     nulls = {key: None for block in like["content"] for key in block if block[key] is None}
-    dressed = {**like, "content": [{**block, **nulls, **block} for block in envelope["content"]]}
+    conformed = {**like, "content": [{**block, **nulls, **block} for block in envelope["content"]]}
     for key in like.keys() & _STRUCTURED:
         if like[key] is not None and _structured(envelope) is None:
-            del dressed[key]
+            del conformed[key]
         elif like[key] is not None:
-            dressed[key] = _structured(envelope)
+            conformed[key] = _structured(envelope)
     failed = has_failed(envelope)
     flag = next((key for key in _IS_ERROR if key in like), _IS_ERROR[0])
-    return {**dressed, flag: failed} if failed or like.get(flag) else dressed
+    return {**conformed, flag: failed} if failed or like.get(flag) else conformed
 
 
 def on_the_wire(envelope: JsonObject) -> JsonObject | None:
     """An envelope as the protocol spells it; None if its blocks are not the protocol's."""
-    blocks = list(map(_respelt, envelope["content"]))
+    blocks = list(map(_with_wire_names, envelope["content"]))
     if not all(map(_is_block, blocks)):
         return None
     meta = envelope.get("_meta", envelope.get("meta"))
@@ -127,11 +127,11 @@ def on_the_wire(envelope: JsonObject) -> JsonObject | None:
     return {"content": blocks, **given, "isError": has_failed(envelope)}
 
 
-def _respelt(part: JsonObject) -> JsonObject:
+def _with_wire_names(part: JsonObject) -> JsonObject:
     """A dump of an SDK's model has Python's names, and nulls that other SDKs refuse."""
     fields = {_WIRE_NAMES.get(key, key): value for key, value in part.items() if value is not None}
     inner = (key for key in ("resource", "annotations") if isinstance(fields.get(key), dict))
-    return fields | {key: _respelt(fields[key]) for key in inner}
+    return fields | {key: _with_wire_names(fields[key]) for key in inner}
 
 
 def _is_block(block: JsonObject) -> bool:

@@ -121,24 +121,24 @@ class Normalizer:
                 return Call(call.tool, call.args, value, None, call.run, call.at, call.omitted)
         call = self._normalize_answer(call)
         if self._has_contexts:
-            return call if call.context else self._placed(call)
+            return call if call.context else self._with_context(call)
         return call._replace(context=None) if call.context else call
 
-    def _placed(self, call: Call) -> Call:
-        """Traces seldom keep the context. The likest recording's lets a call be judged beside it.
+    def _with_context(self, call: Call) -> Call:
+        """Traces seldom keep the context. The closest recording's lets a call be judged beside it.
 
         One that ended otherwise is no guide: another customer may well be refused the same order.
         """
         outcome, value = outcomes.outcome_of(call, self._policy), outcomes.judged_value(call)
-        rivals = self._alike.get(call.args_key, ())
-        likest = min(
-            (rival for rival in rivals if outcomes.outcome_of(rival, self._policy) == outcome),
-            key=lambda rival: match_records(outcomes.judged_value(rival), value).differing(),
+        candidates = self._alike.get(call.args_key, ())
+        closest = min(
+            (own for own in candidates if outcomes.outcome_of(own, self._policy) == outcome),
+            key=lambda own: match_records(outcomes.judged_value(own), value).differing(),
             default=None,
         )
-        if likest is None or not all(rival.context for rival in rivals):
+        if closest is None or not all(own.context for own in candidates):
             return call
-        return call._replace(context=likest.context, omitted=call.omitted | NotCaptured.CONTEXT)
+        return call._replace(context=closest.context, omitted=call.omitted | NotCaptured.CONTEXT)
 
     def _normalize_answer(self, call: Call) -> Call:
         if NotCaptured.ARG_TYPES in call.omitted:

@@ -73,16 +73,23 @@ def loss_of(recorded: Json, other: Json) -> Loss:
 
 
 def _loss(old: _Content, new: _Content) -> Loss:
-    heirs = new.values.keys() - old.keys
-    inherited = {text for key in heirs for text in new.texts(key)} - {"true", "false", "0", "1"}
+    new_keys = new.values.keys() - old.keys
+    inherited = {text for key in new_keys for text in new.texts(key)} - {
+        "true",
+        "false",
+        "0",
+        "1",
+    }
     same = {key for key in old.values if old.texts(key) & (new.texts(key) | inherited)}
     lost = old.values.keys() - same - new.keys
-    if len(lost) * len(heirs) <= _MOST_NAME_PAIRS:
-        lost -= {key for key in lost for heir in heirs if key and are_similar_names(key, heir)}
+    if len(lost) * len(new_keys) <= _MOST_NAME_PAIRS:
+        lost -= {
+            key for key in lost for new_key in new_keys if key and are_similar_names(key, new_key)
+        }
     # What is new may be the failure's own, and then only equal values speak for the rest.
-    kept = len(same) if heirs else len(old.values) - len(lost)
+    kept = len(same) if new_keys else len(old.values) - len(lost)
     has_lost_a_list = any(old.list_sizes) and not new.list_sizes
-    if lost and kept <= len(lost) * (2 if heirs or has_lost_a_list else 1):
+    if lost and kept <= len(lost) * (2 if new_keys or has_lost_a_list else 1):
         return Loss.FIELDS
     reworded = [key for key in old.values.keys() - same - lost if _is_reworded(old, new, key)]
     return Loss.TEXT if reworded and len(same) <= len(reworded) else Loss.NONE

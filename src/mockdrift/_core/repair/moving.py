@@ -33,8 +33,8 @@ def move(call: Call, changes: Sequence[Change], fresh_for: Callable[[Change], Fr
     return Moved(call, made, refusal)
 
 
-def is_gutted(original: Call, moved: Call, policy: Policy) -> bool:
-    """Whether a success has followed failures that passed for results."""
+def loses_too_much(original: Call, moved: Call, policy: Policy) -> bool:
+    """Whether the move left an error or little data, as when failures were taken for results."""
     if outcome_of(original, policy) != SUCCESS:
         return False
     return (

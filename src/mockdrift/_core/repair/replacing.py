@@ -32,7 +32,7 @@ _OF_LOSS = {
 
 
 def is_usable(fresh: Call, recorded: Call, policy: Policy) -> bool:
-    """Whether it is known to be the tool's whole answer to this call. Nothing takes any other."""
+    """Whether it is known to be the tool's whole answer. Not even `--accept` takes another."""
     lacks_detail = fresh.error and recorded.error and NotCaptured.ERROR_DETAIL in fresh.omitted
     if lacks_detail or fresh.omitted & (NotCaptured.CONTEXT | NotCaptured.VALUES):
         return False

@@ -13,7 +13,7 @@ from mockdrift._core.contracts.contract import Contract, Traced
 from mockdrift._core.evidence.collecting import collect_evidence
 from mockdrift._core.evidence.nulls import shapes_with_nulls
 from mockdrift._core.repair.completing import completed
-from mockdrift._core.repair.moving import Moved, is_gutted, move
+from mockdrift._core.repair.moving import Moved, loses_too_much, move
 from mockdrift._core.repair.replacing import is_usable, objection_to
 from mockdrift._core.repair.traced import carry_over
 from mockdrift._core.values.paths import Path
@@ -191,7 +191,7 @@ class Repair:
     def _move(self, number: int, call: Call, held: list[Change]) -> tuple[Call, list[Change]]:
         """The recording with the changes that can be derived, and those that cannot."""
         moved, original = move(call, held, self._fresh_for), self._case.recordings[number].call
-        if moved.made and not self._accept and is_gutted(original, moved.call, self._policy):
+        if moved.made and not self._accept and loses_too_much(original, moved.call, self._policy):
             moved = Moved(call, (), "too little of it would be left")
         if moved.refusal:
             self._refusals[number] = moved.refusal

@@ -53,7 +53,7 @@ def _follow(shape: Shape, change: Change) -> None:
             _become(place, next(_at(place, untag(change.source)[len(path) :]), Shape()))
     elif key := last_key(path):
         holder = path[: len(path) - path[::-1].index(key) - 1]
-        for record in (r for place in _at(shape, holder) for r in _opened(place).variants.values()):
+        for record in (r for place in _at(shape, holder) for r in _parsed(place).variants.values()):
             lost = record.fields.pop(key, None)
             if lost and to and to[:-1] == path[:-1]:
                 record.fields[last_key(to)] = lost
@@ -66,7 +66,7 @@ def _at(shape: Shape, path: Path) -> Iterator[Shape]:
     if not path:
         yield shape
         return
-    shape, step = _opened(shape), path[0]
+    shape, step = _parsed(shape), path[0]
     children = (
         [shape.items]
         if step is Each.ITEM
@@ -79,7 +79,7 @@ def _at(shape: Shape, path: Path) -> Iterator[Shape]:
         yield from _at(child, path[1:])
 
 
-def _opened(shape: Shape) -> Shape:
+def _parsed(shape: Shape) -> Shape:
     return shape.inner or shape
 
 

@@ -31,7 +31,7 @@ _ROUNDS = 4
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """To one request of one call. Either side may lack it."""
+    """The saved and the fresh response to one request of one call. Either may be missing."""
 
     call: str
     position: int
@@ -75,7 +75,7 @@ class AnswerChange(NamedTuple):
         return is_moved or change.rule.is_absence or change.rule is SHAPE_REPLACED
 
     @property
-    def heirs(self) -> list[Path]:
+    def successors(self) -> list[Path]:
         """Where a lost key is now, or else the new keys that came beside it."""
         path = untag(self.change.path)
         if self.change.rule is SHAPE_REPLACED:
@@ -91,13 +91,13 @@ class AnswerChange(NamedTuple):
 
     @property
     def words(self) -> set[str]:
-        """Those of the saved values."""
+        """The words in the saved values at its path."""
         return words_of(
             to_text(list(select(self._bodies("saved"), (Each.ITEM, *self.change.path))))
         )
 
     @property
-    def has_namesake(self) -> bool:
+    def has_key_elsewhere(self) -> bool:
         """Whether the saved answers have its key in another place too."""
         paths = (Each.DESCENDANT, last_key(self.change.path)), (Each.ITEM, *self.change.path)
         anywhere, here = (len(list(select(self._bodies("saved"), path))) for path in paths)

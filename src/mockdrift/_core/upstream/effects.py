@@ -91,13 +91,15 @@ class Trial:
 
     def _effect(self, each: AnswerChange, run: Run) -> Effect:
         use, live = (usage_of(each, self.before, own) for own in (run, self.now))
-        reads_heir = use.reads_heir or (live.reads_heir and not (use.is_missed or live.is_missed))
-        wants_it = each.loses_keys and not reads_heir and bool(use.is_missed or use.places)
-        if not wants_it and self._is_corrected(run, reads_heir and not use.is_missed):
+        reads_new_key = use.reads_new_key or (
+            live.reads_new_key and not (use.is_missed or live.is_missed)
+        )
+        wants_it = each.loses_keys and not reads_new_key and bool(use.is_missed or use.places)
+        if not wants_it and self._is_corrected(run, reads_new_key and not use.is_missed):
             return _CORRECTED
         if (
             each.loses_keys
-            and live.reads_heir
+            and live.reads_new_key
             and live.is_missed
             and self._gives(self.saved, self.now)
         ):
@@ -110,27 +112,27 @@ class Trial:
             return unknown(self.before.outcome.said)
         if self.differs(run):
             return self._of_another_result(each, run, use, wants_it)
-        if wants_it and (use.is_watched or not each.has_namesake):
+        if wants_it and (use.is_watched or not each.has_key_elsewhere):
             why = "the tool reads it, and its default happens to equal the saved value"
             reading = Reading.WRONG if use.is_missed else Reading.UNSURE
             return Effect(WARNING, reading, why, use.places)
-        if each.loses_keys and not live.reads_heir:
+        if each.loses_keys and not live.reads_new_key:
             return self._of_a_key_unread(each, live)
         return _UNREAD
 
-    def _is_corrected(self, run: Run, reads_only_the_heir: bool) -> bool:
+    def _is_corrected(self, run: Run, reads_only_new_key: bool) -> bool:
         said = Outcome(self.saved).said
         if self.before.outcome.said != said and said in (run.outcome.said, self.last.outcome.said):
             return True
         is_right = self._gives(self.saved, run) or self._gives(self.saved, self.last)
-        return not self.is_as_saved and (is_right or reads_only_the_heir)
+        return not self.is_as_saved and (is_right or reads_only_new_key)
 
     def _of_a_key_unread(self, each: AnswerChange, live: Usage) -> Effect:
         """The saved values may never lead to the look-up, or a correction may have gone wrong."""
         if live.is_missed:
             return Effect(BREAKING, Reading.WRONG, "", live.places, self.now.outcome, True)
         lacking = words_of(Outcome(self.saved).said) - words_of(self.last.outcome.said)
-        if self.is_as_saved or not (each.heirs and lacking & each.words):
+        if self.is_as_saved or not (each.successors and lacking & each.words):
             return _UNREAD
         why = "the tool no longer shows this value, under either name"
         if live.suspects:
@@ -158,8 +160,8 @@ class Trial:
         """
         if each.change.severity is BREAKING or effect.severity is INFO:
             return effect
-        is_replaced = each.heirs and effect.reading is Reading.WRONG and not each.has_moved_on
-        if is_replaced and not usage_of(each, self.before, self.now).reads_heir:
+        is_replaced = each.successors and effect.reading is Reading.WRONG and not each.has_moved_on
+        if is_replaced and not usage_of(each, self.before, self.now).reads_new_key:
             return effect
         reading = Reading.UNSURE if each.loses_keys else Reading.RIGHT
         return effect._replace(severity=WARNING, reading=reading)
@@ -174,7 +176,7 @@ class Trial:
         return None
 
     def _passes_on(self, change: Change, after: Outcome) -> bool:
-        """Whether the very key went from the result, or its heir came."""
+        """Whether the very key went from the result, or its successor came."""
         old, new = (set(re.findall(r"\w+", each.said)) for each in (self.before.outcome, after))
         return (
             last_key(change.source or change.path) in old - new or last_key(change.to) in new - old

@@ -86,7 +86,7 @@ def operation_of(request: JsonObject, ids: Set[str]) -> str:
 
 
 def ids_in(exchanges: Iterable[Exchange]) -> set[str]:
-    """Those that an answer gives, and a later request may use."""
+    """The ids and names that an answer gives, and a later request may use."""
     bodies = [body_of(exchange["response"]) for exchange in exchanges]
     records = (v for v in select(bodies, (Each.DESCENDANT, Each.VALUE)) if isinstance(v, dict))
     return {
@@ -106,7 +106,7 @@ def distance(ours: JsonObject, theirs: JsonObject) -> int:
 def pair_requests(
     saved: Sequence[tuple[str, JsonObject]], fresh: Sequence[tuple[str, JsonObject]]
 ) -> dict[int, int]:
-    """For each saved operation and request, the likest fresh one. Equal ones pair in turn."""
+    """For each saved operation and request, the closest fresh one. Equal ones pair in turn."""
     pairs: dict[int, int] = {}
     left = dict(enumerate(fresh))
     for is_exact in (True, False):

@@ -60,20 +60,20 @@ class Run(NamedTuple):
 
 class Usage(NamedTuple):
     places: list[str]
-    """Where the key is read, for all that shows."""
+    """Where the key is read, as far as can be told."""
     suspects: list[str]
     """Where else its name stands, or another key beside it is looked up in vain."""
     is_missed: bool
     """It was seen to be looked up in vain."""
-    reads_heir: bool
+    reads_new_key: bool
     is_watched: bool
     """Else an SDK made objects of the answer, and only the text of the lines can tell."""
 
 
 def usage_of(each: AnswerChange, before: Run, after: Run) -> Usage:
     change, whole = each.change, untag(each.change.path)
-    path, heirs = _to_a_key(whole), [_to_a_key(heir) for heir in each.heirs]
-    heirs = [heir for heir in heirs if heir != path]
+    path, successors = _to_a_key(whole), [_to_a_key(successor) for successor in each.successors]
+    successors = [successor for successor in successors if successor != path]
     old, new = ([r for r in run.reads if r.position in each.positions] for run in (before, after))
     optional = {r.path for r in old if not r.is_found} - {r.path for r in old if r.is_found}
     misses = [
@@ -82,7 +82,7 @@ def usage_of(each: AnswerChange, before: Run, after: Run) -> Usage:
         if not read.is_found and read.path not in optional
         if matches(path, read.path) or matches(whole, read.path[:-1])
     ]
-    key, new_keys = last_key(change.source or path), set(map(last_key, heirs))
+    key, new_keys = last_key(change.source or path), set(map(last_key, successors))
     names = {key, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()} - new_keys or {key}
     names = set(change.before.split(", ")) if change.rule is LAYOUT_CHANGED else names
     seen = {r.place for run in (before, after) for r in run.reads if last_key(r.path) == key}
@@ -91,8 +91,8 @@ def usage_of(each: AnswerChange, before: Run, after: Run) -> Usage:
         return Usage(_in_order(named), [], False, bool(new_keys - {key} & {*after.mentions}), False)
     places = [r.place for r in misses] + [r.place for r in old + new if matches(path, r.path)]
     beside = {r.place for r in new if not r.is_found and matches(path[:-1], r.path[:-1])}
-    reads_heir = any(r.is_found and matches(heir, r.path) for r in new for heir in heirs)
-    return Usage(_in_order(places), _in_order(named or beside), bool(misses), reads_heir, True)
+    reads_new_key = any(r.is_found and matches(to, r.path) for r in new for to in successors)
+    return Usage(_in_order(places), _in_order(named or beside), bool(misses), reads_new_key, True)
 
 
 def _to_a_key(path: Path) -> Path:

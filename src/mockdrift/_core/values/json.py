@@ -113,7 +113,7 @@ def to_text(value: Json) -> str:
 
 
 def has_too_many_values(text: str | bytes) -> bool:
-    """Whether JSON text is too much to decode. Each value follows one of three signs."""
+    """Whether JSON text is too much to decode. Each value follows a `,`, `[` or `{`."""
     if len(text) <= MAX_VALUES:
         return False
     signs = map(text.count, ",[{") if isinstance(text, str) else map(text.count, b",[{")

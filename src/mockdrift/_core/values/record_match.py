@@ -20,11 +20,11 @@ from mockdrift._core.values.string_formats import epoch_unit, format_of, is_vola
 
 _VOLATILE = 0.25
 """The weight of a changed time or UUID: clocks and request ids move on by themselves."""
-_CREEP = 0.3
+_SLIGHT_GROWTH = 0.3
 """A counter that moved by less than this share has only moved on, like a clock."""
 _ALIGNED_ITEMS = 40
 _ID = re.compile(r"(?=\D*\d)\S+")
-"""Or a name or a link that has one in it."""
+"""A word with a digit in it: an id, or a name or a link that holds one."""
 _STATE = re.compile(r"[A-Za-z][A-Za-z_.-]*(?: [a-z]+)?")
 _MORE = re.compile(r"(?:has|is)?(?:more|next|truncated)(?:pages?|results|items)?")
 _TOTAL = re.compile(r"count|total(?:count|results|items|size|hits)?")
@@ -32,34 +32,34 @@ _TOTAL = re.compile(r"count|total(?:count|results|items|size|hits)?")
 _Leaves = dict[tuple[tuple[str, ...], str], set[Json]]
 
 
-class Row(NamedTuple):
+class PlaceMatch(NamedTuple):
     """A place that both sides hold in one form."""
 
     key: str
     weight: float
     differing: float
-    is_fresh: bool = False
+    is_generated: bool = False
     """It holds ids, times or numbers, which every create and every day make anew."""
 
 
 @dataclass(frozen=True)
 class RecordMatch:
-    rows: tuple[Row, ...]
+    places: tuple[PlaceMatch, ...]
     _shares: dict[tuple[str | None, bool], float] = field(default_factory=dict, compare=False)
-    """Each of a map's entries asks for the whole result's, which has a row for each of them."""
+    """A cache of `differing`, without which a map would take quadratic time."""
 
     def differing(self, apart_from: str | None = None, *, stable: bool = False) -> float:
-        """The share of values that differ, from 0 to 1. With `stable`, fresh ones only agree."""
+        """The share of values that differ. With `stable`, generated ones count only if equal."""
         if (asked := (apart_from, stable)) not in self._shares:
-            rows = [r for r in self.rows if r.key != apart_from]
-            rows = [r for r in rows if not (stable and r.is_fresh and r.differing)]
-            total = max(sum(row.weight for row in rows), 1)
-            self._shares[asked] = sum(row.weight * row.differing for row in rows) / total
+            places = [r for r in self.places if r.key != apart_from]
+            places = [r for r in places if not (stable and r.is_generated and r.differing)]
+            total = max(sum(place.weight for place in places), 1)
+            self._shares[asked] = sum(place.weight * place.differing for place in places) / total
         return self._shares[asked]
 
     def is_of_another_record(self) -> bool:
-        """Whether that is plain: one record that moved on changes a value or two, not most."""
-        differing = sum(row.weight * row.differing for row in self.rows)
+        """Whether most values differ. One record that moved on changes only a value or two."""
+        differing = sum(place.weight * place.differing for place in self.places)
         return self.differing() > 0.5 and differing > 2.5
 
 
@@ -78,9 +78,9 @@ class Pair(NamedTuple):
     has_moved_on: bool = False
     """The state of an object on the way here has changed. Fields come and go with it."""
     has_more: bool = False
-    """One says that the fresh result is not the last page."""
+    """An object on the way here says that the fresh result is not the last page."""
 
-    def noise_score(self, apart_from: str | None = None) -> float:
+    def factor(self, apart_from: str | None = None) -> float:
         """The factor, up to 1, by which the pair makes chance a worse explanation."""
         differing = max((level.differing(apart_from) for level in self.within), default=0)
         factor: float = priors.IDENTICAL_PAIR ** max(0, 1 - differing / priors.UNRELATED_SHARE)
@@ -103,7 +103,7 @@ class Pair(NamedTuple):
         return self._replace(old=old, new=new)
 
     def items(self) -> Iterator["Pair"]:
-        """The items of two lists, each with its likest partner. The same records choose first."""
+        """The items of two lists, each with its closest partner. The same records choose first."""
         old, new = self.old[:_ALIGNED_ITEMS], self.new[:_ALIGNED_ITEMS]
         if not any(isinstance(item, dict) for item in old):
             if len(self.old) == len(self.new):
@@ -154,13 +154,13 @@ def _find_closest(leaves: _Leaves, others: dict[int, _Leaves]) -> tuple[int, Rec
     fits = {}
     for index, other in others.items():
         fits[index] = _compare(leaves, other)
-        if fits[index].rows and not fits[index].differing():
+        if fits[index].places and not fits[index].differing():
             return index, fits[index]
-    return min(fits.items(), key=lambda fit: fit[1].differing() if fit[1].rows else 0.99)
+    return min(fits.items(), key=lambda fit: fit[1].differing() if fit[1].places else 0.99)
 
 
 def _compare(old: _Leaves, new: _Leaves) -> RecordMatch:
-    rows = []
+    places = []
     for place in sorted(old.keys() & new.keys()):
         share = 1 - len(old[place] & new[place]) / max(len(old[place]), len(new[place]))
         (*_, key), form = place
@@ -168,21 +168,21 @@ def _compare(old: _Leaves, new: _Leaves) -> RecordMatch:
             weight = share  # Flags and zeros agree by accident.
         else:
             is_count = form == "number" and not is_id_key(key)
-            crept = is_count and _has_crept(old[place], new[place])
-            weight = _VOLATILE if share and (crept or form.startswith("volatile")) else 1.0
-        is_fresh = form != "string" or is_id_key(key)
-        rows.append(Row(key, weight, share, is_fresh))
+            grew = is_count and _grew_slightly(old[place], new[place])
+            weight = _VOLATILE if share and (grew or form.startswith("volatile")) else 1.0
+        is_generated = form != "string" or is_id_key(key)
+        places.append(PlaceMatch(key, weight, share, is_generated))
     # Two results with next to nothing in common do not agree, unless their values only moved.
-    strangers = min(_count_unshared(old, new), _count_unshared(new, old)) if len(rows) < 3 else 0
-    if strangers > max(len(rows), 1):
-        rows.append(Row("", strangers, 1.0))
-    return RecordMatch(tuple(rows))
+    unshared = min(_count_unshared(old, new), _count_unshared(new, old)) if len(places) < 3 else 0
+    if unshared > max(len(places), 1):
+        places.append(PlaceMatch("", unshared, 1.0))
+    return RecordMatch(tuple(places))
 
 
-def _has_crept(old: set[Json], new: set[Json]) -> bool:
+def _grew_slightly(old: set[Json], new: set[Json]) -> bool:
     ours, theirs = min(old), min(new)
     counts = len(old) == len(new) == 1 and isinstance(ours, int) and isinstance(theirs, int)
-    return counts and 0 < theirs - ours < Fraction(_CREEP) * ours
+    return counts and 0 < theirs - ours < Fraction(_SLIGHT_GROWTH) * ours
 
 
 def _count_unshared(ours: _Leaves, theirs: _Leaves) -> int:
@@ -192,7 +192,7 @@ def _count_unshared(ours: _Leaves, theirs: _Leaves) -> int:
 
 
 def _collect_leaves(value: Json) -> _Leaves:
-    """Scalars by their place and form, so that a field that moved or changed form is no quarrel."""
+    """Scalars by their place and form, so that one that moved or changed form is not compared."""
     leaves: _Leaves = defaultdict(set)
     pending: list[tuple[tuple[str, ...], Json, int]] = [(("",), value, 0)]
     while pending:

@@ -61,7 +61,7 @@ def _draft(schema: Json) -> Any:
 
 @cache
 def _reading_json_text(draft: Any) -> Any:
-    """The validator of a draft, made to apply `contentSchema`, which is otherwise only a remark."""
+    """The validator of a draft, made to apply `contentSchema`, which is otherwise an annotation."""
     from jsonschema import validators
 
     def content(validator: Any, inner: Json, value: Json, _: Json) -> Iterator[ValidationError]:
@@ -155,7 +155,7 @@ def compile_quick_check(schema: Json) -> Callable[[Json], bool]:
 
 
 class _Content:
-    """Applies `contentSchema`, which is otherwise only a remark."""
+    """Applies `contentSchema`, which is otherwise an annotation."""
 
     def __init__(self, _parent: Json, inner: Json, _path: Json) -> None:
         self._passes = compile_quick_check(inner)

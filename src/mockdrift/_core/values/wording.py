@@ -11,7 +11,7 @@ _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
     "\U000e0100-\U000e01ef]"
 )
-"""Letters and marks by their category, which yet show as nothing."""
+"""Characters that Unicode classes as letters or marks, but that render as nothing."""
 _TAGS = re.compile("[\U000e0020-\U000e007e]{2,}")
 """An invisible copy of ASCII, which models read."""
 _CONTEXT = 5
@@ -23,8 +23,8 @@ class Run(NamedTuple):
     text: str
 
 
-def words_of(text: str) -> list[str]:
-    """Only ASCII spacing parts them: any other is a character that someone put there."""
+def split_words(text: str) -> list[str]:
+    """At ASCII whitespace only: any other space is a character that a reviewer should see."""
     return re.findall(r"[^ \t\r\n]+", text)
 
 
@@ -53,11 +53,11 @@ def _replace_unseen(text: str, show: Callable[[str], str]) -> str:
 
 def diff_words(old: str, new: str) -> list[Run]:
     """What is gone and what is new, among a few of the words that stay."""
-    ours, theirs = words_of(old), words_of(new)
+    ours, theirs = split_words(old), split_words(new)
     is_long = len(ours) * len(theirs) > _MOST_TO_ALIGN**2
     # Aligning takes quadratic time, so long texts go by lines.
     sides = [
-        [" ".join(words_of(line)) for line in text.split("\n")] if is_long else words
+        [" ".join(split_words(line)) for line in text.split("\n")] if is_long else words
         for text, words in ((old, ours), (new, theirs))
     ]
     return [run for run in _runs(*sides, is_long=is_long) if run.text]
@@ -70,7 +70,7 @@ def _runs(ours: list[str], theirs: list[str], *, is_long: bool) -> Iterator[Run]
             yield Run("-", " ".join(ours[start:end]))
             yield Run("+", " ".join(theirs[new_start:new_end]))
             continue
-        words = words_of(" ".join(ours[start:end]))
+        words = split_words(" ".join(ours[start:end]))
         head = words[:_CONTEXT] if n else []
         tail = words[-_CONTEXT:] if n < len(edits) - 1 else []
         is_short = len(words) <= len(head) + len(tail) + 1

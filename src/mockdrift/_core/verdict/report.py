@@ -52,11 +52,11 @@ class ToolStatus(NamedTuple):
     status: Status
     reason: str | None
     hash: str
-    """Covers the recordings and the contract that it was judged on."""
+    """Of the recordings and the contract that it was judged on."""
     seen_at: datetime | None = None
     """When its newest traced call was made."""
     settings_hash: str | None = None
-    """Covers what the configuration said of how to call and judge it."""
+    """Of what the configuration said of how to call and judge it."""
     note: str | None = None
     """How shallow its check is, even at its best."""
     pinned: bool = False

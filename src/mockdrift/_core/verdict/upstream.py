@@ -61,8 +61,9 @@ class UpstreamChange(Change):
     def says_more_than(self, own: Change) -> bool:
         """A wrong sentence or an exception is only a symptom."""
         is_symptom = self.raises or (not own.path and self.reading is Reading.WRONG)
-        is_worse = self.severity.rank - own.severity.rank
-        return is_worse < 0 or (not is_worse and is_symptom and not self.is_passed_on_as(own))
+        if self.severity is not own.severity:
+            return self.severity.rank < own.severity.rank
+        return is_symptom and not self.is_passed_on_as(own)
 
 
 def merge_upstream(own: Sequence[Change], behind: Sequence[UpstreamChange]) -> list[Change]:
@@ -75,9 +76,7 @@ def merge_upstream(own: Sequence[Change], behind: Sequence[UpstreamChange]) -> l
             carried |= {(each.upstream.request, each.path) for each in carriers}
             wrong = (e for e in carriers if e.is_missed or not e.is_passed_on_as(change))
             merged.append(replace(carriers[0], **vars(change), reading=reading_of(wrong)))
-        elif not causes or not (change.calls or set()) <= {
-            k for e in causes for k in e.calls or ()
-        }:
+        elif not causes or set(change.calls or ()).difference(*(e.calls or () for e in causes)):
             merged.append(change)
     for each in (each for each in behind if (each.upstream.request, each.path) not in carried):
         # The recordings may have followed it without their fixture, as by a refresh from traces.

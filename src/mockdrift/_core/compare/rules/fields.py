@@ -31,7 +31,7 @@ def field_changes(compared: list[Objects]) -> Iterator[Change]:
     moves = match_moves(lost, found) if lost else {}
     taken = {untag(place.path[: len(place.objects.place.path) + 1]) for place, _ in moves.values()}
     added = [place for place in found if place.is_new_field and untag(place.path) not in taken]
-    lost = [field for field in lost if field in moves or not field.objects.is_declared(field.key)]
+    lost = [f for f in lost if f in moves or not f.objects.is_declared_optional(f.key)]
     gone = [field for field in lost if field not in moves and not field.partial]
     unexplained = Counter([field.objects for field in gone] + [place.objects for place in added])
     replaced = {o for o, n in Counter(f.objects for f in gone).items() if _is_replaced(o, n)}
@@ -49,12 +49,11 @@ def field_changes(compared: list[Objects]) -> Iterator[Change]:
         yield from _added(place)
 
 
-def _renamed(field: LostField, heir: NewPlace, prior: float) -> Iterator[Change]:
+def _renamed(field: LostField, successor: NewPlace, prior: float) -> Iterator[Change]:
     is_unpaired = field.partial and not field.same_records
     noise = field.noise_score() * prior * (priors.PARTIAL_RENAME if is_unpaired else 1)
-    return field.objects.place.change(
-        FIELD_RENAMED, noise, field.seen, path=field.path, after=render(heir.path), to=heir.path
-    )
+    place, to = field.objects.place, successor.path
+    return place.change(FIELD_RENAMED, noise, field.seen, path=field.path, after=render(to), to=to)
 
 
 def _removed(field: LostField, turnover: float, added: list[NewPlace]) -> Iterator[Change]:
@@ -76,11 +75,9 @@ def _is_replaced(objects: Objects, gone: int) -> bool:
 
 
 def _replaced(objects: Objects, gone: list[LostField]) -> Iterator[Change]:
-    field = min(gone, key=lambda f: f.noise_score(priors.REPLACED_TURNOVER) * f.seen.pairs)
-    noise, seen = (
-        field.noise_score(priors.REPLACED_TURNOVER),
-        field.seen._replace(what="those fields"),
-    )
+    field = min(gone, key=lambda f: f.noise_score(priors.REPLACED_TURNOVER) * f.seen.pair_factor)
+    noise = field.noise_score(priors.REPLACED_TURNOVER)
+    seen = field.seen._replace(what="those fields")
     old, new = _some(objects.old.fields), _some(objects.new.fields)
     return objects.place.change(SHAPE_REPLACED, noise, seen, before=old, after=new, holds=bool)
 
@@ -108,11 +105,11 @@ def _repair_rename(result: Json, change: Change, fresh: Fresh) -> Json:
 def _repair_removal(result: Json, change: Change, fresh: Fresh) -> Json:
     holder, key = change.path[:-1], change.path[-1]
     added = (c.path for c in fresh.changes if c.rule is FIELD_ADDED and c.path[:-1] == holder)
-    heirs = {kind for path in added for new in fresh.at(path) for kind in _kinds_within(new)}
+    new_kinds = {kind for path in added for new in fresh.at(path) for kind in _kinds_within(new)}
     # A new field may hold what this one did, or say why it is missing.
     kinds = {kind for old in select(result, change.path) for kind in _kinds_within(old)}
     gone = {c.path for c in fresh.changes if c.rule is FIELD_REMOVED and c.path[:-1] == holder}
-    if heirs and not fresh.may_guess and (len(gone) > 1 or heirs & {"string", *kinds}):
+    if new_kinds and not fresh.may_guess and (len(gone) > 1 or new_kinds & {"string", *kinds}):
         raise WouldGuess
     return edit_at(result, holder, partial(drop_key, key))
 

@@ -65,7 +65,7 @@ def _same_record_scaled(place: Comparison) -> Iterator[Change]:
     if exact:
         yield from change(priors.SURE, after=_times(factor), factor=factor)
     elif error <= priors.NEAR_FACTOR and factor in _DECIMAL:
-        noise = priors.NEAR_FACTOR_PER_PAIR ** len(pairs) * place.gone(0, pairs=pairs).pairs
+        noise = priors.NEAR_FACTOR_PER_PAIR ** len(pairs) * place.gone(0, pairs=pairs).pair_factor
         yield from change(noise, worst=WARNING, after=f"about {_times(factor)}")
 
 

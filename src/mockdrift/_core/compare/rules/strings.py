@@ -81,7 +81,7 @@ def layout_changes(place: Comparison) -> Iterator[Change]:
         return
     seen = place.contrast((texts, texts), (0, place.new.counts["string:text"]))
     if any(_says_the_same(pair.old, pair.new) for pair in place.pairs):
-        seen = seen._replace(pairs=priors.IDENTICAL_PAIR)
+        seen = seen._replace(pair_factor=priors.IDENTICAL_PAIR)
     is_steady = set(new.values()) == {place.new.counts["string:text"]}
     yield from place.change(
         LAYOUT_CHANGED,

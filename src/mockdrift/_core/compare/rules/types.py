@@ -69,7 +69,7 @@ def type_changes(place: Comparison) -> Iterator[Change]:
 
 
 def _is_a_time_or_false(place: Comparison) -> bool:
-    """As `edited` is, until the record has been."""
+    """Such as `edited`, which is false until it holds the time of an edit."""
     counts = {*place.old.counts, *place.new.counts}
     times = {"number:seconds", "number:milliseconds", "string:datetime"}
     kinds = place.old.kinds | place.new.kinds
