@@ -179,3 +179,19 @@ def test_a_search_that_is_posted_is_told_to_say_that_it_reads(project, api):
         ('effect = "read"' in reason, "--allow-writes" in reason)
         for reason in map(checked.reason, ["search", "create_order"])
     ] == [(True, False), (False, True)]
+
+
+def test_a_secret_with_wide_spaces_is_not_quoted_with_an_outage(project, api):
+    project.scenario("a", call("order", {"data": {"order": ORDER}}))
+    project.configure(
+        f'services.s = {{ kind = "http", url = "{api.url}", headers.Key = "${{KEY}}" }}\n'
+        'tools.order = { service = "s", call = "query { order { id } }" }'
+    )
+    secret = "hush now,  little baby"
+    api.routes["POST /"] = {
+        "errors": [{"message": f"Who is {secret}?", "extensions": {"code": "UNAUTHENTICATED"}}]
+    }
+
+    checked = project.check("--live", KEY=secret)
+
+    assert (checked.code, "hush" in checked.reason("order")) == (3, False)

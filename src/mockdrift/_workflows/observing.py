@@ -148,7 +148,9 @@ def redact_gap(project: Project, gap: Gap) -> Gap:
 
 
 def redact_reason(project: Project, reason: str) -> str:
-    return shorten(project.redactor.text(" ".join(reason[:5000].split())), _LONGEST_REASON)
+    """On one short line. A secret goes first, as it is not recognised once cut or respaced."""
+    words = project.redactor.without_secrets(reason)[:5000].split()
+    return shorten(project.redactor.text(" ".join(words)), _LONGEST_REASON)
 
 
 def _text_only(project: Project, case: ToolCase, seen: Observation) -> str | None:
