@@ -260,3 +260,25 @@ def test_a_write_that_is_answered_with_nothing_may_have_been_made(project, api, 
     checked = project.check("--live", "--allow-writes")
 
     assert (checked.code, len(checked.report["leftovers"])) == (3, 3)
+
+
+@pytest.mark.parametrize(
+    ("key", "find"),
+    [("password", ""), ("owner", ""), ("owner", FIND)],
+    ids=["a secret's key", "a redact path", "a redact path of the list"],
+)
+def test_what_is_left_is_named_without_its_private_values(project, api, notes, key, find):
+    project.scenario("a", call("note", {"id": 9, key: "somebody"}, text="recorded"))
+    config = notes_config(api.url, find).replace('"$.id"', f'"$.id", {key} = "$.{key}"')
+    config = config.replace('"POST /notes"', '"POST /notes"\nredact = ["$.owner"]')
+    config = config.replace('"GET /notes"', '"GET /notes", redact = ["$.notes[*].owner"]')
+    project.configure(config.replace("DELETE /notes/{id}", "POST /unnote"))
+    api.routes |= {
+        "POST /notes": lambda request: notes.create(request) | {key: "hush hush"},
+        "GET /notes": lambda _: {"notes": [{"id": 2, "text": notes.held[2], key: "hush up"}]},
+        "POST /unnote": Reply(409, {"error": "Locked", "password": "hush now"}),
+    }
+
+    leftovers = project.check("--live", "--allow-writes").report["leftovers"]
+
+    assert ("Locked" in str(leftovers), "hush" in str(leftovers)) == (True, False)

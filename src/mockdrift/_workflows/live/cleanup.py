@@ -10,7 +10,6 @@ from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.meanings import Meaning, meaning_of
 from mockdrift._core.calls.outcomes import SUCCESS, answer_text, outcome_of
 from mockdrift._core.calls.policy import Policy
-from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.protocols.cleanups import fill_template
 from mockdrift._core.values.json import Json, JsonObject, canonical, preview, shorten
 from mockdrift._core.values.paths import select
@@ -18,7 +17,7 @@ from mockdrift._store.ledgers import Entry, LedgerFile, Running, Undo, unfinishe
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._workflows.live.cleanup_calls import CleanupCaller
 from mockdrift._workflows.live.ledger import RUN_ID, Ledger
-from mockdrift._workflows.shared.calling import run_to_the_end
+from mockdrift._workflows.shared.calling import outage_reason, run_to_the_end
 from mockdrift._workflows.shared.flags import Console
 from mockdrift.errors import InputError, MockdriftError
 
@@ -32,7 +31,7 @@ def cleaning_up(config: Config, run_id: str, console: Console) -> Iterator[Ledge
     with LedgerFile(config.root, run_id) as file:
         ledger = Ledger(config, run_id, file)
         if any(tool.cleanup for tool in config.tools.values()):
-            run_to_the_end(CleanupCaller(config).load_functions())
+            run_to_the_end(CleanupCaller(ledger).load_functions())
             console.warn(f"If this run is killed: drift cleanup --run-id {run_id}")
         try:
             try:
@@ -80,8 +79,7 @@ def _search_only(config: Config, run_id: str) -> list[str]:
 class _Sweep:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._config = ledger, ledger.config
-        self._caller = CleanupCaller(self._config)
-        self._secrets = self._caller.secrets
+        self._caller = CleanupCaller(ledger)
 
     async def run(self) -> None:
         entries = self._ledger.entries
@@ -104,8 +102,7 @@ class _Sweep:
                 unsure = f"may have made something, but {entry.why_no_undo}"
                 unsure += f"; once you have looked, delete .drift/writes/{self._ledger.run_id}"
                 left.append(f"{entry.tool}: {troubles.get(number, unsure)}")
-        redactor = Redactor(frozenset(self._secrets))
-        self._ledger.left = [shorten(redactor.text(words), 400) for words in left]
+        self._ledger.left = [shorten(self._ledger.redactor.text(words), 400) for words in left]
 
     def _save(self) -> None:
         with suppress(InputError):  # A full disk is no reason to leave the rest on the server.
@@ -129,7 +126,7 @@ class _Sweep:
                         names = item if isinstance(item, dict) else tool.cleanup.groups_in(item)
                         await self._undo(entry, self._ledger.undo(tool, names, item))
                 found = found and await self._find(tool, entry.context)
-                shown = Redactor(frozenset(self._secrets)).value(found)
+                shown = self._ledger.redactor.value(found)
                 own = [f"{tool.name}: {preview(item)} is still there" for item in shown]
             except Unreachable as outage:
                 own = [f"{tool.name}: could not look for what it made: {outage.reason}"]
@@ -147,8 +144,8 @@ class _Sweep:
         find, run_id = tool.cleanup.find, self._ledger.run_id
         args = fill_template(find.args, None, {"run_id": run_id})
         call = await self._caller.call(find.tool, args, context)
-        if outcome_of(call, self._config.tool(find.tool).policy) != SUCCESS:
-            raise Unreachable(answer_text(call))
+        if outcome_of(call, policy := self._config.tool(find.tool).policy) != SUCCESS:
+            raise Unreachable(outage_reason(call, policy, self._ledger.redactor))
         items = [item for item in select(call.result, find.items) if run_id in canonical(item)]
         if not items and call.result and run_id in canonical(call.result) and not find.args:
             raise Unreachable(f"{find.tool} shows the run's id, but not among its `items`")
@@ -164,15 +161,16 @@ class _Sweep:
                 is_done = outcome_of(call, policy) == SUCCESS or _is_gone(call)
             else:
                 call = await self._caller.call_function(write, undo.args, entry.context)
-                is_done = outcome_of(call, Policy()) == SUCCESS and call.result is not False
+                policy = Policy()
+                is_done = outcome_of(call, policy) == SUCCESS and call.result is not False
             if is_done:
                 return None
-            cause = answer_text(call)
+            cause = outage_reason(call, policy, self._ledger.redactor)
         except Unreachable as outage:
             cause = outage.reason
         if undo.tool:
-            return f"{undo.tool} {preview(undo.args)} failed: {cause}"
-        redactor = Redactor(frozenset(self._secrets)).following(undo.args["result"], write.policy)
+            return f"{undo.tool} {preview(self._ledger.redactor.value(undo.args))} failed: {cause}"
+        redactor = self._ledger.redactor.following(undo.args["result"], write.policy)
         made = preview(redactor.value(undo.args["result"], write.policy))
         return f"its cleanup function failed for {made}: {redactor.text(cause)}"
 

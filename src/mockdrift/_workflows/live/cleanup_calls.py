@@ -3,10 +3,8 @@
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
-from mockdrift._config.model import Config, Service, Tool
-from mockdrift._config.variables import redactor_of
+from mockdrift._config.model import Service, Tool
 from mockdrift._core.calls.call import Call
-from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.protocols.normalizing import Normalizer
 from mockdrift._core.values.json import Json, JsonObject, canonical
 from mockdrift._traffic.cassette import Cassette
@@ -15,14 +13,14 @@ from mockdrift._transports.base import ToolRequest
 from mockdrift._transports.kinds import KINDS
 from mockdrift._usercode.discovery import DISPATCH
 from mockdrift._workflows.live.client import Client
+from mockdrift._workflows.live.ledger import Ledger
 from mockdrift._workflows.shared.calling import retry
 from mockdrift.errors import ConfigError
 
 
 class CleanupCaller:
-    def __init__(self, config: Config) -> None:
-        self._config, self._clients = config, dict[str, Client]()
-        self.secrets = set(redactor_of(config).secrets)
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._config, self._clients = ledger, ledger.config, dict[str, Client]()
         self.stack = AsyncExitStack()
         """Closes the services that were started."""
 
@@ -34,7 +32,7 @@ class CleanupCaller:
                     if tool.cleanup and tool.cleanup.function:
                         await self._function_host(tool)
                 except Unreachable as outage:
-                    cause = Redactor(frozenset(self.secrets)).text(outage.reason)
+                    cause = self._ledger.redactor.text(outage.reason)
                     raise self._unusable(tool, f"cannot be loaded: {cause}") from None
 
     async def call(self, name: str, args: JsonObject, context: JsonObject | None) -> Call:
@@ -50,7 +48,9 @@ class CleanupCaller:
             await client.describe(tool, Cassette())
             return await client.call(request, Cassette())
 
-        return Normalizer([], tool.policy).normalize(await _retry(attempt))
+        call = Normalizer([], tool.policy).normalize(await _retry(attempt))
+        self._ledger.hide_private_values(call.result, tool)
+        return call
 
     async def call_function(self, tool: Tool, write: JsonObject, context: Json) -> Call:
         request = ToolRequest("", write["args"], write["result"], None, context, canonical(context))
@@ -88,7 +88,7 @@ class CleanupCaller:
 
     def _client(self, service: Service) -> Client:
         if (key := canonical([service.name, service.settings])) not in self._clients:
-            self._clients[key] = Client(self._config, service, self.secrets.add)
+            self._clients[key] = Client(self._config, service, self._ledger.keep_secret)
             self.stack.push_async_callback(self._clients[key].transport.close)
         return self._clients[key]
 

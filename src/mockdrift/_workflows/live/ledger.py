@@ -48,6 +48,15 @@ class Ledger:
 
     def __post_init__(self) -> None:
         self._numbers = count(len(self.entries))
+        self.redactor = redactor_of(self.config)
+        """For what is said of the writes. It learns from each answer."""
+
+    def keep_secret(self, value: str) -> None:
+        self.redactor = replace(self.redactor, secrets=self.redactor.secrets | {value})
+
+    def hide_private_values(self, result: Json, tool: Tool) -> None:
+        """What stands at a `redact` path may turn up again in a cleanup's arguments."""
+        self.redactor = self.redactor.following(result, tool.policy)
 
     def begin(self, tool: Tool, args: JsonObject, context: JsonObject | None) -> int | None:
         """Note a call that is about to be made, if it has a cleanup."""
@@ -70,7 +79,8 @@ class Ledger:
         assert tool.cleanup
         is_void = made_nothing(tool, answer)
         if isinstance(answer, Call):
-            shown = preview(redactor_of(self.config).value(answer.result, tool.policy))
+            self.hide_private_values(answer.result, tool)
+            shown = preview(self.redactor.value(answer.result, tool.policy))
             try:
                 groups = tool.cleanup.groups_in(answer.result)
                 if groups and is_void:  # It may name what was there before, or what it made.
