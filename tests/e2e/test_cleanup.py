@@ -1,6 +1,7 @@
 """Writing tools under `--allow-writes`, and `drift cleanup`."""
 
 import json
+import re
 import signal
 import subprocess
 import threading
@@ -282,3 +283,15 @@ def test_what_is_left_is_named_without_its_private_values(project, api, notes, k
     leftovers = project.check("--live", "--allow-writes").report["leftovers"]
 
     assert ("Locked" in str(leftovers), "hush" in str(leftovers)) == (True, False)
+
+
+@pytest.mark.parametrize("command", ["check", "refresh"])
+def test_the_advised_cleanup_goes_where_the_writes_went(project, api, notes, command):
+    project.write("other.toml", notes_config(api.url) + "\n[env.staging]")
+    api.routes["DELETE /notes/2"] = Reply(409, {"error": "Locked"})
+    where = "--env staging --config other.toml"
+
+    ran = project.run(command, "--live", "--allow-writes", *where.split())
+
+    advised = re.findall(r"drift cleanup --run-id \S+ ?(.*)", ran.err + ran.out)
+    assert advised == [where, where]

@@ -208,3 +208,12 @@ def test_findings_that_the_webhook_did_not_take_are_still_new(project, api, conf
     api.routes["POST /hook"] = "ok"
 
     assert [project.check(*weekly).code for _ in range(2)] == [1, 0]
+
+
+def test_the_advised_refresh_names_the_configuration(project, api, configure):
+    api.routes["GET /order"] = DRIFTED
+    (project.root / "drift.toml").rename(project.root / "other.toml")
+
+    ran = project.run("gate", "--live", "--config", "other.toml")
+
+    assert ran.out.splitlines()[-1] == "Next: drift refresh --live --config other.toml"

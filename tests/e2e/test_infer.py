@@ -70,7 +70,10 @@ def test_traces_that_have_drifted_do_not_widen_a_contract_unasked(project):
     before = contract(project)
     trace = project.trace(call("order", {"id": 5, "total": "3"}, id=5))
 
-    assert (project.run("infer", "--from-traces", trace).code, contract(project)) == (1, before)
+    refused = project.run("infer", "--from-traces", trace)
+
+    assert (refused.code, contract(project)) == (1, before)
+    assert "again with --accept" in refused.out  # A bare `drift infer` would not read the traces.
 
 
 def test_accepting_a_new_shape_forgets_the_traces_of_the_old_one(project):

@@ -1,5 +1,6 @@
 """What every format says of a report, as plain text. Each format escapes it in its own way."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -71,8 +72,9 @@ def next_commands(report: Report) -> list[str]:
         warnings = (f for f in report.findings if f.severity is Severity.WARNING and not f.waiver)
         steps |= {report.next_command(finding): [] for finding in warnings if finding.pinned}
     commands = [after_correcting(own, command) for command, own in steps.items()]
-    sweep = _sweep(report.run_id) if report.leftovers and report.run_id else None
-    return list(filter(None, dict.fromkeys([*commands, sweep])))
+    if report.leftovers and report.run_id:
+        commands.append(cleanup_command(report.run_id, report.env, report.config_flag))
+    return list(dict.fromkeys(commands))
 
 
 def next_step(report: Report, finding: Finding) -> str:
@@ -85,14 +87,20 @@ def after_correcting(findings: Iterable[Finding], command: str) -> str:
     return f"correct {', '.join(places)}, then {command}" if places else command
 
 
-def left_behind(leftovers: Sequence[str], run_id: str | None) -> list[str]:
+def left_behind(
+    leftovers: Sequence[str], run_id: str | None, env: str | None = None, config_flag: str = ""
+) -> list[str]:
     """For the commands that have no report."""
     lines = [f"Left behind: {words}" for words in leftovers]
-    return [*lines, f"Next: {_sweep(run_id)}"] if lines and run_id else lines
+    if lines and run_id:
+        lines.append(f"Next: {cleanup_command(run_id, env, config_flag)}")
+    return lines
 
 
-def _sweep(run_id: str) -> str:
-    return f"drift cleanup --run-id {run_id}"
+def cleanup_command(run_id: str, env: str | None, config_flag: str) -> str:
+    """With other settings than the run's it would look in the wrong place, and find nothing."""
+    env_flag = f" --env {shlex.quote(env)}" if env else ""
+    return f"drift cleanup --run-id {run_id}{env_flag}{config_flag}"
 
 
 def impact_words(impact: Impact) -> str:

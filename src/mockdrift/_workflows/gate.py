@@ -110,7 +110,7 @@ def _decide(project: Project, runs: PastReports, rated: Report) -> Report:
         tools=tools,
         scenarios=scenario_statuses(project.scenarios, findings, gaps, fail_on),
         notes=[*runs.refused, *elsewhere, *empty, *rated.notes],
-        repair="drift refresh --live" if is_live else None,
+        repair=f"drift refresh --live{rated.config_flag}" if is_live else None,
         uses=project.uses,
         pass_rate=rated.pass_rate if tools else None,
         past=runs.reports,

@@ -67,7 +67,8 @@ def _refresh(config: Config, flags: Flags, dry_run: bool, accept: bool) -> Refre
             Contracts(config.contracts).save_pins(pins)
     left = {(f.tool, f.rule, f.path): f for f in [*(f for t in tools for f in t.left()), *unpinned]}
     gaps = {tool.name: tool.gap for tool in tools if tool.gap} | observed.pins.gaps
-    notes += [*observed.notes, *left_behind(observed.leftovers, observed.run_id)]
+    notes += observed.notes
+    notes += left_behind(observed.leftovers, observed.run_id, config.env, flags.config_flag)
     return Refreshed(
         rewrites,
         len(contracts),

@@ -32,8 +32,8 @@ def render_inferred(inference: Inference) -> str:
         styled(f"{pluralize(len(outcomes), 'contract')}{f': {tally}' if tally else ''}.", bold=True)
     ]
     if counts["refused"]:
-        again = styled(f"drift infer {'--live ' * is_live}--accept", bold=True)
-        summary.append(f"Next, if the tools really changed so: {again}")
+        accept = styled("--accept", bold=True)
+        summary.append(f"If the tools really changed so, run it again with {accept}.")
     elif is_live and counts["new"]:
         summary.append(f"Next: commit them, and run {styled('drift check --live', bold=True)}")
     changed = (

@@ -1,9 +1,12 @@
 """Removing what a run's writes made: at its end, or with `drift cleanup` after it was killed."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from mockdrift._config.discovery import find_config
 from mockdrift._config.loading import load_config
 from mockdrift._config.model import Config, Tool
 from mockdrift._core.calls.call import Call
@@ -13,6 +16,7 @@ from mockdrift._core.calls.policy import Policy
 from mockdrift._core.protocols.cleanups import fill_template
 from mockdrift._core.values.json import Json, JsonObject, canonical, preview, shorten
 from mockdrift._core.values.paths import select
+from mockdrift._reports.sentences import cleanup_command
 from mockdrift._store.ledgers import Entry, LedgerFile, Running, Undo, unfinished_runs
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._workflows.live.cleanup_calls import CleanupCaller
@@ -32,7 +36,9 @@ def cleaning_up(config: Config, run_id: str, console: Console) -> Iterator[Ledge
         ledger = Ledger(config, run_id, file)
         if any(tool.cleanup for tool in config.tools.values()):
             run_to_the_end(CleanupCaller(ledger).load_functions())
-            console.warn(f"If this run is killed: drift cleanup --run-id {run_id}")
+            is_nearest = config.path == find_config(Path.cwd())
+            flag = "" if is_nearest else f" --config {shlex.quote(config.file)}"
+            console.warn(f"If this run is killed: {cleanup_command(run_id, config.env, flag)}")
         try:
             try:
                 yield ledger
