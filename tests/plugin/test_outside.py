@@ -154,3 +154,48 @@ def test_mail_by_smtp_is_named(desk):
 
         assert "Mail through 127.0.0.1" in desk.project.pytest(**desk.env).out
         assert "A replay will refuse the connection to 127.0.0.1" in desk.record(name="b").err
+
+
+def mailing(letter):
+    return also(f"httpx.post({URL} + '/mail/send', json={letter}).json()['sent']")
+
+
+def test_a_write_may_hold_a_number_that_is_as_long_as_a_nonce(desk):
+    desk.agent(mailing("{'cost': 4.4999999999999996e-05}"))
+    desk.record()
+
+    assert desk.project.pytest().code == 0
+
+
+def test_base64_in_a_write_is_not_saved_though_it_is_cut_into_lines(desk):
+    lines = ["RGVhciBBZGEsIHlvdXIgcGFzc3dvcmQg", "aXMgb3BlbnNlc2FtZS4gQmVzdCwgQm9i"]
+    desk.agent(mailing({"raw": "\n".join(["To: anna", "", *lines])}))
+    desk.record()
+
+    [saved] = desk.scenario()["drift_replay"]["requests"]
+    assert saved["request"]["body"] == {"raw": "To: anna\n\n…\n…"}
+
+
+def test_a_query_that_is_no_longer_asked_is_no_missing_write(desk):
+    desk.agent(mailing({"query": "query { hours }"}))
+    desk.record()
+    desk.agent()
+
+    tested = desk.project.pytest()
+    assert (tested.code, "no longer sent" in tested.out) == (0, False)
+
+
+def test_a_write_to_aws_that_is_no_longer_sent_is_named(desk):
+    desk.record()
+    write = {"request": {"aws": "sns.Publish"}, "response": {"status": 200, "parsed": {}}}
+    desk.edit(lambda scenario: scenario["drift_replay"].update(requests=[write]))
+
+    assert "no longer sent: sns.Publish" in desk.project.pytest().out
+
+
+def test_a_secret_of_digits_may_be_sent_as_a_number(desk):
+    desk.env["MAIL_SECRET"] = "48151623"
+    desk.agent(mailing("{'account': 48151623}"))
+    desk.record()
+
+    assert "48151623" not in str(desk.scenario())

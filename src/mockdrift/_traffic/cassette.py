@@ -1,6 +1,5 @@
 """The raw exchanges beneath one call: noted during a live check, and played back offline."""
 
-import json
 import os
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -53,9 +52,12 @@ class Cassette:
     def note(self, request: JsonObject, response: JsonObject) -> None:
         if self.keeps:
             self.noted.append({"request": identity_of(request), "response": response})
-            for name, secret in secret_variables(os.environ).items():
-                if secret in canonical(request):
-                    self.note_variable(name, secret)
+            self.note_secrets_in(request)
+
+    def note_secrets_in(self, request: JsonObject) -> None:
+        for name, secret in secret_variables(os.environ).items():
+            if secret in canonical(request):
+                self.note_variable(name, secret)
 
     def note_variable(self, name: str, value: str) -> None:
         """Keep something harmless for a credential or an address, so that offline needs neither."""
@@ -127,11 +129,24 @@ def identity_of(request: JsonObject) -> JsonObject:
 
 
 def with_placeholders(value: Json) -> Json:
-    """Each secret of the environment as what it is offline."""
-    text = json.dumps(value)
-    for name, secret in (secret_variables(os.environ) | webhook_paths(os.environ)).items():
-        text = text.replace(json.dumps(secret)[1:-1], _placeholder(name))
-    return json.loads(text)
+    """A copy in which each secret of the environment is the placeholder that it is offline."""
+    secrets = secret_variables(os.environ) | webhook_paths(os.environ)
+
+    def convert(scalar: Json) -> Json:
+        text = str(scalar)  # A secret of digits may be sent as a number.
+        for name, secret in secrets.items():
+            text = text.replace(secret, _placeholder(name))
+        return scalar if text == str(scalar) else text
+
+    return map_keys_and_leaves(value, convert)
+
+
+def map_keys_and_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
+    if isinstance(value, dict):
+        return {convert(key): map_keys_and_leaves(child, convert) for key, child in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_keys_and_leaves(item, convert) for item in value]
+    return convert(value)
 
 
 def _redacted(request: JsonObject) -> JsonObject:

@@ -12,29 +12,19 @@ from mockdrift._core.upstream.requests import route_of
 from mockdrift._core.values.json import JsonObject, canonical
 from mockdrift._models.recorded import read_question
 from mockdrift._traffic import chain
-from mockdrift._traffic.cassette import identity_of
 from mockdrift._traffic.exchange import NoAnswer, Request, Response
-from mockdrift._traffic.fixtures import (
-    request_to_json,
-    response_from_json,
-)
+from mockdrift._traffic.fixtures import request_to_json, response_from_json
 from mockdrift._traffic.guards import Seal
 from mockdrift._traffic.hosts import Hosts, ip_of
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._traffic.patches import Patches
-from mockdrift._workflows.agent.handlers.writes import (
-    is_a_write,
-    name_of,
-    serves_a_model,
-    without_blobs,
-)
+from mockdrift._workflows.agent.handlers.writes import as_saved, is_a_write, name_of, serves_a_model
 
 _TELEMETRY = re.compile(
     r"POST .*(?:/v1/(?:traces|metrics|logs)|/traces/ingest|/runs/(?:multipart|batch)"
     r"|/api/public/ingestion|/api/\d+/envelope/|posthog\.com/.*)|.*smith\.langchain\.com/info"
 )
 _AWS_SIGN_IN = ("sts.", "sso.", "sso-oidc.")
-_WRITING = ("POST ", "PUT ", "PATCH ", "DELETE ")
 ADVICE = 'Make it a tool, or let every run through with allow = ["host:port"] under [agent].'
 NOT_SAVED = "not_saved"
 
@@ -81,12 +71,11 @@ class Outside(Seal):
             return self._let_through(request)
         if _TELEMETRY.fullmatch(name_of(request)):
             return self.export(request)
-        sent = request_to_json(request)
-        if self._saved and (saved := self._find(identity_of(sent), is_a_write(request, sent))):
+        is_write = is_a_write(sent := request_to_json(request))
+        if self._saved and (saved := self._find(as_saved(sent), is_write)):
             if NOT_SAVED in saved["response"]:
                 raise NoAnswer(timed_out=False) from Unreachable(saved["response"][NOT_SAVED])
             return response_from_json(saved["response"])
-        is_write = is_a_write(request, sent)
         if not self.may_send(sent, is_write):
             is_known = route_of(sent) in (route_of(each["request"]) for each in self._saved)
             self.refused[name_of(request) + ", which is not as recorded" * is_known] = None
@@ -117,11 +106,7 @@ class Outside(Seal):
     def unsent(self) -> list[str]:
         """The recorded writes that this run did not make."""
         left = (each["request"] for n, each in enumerate(self._saved) if n not in self._played)
-        return [
-            sent["http"]
-            for sent in left
-            if sent.get("http", "").startswith(_WRITING) and not serves_a_model(sent)
-        ]
+        return [sent.get("http") or route_of(sent) for sent in left if is_a_write(sent)]
 
     def note_mail(self, host: str, port: int) -> None:
         if self.is_active and not (self.is_sealed or self._is_in_a_tool()):
@@ -145,7 +130,6 @@ class Outside(Seal):
         """The same request but for its times. A write is answered once."""
         is_for_a_token = requests.is_token_exchange({"request": sent, "response": {}})
         is_loose = is_for_a_token or (is_write and not self.is_exact)
-        sent = without_blobs(sent) if is_write else sent
 
         def fits(number: int, saved: JsonObject) -> bool:
             if is_write and number in self._played:

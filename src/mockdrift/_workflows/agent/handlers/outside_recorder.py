@@ -19,11 +19,7 @@ from mockdrift._traffic.guards import Seal
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._traffic.patches import Patches
 from mockdrift._workflows.agent.handlers.outside import NOT_SAVED, Outside
-from mockdrift._workflows.agent.handlers.writes import (
-    is_a_write,
-    name_of,
-    without_blobs,
-)
+from mockdrift._workflows.agent.handlers.writes import as_saved, name_of
 
 _LARGEST = 2**18
 
@@ -86,12 +82,11 @@ class OutsideRecorder(Outside):
             answer = response_to_json(response) if is_fit else unfit
         self.outages[name_of(exchange.request)] = exchange.outage if response else None
         sent = request_to_json(exchange.request)
-        self.cassette.note(
-            without_blobs(sent) if is_a_write(exchange.request, sent) else sent, answer
-        )
+        self.cassette.noted.append(noted := SavedExchange(request=as_saved(sent), response=answer))
+        self.cassette.note_secrets_in(sent)
         frames = traceback.walk_stack(sys._getframe())
         if any(frame.f_code.co_name == "_find_and_load" for frame, _ in frames):
-            self.at_import.append(self.cassette.noted[-1])
+            self.at_import.append(noted)
 
     def watch_variable(self, name: str, value: str | None, is_own: bool) -> None:
         if not self._is_in_a_tool():

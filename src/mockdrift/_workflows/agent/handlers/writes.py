@@ -1,19 +1,19 @@
 """Telling a request that writes from one that reads."""
 
-import json
 import re
 from urllib.parse import urlsplit
 
 from mockdrift._core.protocols import graphql
 from mockdrift._core.upstream import requests
-from mockdrift._core.values.json import JsonObject
+from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._traffic.cassette import identity_of, map_keys_and_leaves
 from mockdrift._traffic.exchange import Handler, Request
 from mockdrift._traffic.fixtures import request_to_json
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._traffic.running import RunningCall, own_call
 from mockdrift._transports.kinds import KINDS
 
-_BLOB = re.compile(r"(?<![\w\\+/=-])(?=[\w+/=-]*[A-Za-z])(?=[\w+/=-]*\d)[\w+/=-]{20,}", re.ASCII)
+_BLOB = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*[A-Za-z])(?=[\w+/=-]*\d)[\w+/=-]{20,}", re.ASCII)
 
 
 class OnlyReads(Handler):
@@ -25,16 +25,23 @@ class OnlyReads(Handler):
 
     def answer(self, request: Request) -> None:
         tool = self.tools.get(own_call())
-        if tool and request.url and is_a_write(request, request_to_json(request)):
+        if tool and request.url and is_a_write(request_to_json(request)):
             self.refused[tool] = name_of(request)
             raise Unreachable(f"{name_of(request)} was refused, as it may write")
 
 
-def without_blobs(sent: JsonObject) -> JsonObject:
-    """Nonces and signatures differ each time, and base64 may hold a mail that no redaction sees."""
-    data = {part: sent[part] for part in ("body", "params", "query") if part in sent}
-    masked: JsonObject = json.loads(_BLOB.sub("…", json.dumps(data, ensure_ascii=False)))
-    return sent | masked
+def as_saved(sent: JsonObject) -> JsonObject:
+    """A request as a scenario holds it: with no credential and, in a write, no long opaque value.
+
+    Nonces and signatures differ each time, and base64 may hold a mail that no redaction sees.
+    """
+
+    def mask(scalar: Json) -> Json:
+        return _BLOB.sub("…", scalar) if isinstance(scalar, str) else scalar
+
+    identity = identity_of(sent)
+    parts = identity.keys() & {"body", "params", "query"} if is_a_write(sent) else ()
+    return identity | {part: map_keys_and_leaves(identity[part], mask) for part in parts}
 
 
 def name_of(request: Request) -> str:
@@ -42,13 +49,13 @@ def name_of(request: Request) -> str:
     return request.operation or f"{request.method} {url.netloc.rpartition('@')[2]}{url.path}"
 
 
-def is_a_write(request: Request, sent: JsonObject) -> bool:
-    if request.method in ("GET", "HEAD", "OPTIONS") or serves_a_model(sent):
+def is_a_write(sent: JsonObject) -> bool:
+    if sent.get("http", "").startswith(("GET ", "HEAD ", "OPTIONS ")) or serves_a_model(sent):
         return False
-    if request.operation:
+    if "aws" in sent:
         from botocore import xform_name
 
-        service, _, operation = request.operation.partition(".")
+        service, _, operation = sent["aws"].partition(".")
         return KINDS["aws"].effect_of(f"{service}.{xform_name(operation)}", []) != "read"
     document = sent["body"].get("query") if isinstance(sent.get("body"), dict) else None
     is_graphql = isinstance(document, str) and graphql.is_document(document)
