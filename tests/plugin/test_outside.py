@@ -193,6 +193,16 @@ def test_a_write_to_aws_that_is_no_longer_sent_is_named(desk):
     assert "no longer sent: sns.Publish" in desk.project.pytest().out
 
 
+def test_again_renews_a_write_that_holds_the_models_words_and_does_not_send_it(desk):
+    send = f"httpx.post({URL} + '/mail/send', json={{'text': (answer := ask(question))}})"
+    desk.agent(f"ask = run\ndef run(question):\n {send}\n return answer")
+    desk.record()
+    desk.turns[1] = "Good news: it has shipped."
+
+    assert "POST /mail/send differs" in desk.record("--again", "a").out
+    assert ("POST /mail/send" in desk.asked, desk.project.pytest().code) == (False, 0)
+
+
 def test_a_secret_of_digits_may_be_sent_as_a_number(desk):
     desk.env["MAIL_SECRET"] = "48151623"
     desk.agent(mailing("{'account': 48151623}"))

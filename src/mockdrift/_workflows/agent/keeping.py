@@ -11,6 +11,7 @@ from mockdrift._core.calls.turns import digest_of_results
 from mockdrift._store.prompts import Prompts
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._workflows.agent.handlers.model_turns import turns_of
+from mockdrift._workflows.agent.handlers.writes import line_of
 from mockdrift._workflows.agent.mcp.offers import save_offers, warnings_about
 from mockdrift._workflows.agent.mcp.secrets import hide_urls, placeholder_urls, secrets_given
 from mockdrift._workflows.agent.recording import RecordingRun
@@ -41,8 +42,10 @@ def keep_surroundings(
     assert agent
     turns, prompts = turns_of(run.model.asked * with_turns, redactor, agent.volatile)
     Prompts(project.config.scenarios).save(prompts, agent.volatile)
-    noted = run.outside.cassette.noted
-    requests = redactor.value([exchange for exchange in noted if "env" not in exchange["request"]])
+    noted, requests = run.outside.cassette.noted, list(before.requests)
+    for position, write in run.outside.changed.items():
+        requests[position] = requests[position] | {"request": redactor.value(write)}
+    requests += redactor.value([exchange for exchange in noted if "env" not in exchange["request"]])
     environment = {
         **placeholder_urls(run.servers),
         **before.environment,
@@ -50,9 +53,7 @@ def keep_surroundings(
     }
     servers = save_offers(run.servers, redactor)
     results = digest_of_results(calls) if turns else ""
-    return Surroundings(
-        turns, results, [*before.requests, *requests], dict(sorted(environment.items())), servers
-    )
+    return Surroundings(turns, results, requests, dict(sorted(environment.items())), servers)
 
 
 def warnings_of(run: RecordingRun) -> list[str]:
@@ -60,6 +61,10 @@ def warnings_of(run: RecordingRun) -> list[str]:
     sent += [
         f"A replay will refuse the connection to {where}. Make it a tool, or `allow` it."
         for where in run.outside.unsaved
+    ]
+    sent += [
+        f"{line_of(write)} differs from the recorded write, and was not sent."
+        for write in run.outside.changed.values()
     ]
     sent += warnings_about(run.servers)
     tools = map(run.config.tool, sorted(run.unconfirmed))

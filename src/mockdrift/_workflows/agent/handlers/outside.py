@@ -18,7 +18,13 @@ from mockdrift._traffic.guards import Seal
 from mockdrift._traffic.hosts import Hosts, ip_of
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._traffic.patches import Patches
-from mockdrift._workflows.agent.handlers.writes import as_saved, is_a_write, name_of, serves_a_model
+from mockdrift._workflows.agent.handlers.writes import (
+    as_saved,
+    is_a_write,
+    line_of,
+    name_of,
+    serves_a_model,
+)
 
 _TELEMETRY = re.compile(
     r"POST .*(?:/v1/(?:traces|metrics|logs)|/traces/ingest|/runs/(?:multipart|batch)"
@@ -51,6 +57,8 @@ class Outside(Seal):
         self.refused: dict[str, None] = {}
         self.writes: dict[str, None] = {}
         """Those that were really sent."""
+        self.changed: dict[int, JsonObject] = {}
+        """The writes that got the answer of a saved one that differs, by that one's position."""
 
     @property
     def reads_bodies(self) -> bool:
@@ -106,7 +114,7 @@ class Outside(Seal):
     def unsent(self) -> list[str]:
         """The recorded writes that this run did not make."""
         left = (each["request"] for n, each in enumerate(self._saved) if n not in self._played)
-        return [sent.get("http") or route_of(sent) for sent in left if is_a_write(sent)]
+        return [line_of(sent) for sent in left if is_a_write(sent)]
 
     def note_mail(self, host: str, port: int) -> None:
         if self.is_active and not (self.is_sealed or self._is_in_a_tool()):
@@ -131,12 +139,15 @@ class Outside(Seal):
         is_for_a_token = requests.is_token_exchange({"request": sent, "response": {}})
         is_loose = is_for_a_token or (is_write and not self.is_exact)
 
+        def is_same(saved: JsonObject) -> bool:
+            return len({steady(canonical(r), self._agent.volatile) for r in (sent, saved)}) == 1
+
         def fits(number: int, saved: JsonObject) -> bool:
             if is_write and number in self._played:
                 return False
             if is_loose:
                 return requests.operation_of(sent, set()) == requests.operation_of(saved, set())
-            return len({steady(canonical(r), self._agent.volatile) for r in (sent, saved)}) == 1
+            return is_same(saved)
 
         fitting = [n for n, saved in enumerate(self._saved) if fits(n, saved["request"])]
         if not fitting:
@@ -144,6 +155,8 @@ class Outside(Seal):
         far = {n: requests.distance(sent, self._saved[n]["request"]) for n in fitting}
         likest = [n for n in fitting if far[n] == min(far.values())]
         self._played.add(chosen := next((n for n in likest if n not in self._played), likest[-1]))
+        if is_write and not is_same(self._saved[chosen]["request"]):
+            self.changed[chosen] = sent
         return self._saved[chosen]
 
 

@@ -49,8 +49,13 @@ def name_of(request: Request) -> str:
     return request.operation or f"{request.method} {url.netloc.rpartition('@')[2]}{url.path}"
 
 
+def line_of(sent: JsonObject) -> str:
+    """Such as `POST /mail/send` or `sns.Publish`."""
+    return str(sent.get("http") or sent.get("aws"))
+
+
 def is_a_write(sent: JsonObject) -> bool:
-    if sent.get("http", "").startswith(("GET ", "HEAD ", "OPTIONS ")) or serves_a_model(sent):
+    if line_of(sent).startswith(("GET ", "HEAD ", "OPTIONS ")) or serves_a_model(sent):
         return False
     if "aws" in sent:
         from botocore import xform_name
