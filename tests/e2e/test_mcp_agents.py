@@ -200,6 +200,18 @@ def test_a_url_that_a_server_is_given_is_not_written_and_not_needed(project, des
     assert project.pytest().names("PASSED") == ["a"]
 
 
+def test_a_url_that_is_read_at_import_reaches_no_scenario_that_is_recorded_again(project, desk):
+    server = 'URL = os.environ["CRM_URL"]\ndef servers(): return {"": stdio("shop", URL)}'
+    project.write("agent.py", AGENT + server)
+    desk.env["CRM_URL"] = "http://127.0.0.1:1/s/opensesame/mcp"
+    desk.record("a")
+    desk.record("b")
+
+    desk.run("record", "--again", "a", "b")
+
+    assert [name for name, text in project.files().items() if b"opensesame" in text] == []
+
+
 def test_the_key_in_a_servers_url_is_not_saved_with_a_python_tools_answers(project, api):
     key = "ZjQ3YWMxMGItNThjYzQzNzJhNTY3"
     api.routes["GET /stock"] = {"left": 3}

@@ -63,14 +63,13 @@ class _Rerecorder:
             with run:
                 calls, said = run.record()
         except Unreachable as trouble:
+            self._learn_from(run, [])
             return Rerecorded(scenario.path, trouble=project.redactor.text(trouble.reason))
-        finally:
-            self._note_imports(run)
+        self._learn_from(run, calls)
         if run.scripted and not run.model.asked:
             return Rerecorded(scenario.path)
         if not run.model.asked:
             return Rerecorded(scenario.path, trouble="the agent asked no real model")
-        learn_secrets(project, run, calls)
         new = [call for call in calls if not any(call is old for old in run.replayed)]
         clean, redactor = redact_scenario(project, scenario._replace(calls=(*scenario.calls, *new)))
         added, unmet = clean.calls[len(scenario.calls) :], run.unmet(said, run.asked)
@@ -108,7 +107,9 @@ class _Rerecorder:
             surroundings=own._replace(requests=requests, environment=environment)
         )
 
-    def _note_imports(self, run: RecordingRun) -> None:
+    def _learn_from(self, run: RecordingRun, calls: Sequence[Call]) -> None:
+        """Its secrets first, so that none is handed on to the next scenario with its imports."""
+        learn_secrets(self.project, run, calls)
         first, variables = self.at_import, Cassette(run.outside.cassette.noted).variables()
         requests = [*first.requests, *self.project.redactor.value(run.outside.at_import)]
         self.at_import = Surroundings(
