@@ -241,3 +241,15 @@ def test_a_key_that_pydantic_settings_reads_gets_a_stand_in(desk):
 
     assert "OTHER_KEY" not in desk.scenario()["drift_replay"]["environment"]
     assert desk.project.pytest().code == 0
+
+
+def test_again_names_every_write_that_it_leaves_behind(desk):
+    names = [f"s{n}" for n in range(8)]
+    for name in names:
+        desk.project.scenario(name, input="Where is order 7?")
+    desk.project.configure(CONFIG.replace('"read"', '"write"'))
+    desk.agent("import gc\nask = run\ndef run(question):\n gc.collect()\n return ask(question)")
+
+    ran = desk.record("--again", "--allow-writes", code=3)
+
+    assert ran.out.count("Left behind: get_order") == len(names)

@@ -12,7 +12,6 @@ from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._core.values.json import JsonObject, shorten
 from mockdrift._core.values.paths import Each, render, select
-from mockdrift._reports.sentences import left_behind
 from mockdrift._store.files import fault_in, show_path
 from mockdrift._store.scenarios import save_scenario
 from mockdrift._traffic.outages import Unreachable
@@ -39,7 +38,7 @@ def record_agent(
 ) -> RecordedRun:
     """Run the agent, and fill in and save a scenario if the run is fit to keep."""
     from mockdrift._workflows.agent.keeping import warnings_of
-    from mockdrift._workflows.agent.recording import RecordingRun
+    from mockdrift._workflows.agent.recording import RecordingRun, leftovers_of
     from mockdrift._workflows.live.cleanup import cleaning_up
     from mockdrift._workflows.live.ledger import new_run_id
 
@@ -57,10 +56,7 @@ def record_agent(
             flags.console.warn(f"Nothing was saved: {project.redactor.text(trouble.reason)}")
         for warning in warnings_of(run):
             flags.console.warn(project.redactor.text(warning))
-    if not ledger:
-        return RecordedRun(saved, answer, [])
-    lasting = left_behind(list(ledger.lasting.values()), None)
-    return RecordedRun(saved, answer, lasting + left_behind(ledger.left, run_id))
+    return RecordedRun(saved, answer, leftovers_of(ledger))
 
 
 def _save(

@@ -9,7 +9,6 @@ from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.scenarios import Scenario, Surroundings
 from mockdrift._core.values.json import preview
 from mockdrift._core.verdict.results import Behaviour, Rerecorded
-from mockdrift._reports.sentences import left_behind
 from mockdrift._store.files import read_text
 from mockdrift._store.prompts import Prompts
 from mockdrift._store.scenarios import load_runnable
@@ -18,7 +17,7 @@ from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._workflows.agent.impact import out_of_date
 from mockdrift._workflows.agent.keeping import keep_surroundings, learn_secrets, warnings_of
-from mockdrift._workflows.agent.recording import RecordingRun
+from mockdrift._workflows.agent.recording import RecordingRun, leftovers_of
 from mockdrift._workflows.live.cleanup import cleaning_up
 from mockdrift._workflows.live.ledger import Ledger, new_run_id
 from mockdrift._workflows.live.saving import add_to_fixtures
@@ -42,9 +41,7 @@ def record_again(
         recorder = _Rerecorder(project, ledger, accept)
         for scenario in scenarios:
             tell(recorder.record(scenario))
-    if not ledger:
-        return []
-    return left_behind(list(ledger.lasting.values()), None) + left_behind(ledger.left, run_id)
+    return leftovers_of(ledger)
 
 
 @dataclass

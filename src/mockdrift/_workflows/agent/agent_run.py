@@ -12,7 +12,7 @@ from mockdrift._config.model import Config, Tool
 from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Call, Effect
 from mockdrift._core.calls.outcomes import OUTAGE, outcome_of
-from mockdrift._core.calls.playback import AgentAnswer, PendingCall
+from mockdrift._core.calls.playback import AgentAnswer, PendingCall, Playback
 from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._core.values.json import JsonObject, parse_nested_json
 from mockdrift._traffic.guards import OutageWatch
@@ -53,6 +53,8 @@ class AgentRun(ExitStack):
         """What went wrong at a tool. It is kept here because agents swallow exceptions."""
         self.servers = Servers(config, scenario, is_fresh=is_fresh)
         self.hints: dict[str, Hint] = {}
+        match = {name: tool.match for name, tool in config.tools.items() if tool.match is not None}
+        self.playback = Playback(scenario, match)
         if has_real_tools:
             self.enter_context(intercept(OutageWatch()))
         self._background = self.enter_context(Background())

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
+from dataclasses import dataclass, field
+from itertools import chain, count
 
 from mockdrift._config.effects import effect_advice, effect_of_name, may_try, unknown_effect
 from mockdrift._config.model import Agent, Config, Tool, table_of
 from mockdrift._config.variables import redactor_of
 from mockdrift._core.calls.call import Call, Effect
 from mockdrift._core.calls.outcomes import answer_text
-from mockdrift._core.calls.playback import AgentAnswer, PendingCall, Playback, UnrecordedCall
+from mockdrift._core.calls.playback import AgentAnswer, PendingCall, UnrecordedCall
 from mockdrift._core.calls.scenarios import Scenario
 from mockdrift._core.calls.turns import asked_for
 from mockdrift._core.values.json import canonical, preview, shorten
 from mockdrift._core.values.secrets import is_stand_in
+from mockdrift._reports.sentences import left_behind
 from mockdrift._traffic.cassette import Cassette, SavedExchange
 from mockdrift._traffic.fixtures import CallRecorder
 from mockdrift._traffic.hooks import intercept
@@ -29,6 +31,20 @@ from mockdrift._workflows.live.ledger import Ledger, made_nothing
 from mockdrift._workflows.live.listing import declared_effects
 from mockdrift.errors import MockdriftError
 
+_numbers = count()
+
+
+@dataclass
+class _Attempt:
+    """One of the agent's calls, and what has come of it."""
+
+    pending: PendingCall
+    call: Call | None = None
+    running: RunningCall | None = None
+    ledger_entry: int | None = None
+    number: int = field(default_factory=_numbers.__next__)
+    """Unique in the process, since one ledger may serve several runs."""
+
 
 class RecordingRun(SurroundedRun):
     """Tools that are not known to read are called only with a ledger."""
@@ -41,13 +57,11 @@ class RecordingRun(SurroundedRun):
         hints = declared_effects(config) if config.agent and config.agent.seam else {}
         super().__init__(config, draft, has_real_tools=True, is_fresh=not is_again)
         self.hints |= hints
-        self._pending: list[PendingCall] = []
-        self._calls: dict[int, Call] = {}
-        self._entries: dict[int, int | None] = {}
+        self._attempts: dict[int, _Attempt] = {}
+        """By the identity of the pending call, in the order in which they were made."""
         self._refusal: MockdriftError | None = None
         self.traffic = CallRecorder()
         self.enter_context(intercept(self.traffic))
-        self._running: dict[int, RunningCall] = {}
         self.model = TurnRecorder(self.is_in_a_tool)
         self.outside = OutsideRecorder(
             config.agent or Agent(""),
@@ -59,8 +73,6 @@ class RecordingRun(SurroundedRun):
         """The tools that ran for being named like reads."""
         self._only_reads = OnlyReads()
         self.enter_context(intercept(self._only_reads, self.model, self.outside, last=True))
-        self._match = {name: t.match for name, t in config.tools.items() if t.match is not None}
-        self._playback = Playback(draft, self._match)
         self.replayed: list[Call] = []
 
     def record(self) -> tuple[list[Call], AgentAnswer]:
@@ -104,8 +116,7 @@ class RecordingRun(SurroundedRun):
 
     def answer(self, pending: PendingCall) -> Call | None:
         if recorded := self._recorded(pending):
-            self._pending.append(pending)
-            self._calls[id(pending)] = recorded
+            self._attempts[id(pending)] = _Attempt(pending, recorded)
             return recorded
         if self._is_again and is_stand_in(canonical([pending.args, self.scenario.context])):
             raise LookupError(
@@ -116,65 +127,64 @@ class RecordingRun(SurroundedRun):
         except MockdriftError as refusal:
             self._refusal = self._refusal or refusal
             raise
+        attempt = _Attempt(pending)
         if self._ledger:
-            entry = self._ledger.begin(tool, pending.args, self.scenario.context)
-            self._entries[id(pending)] = entry
+            attempt.ledger_entry = self._ledger.begin(tool, pending.args, self.scenario.context)
             if effect != "read" and not tool.cleanup:
-                self._ledger.lasting[id(pending)] = self._lasting(pending, None)
+                self._ledger.lasting[attempt.number] = self._describe_leftover(pending, None)
         elif may_try(tool, effect, self.config):
             self.unconfirmed.add(tool.name)
         elif effect != "read":
             self._refusal = self._refusal or _refusal(tool, effect, self.config.file)
             raise self._refusal
-        self._pending.append(pending)
+        self._attempts[id(pending)] = attempt
         return None
 
     def may_go_live(self, pending: PendingCall) -> bool:
-        with suppress(UnrecordedCall):
-            return not Playback(self.scenario, self._match).answer(pending)
-        return True
+        return not self.playback.recordings_of(pending)
 
     def _recorded(self, pending: PendingCall) -> Call | None:
         with suppress(UnrecordedCall):
-            self.replayed.append(call := self._playback.answer(pending))
+            self.replayed.append(call := self.playback.answer(pending))
             return call
-        with suppress(UnrecordedCall):  # Once more than it was recorded.
-            return Playback(self.scenario, self._match).answer(pending)._replace(args=pending.args)
-        return None
+        # It may be made more often than it was recorded.
+        first = next(iter(self.playback.recordings_of(pending).values()), None)
+        return first and first._replace(args=pending.args)
 
     def begin(self, pending: PendingCall, running: RunningCall) -> None:
         super().begin(pending, running)
         if pending.tool in self.unconfirmed:
             self._only_reads.tools[running] = pending.tool
         if self.tool_of(pending).gets_context:
-            self._running[id(pending)] = running
+            self._attempts[id(pending)].running = running
             self.traffic.cassettes[running] = Cassette(keeps=True)
 
     def exchanges_of(self, call: Call) -> list[SavedExchange]:
         """The requests behind one of the calls that `record` gave, with their answers."""
-        [key] = [key for key, own in self._calls.items() if own is call]
-        cassette = self.traffic.cassettes.get(self._running.get(key))
+        [attempt] = [each for each in self._attempts.values() if each.call is call]
+        cassette = self.traffic.cassettes.get(attempt.running)
         return cassette.noted if cassette else []
 
     def note(self, pending: PendingCall, call: Call, outage: Unreachable | None) -> None:
-        self._calls[id(pending)] = call
+        attempt = self._attempts[id(pending)]
+        attempt.call = call
         if self._ledger:
-            self._ledger.settle(self._entries[id(pending)], outage or call)
+            self._ledger.settle(attempt.ledger_entry, outage or call)
             if made_nothing(self.config.tool(call.tool), outage or call):
-                self._ledger.lasting.pop(id(pending), None)
-            elif id(pending) in self._ledger.lasting:
-                self._ledger.lasting[id(pending)] = self._lasting(pending, call)
+                self._ledger.lasting.pop(attempt.number, None)
+            elif attempt.number in self._ledger.lasting:
+                self._ledger.lasting[attempt.number] = self._describe_leftover(pending, call)
         super().note(pending, call, outage)
 
     def calls_in(self, said: Sequence[str]) -> list[Call]:
         """The calls that were answered, in this order of their tools."""
-        calls = [self._calls[key] for key in map(id, self._pending) if key in self._calls]
+        calls = [attempt.call for attempt in self._attempts.values() if attempt.call]
         if sorted(said) != sorted(call.tool for call in calls):
             return calls
         queues = {tool: iter([call for call in calls if call.tool == tool]) for tool in said}
         return [next(queues[tool]) for tool in said]
 
-    def _lasting(self, pending: PendingCall, answered: Call | None) -> str:
+    def _describe_leftover(self, pending: PendingCall, answered: Call | None) -> str:
         """A call that nothing undoes, with what it takes to find what it made."""
         tool, file = self.config.tool(pending.tool), self.config.file
         call = redactor_of(self.config).call(answered or Call(tool.name, pending.args), tool.policy)
@@ -184,6 +194,13 @@ class RecordingRun(SurroundedRun):
         else:
             advice = f"it may write, and has no `cleanup`; {effect_advice(tool, file)}"
         return f"{tool.name} {preview(call.args)} (answer: {said}): {advice}"
+
+
+def leftovers_of(ledger: Ledger | None) -> list[str]:
+    """A line for each write that no cleanup has undone."""
+    if not ledger:
+        return []
+    return left_behind([*ledger.lasting.values()], None) + left_behind(ledger.left, ledger.run_id)
 
 
 def _is_surely_a_write(tool: Tool, effect: Effect | None) -> bool:

@@ -8,7 +8,7 @@ from mockdrift._config.effects import Hint, unknown_effect
 from mockdrift._config.model import Agent, Config
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import OUTAGE, judged_value, outcome_of
-from mockdrift._core.calls.playback import PendingCall, Playback
+from mockdrift._core.calls.playback import PendingCall
 from mockdrift._core.calls.scenarios import Scenario, Surroundings
 from mockdrift._core.calls.turns import asked_for, digest_of_results
 from mockdrift._core.values.json import canonical
@@ -66,12 +66,10 @@ class ReplayRun(SurroundedRun):
         self.hints |= live or {}
         self.unreached: list[str] = []
         """The reads that could not go live, since a stand-in is never sent to a real tool."""
-        match = {name: tool.match for name, tool in config.tools.items() if tool.match is not None}
-        self._playback = Playback(scenario, match)
 
     def answer(self, pending: PendingCall) -> Call | None:
         __tracebackhide__ = True
-        return None if self._goes_live(pending) else self._playback.answer(pending)
+        return None if self._goes_live(pending) else self.playback.answer(pending)
 
     def note(self, pending: PendingCall, call: Call, outage: Unreachable | None) -> None:
         self._other_results.append(judged_value(call))
