@@ -371,3 +371,12 @@ def test_live_tools_fail_on_an_outage_that_the_tool_swallows(project, api, clien
 
     assert (tested.names("FAILED"), tested.names("PASSED")) == (["down"], ["up"])
     assert "get_order met an outage: the server failed (HTTP 503)" in tested.out
+
+
+def test_an_error_of_the_configuration_is_shown_inert(project):
+    project.write("agent.py", r"raise ValueError('no\n::error::way')")
+    project.scenario("a", ORDER)
+
+    tested = project.pytest()
+
+    assert (tested.names("FAILED"), "\n::error::" in tested.out) == (["a"], False)

@@ -1,12 +1,17 @@
-"""What the `scenario` and `replay` fixtures give a test."""
+"""What the `scenario` and `replay` fixtures give a test, and how they fail it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import pytest
 
-from mockdrift._workflows.agent.replay import ReplayRun as Run
+from mockdrift._config.model import Config
+from mockdrift._config.variables import redactor_of
+from mockdrift._reports.terminal import inert
+from mockdrift._traffic.outages import Unreachable
+from mockdrift._workflows.agent.replay import ReplayRun
 from mockdrift.errors import MockdriftError
 
 
@@ -32,21 +37,39 @@ class Scenario:
 class Replay:
     """Stands in for the agent's tools until the test ends."""
 
-    def __init__(self, run: Run, fail: Callable[[Sequence[str]], NoReturn]) -> None:
-        self._run, self._fail = run, fail
+    def __init__(self, run: ReplayRun) -> None:
+        self._run = run
 
     def patch(self, seam: str | None = None) -> None:
         """Answer the calls to `module:function`; by default, to the configured seam or tools."""
-        try:
+        with errors_as_failures(self._run.config):
             self._run.patch(seam)
-        except MockdriftError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
 
     def verify(self, result: Any) -> None:
         """Fail unless the run that returned this did all that the scenario expects."""
         if failures := self._run.failures(result):
-            self._fail(failures)
+            fail_run(self._run, failures)
         if self._run.unreached:
             pytest.skip(
                 f"{self._run.unreached[0]} was replayed, as its call holds a redacted value"
             )
+
+
+def fail_run(run: ReplayRun, failures: Sequence[str]) -> NoReturn:
+    text = "\n".join([*failures, f"in {run.scenario.path}"])
+    run.forget_faults()
+    _fail(run.config, text)
+
+
+@contextmanager
+def errors_as_failures(config: Config) -> Iterator[None]:
+    """Our own errors say what to do, and a traceback would only hide that."""
+    try:
+        yield
+    except (MockdriftError, Unreachable) as error:
+        _fail(config, str(error))
+
+
+def _fail(config: Config, text: str) -> NoReturn:
+    lines = redactor_of(config).without_secrets(text).split("\n")
+    raise pytest.fail.Exception("\n".join(map(inert, lines)), pytrace=False) from None

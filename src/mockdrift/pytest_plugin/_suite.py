@@ -2,32 +2,30 @@
 
 import os
 import re
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 import pytest
 
 from mockdrift._config.effects import Hint
 from mockdrift._config.loading import load_config
-from mockdrift._config.variables import redactor_of
 from mockdrift._reports.terminal import inert
 from mockdrift._store.files import read_json, show_path
 from mockdrift._store.results import SCENARIO_PROPERTY
 from mockdrift._store.scenarios import load_runnable, scenario_files
-from mockdrift._traffic.outages import Unreachable
-from mockdrift._workflows.agent.replay import ReplayRun as Run
+from mockdrift._workflows.agent.replay import ReplayRun
 from mockdrift._workflows.agent.seams import NeedsSeam
 from mockdrift.errors import InputError, MockdriftError
-from mockdrift.pytest_plugin._fixtures import Replay, Scenario
+from mockdrift.pytest_plugin._fixtures import Replay, Scenario, errors_as_failures, fail_run
 from mockdrift.pytest_plugin._remarks import REMARKS, remark_lines, remarks_of
 from mockdrift.pytest_plugin._summary import warnings_about
 
-_RUN = pytest.StashKey[Run]()
+_RUN = pytest.StashKey[ReplayRun]()
 
 
 class Suite:
@@ -56,13 +54,13 @@ class Suite:
         metafunc.parametrize(fixture, cases, indirect=True)
 
     def name_of(self, path: Path) -> str:
-        return os.path.relpath(self._own(path).with_suffix(""), self.config.scenarios)
+        return os.path.relpath(self._as_reported(path).with_suffix(""), self.config.scenarios)
 
-    def _own(self, path: Path) -> Path:
+    def _as_reported(self, path: Path) -> Path:
         return self._files[path.resolve()]
 
     def marks_of(self, path: Path) -> list[pytest.MarkDecorator]:
-        tags = self._runnable(self._own(path)).tags
+        tags = self._runnable(self._as_reported(path)).tags
         names = list(filter(None, (re.sub(r"[^\w.+-]", "_", tag).lstrip("_") for tag in tags)))
         known = {re.split(r"[:(]", line)[0] for line in self._session.getini("markers")}
         for name in set(names) - known:
@@ -85,22 +83,13 @@ class Suite:
     @contextmanager
     def replay(self, item: pytest.Item, path: Path) -> Iterator[Replay]:
         is_live = self._session.getoption("drift_model") == "live"
-        try:
-            run = Run(
-                self.config, self._runnable(self._own(path)), self._live, has_live_model=is_live
-            )
-        except MockdriftError as error:
-            raise pytest.fail.Exception(inert(str(error)), pytrace=False) from None
+        with errors_as_failures(self.config):
+            scenario = self._runnable(self._as_reported(path))
+            run = ReplayRun(self.config, scenario, self._live, has_live_model=is_live)
         with run:
             item.stash[_RUN] = run
             run.outside.is_active = False  # Other fixtures may connect to what they like.
-            yield Replay(run, partial(self.fail, run))
-
-    def fail(self, run: Run, failures: Sequence[str]) -> NoReturn:
-        lines = [*"\n".join(failures).split("\n"), f"in {run.scenario.path}"]
-        text = redactor_of(self.config).without_secrets("\n".join(map(inert, lines)))
-        run.forget_faults()
-        raise pytest.fail.Exception(text, pytrace=False) from None
+            yield Replay(run)
 
     @cached_property
     def _live(self) -> Mapping[str, Hint] | None:
@@ -108,10 +97,7 @@ class Suite:
             return None
         from mockdrift._workflows.live.listing import declared_effects
 
-        try:
-            return declared_effects(self.config)
-        except (Unreachable, MockdriftError) as error:
-            raise pytest.fail.Exception(inert(str(error)), pytrace=False) from None
+        return declared_effects(self.config)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         is_json = file_path.suffix.lower() == ".json"
@@ -123,35 +109,31 @@ class Suite:
         given = getattr(getattr(item, "callspec", None), "params", {})
         path = item.path if isinstance(item, ScenarioTest) else given.get("_drift_scenario_file")
         if path:
-            name = os.path.relpath(self._own(path), self.config.root)
+            name = os.path.relpath(self._as_reported(path), self.config.root)
             item.user_properties.append((SCENARIO_PROPERTY, name))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
         """A fault fails the test, whether the agent swallowed it or broke down over it."""
         __tracebackhide__ = True
-        is_users = not isinstance(item, ScenarioTest)  # Ours patch as they run the agent.
-        if _RUN in item.stash:
-            item.stash[_RUN].outside.is_active = True
-        if is_users and _RUN in item.stash and self.config.agent:
-            try:
-                item.stash[_RUN].patch()
-            except NeedsSeam:
-                pass  # The test may yet name one of its own.
-            except MockdriftError as error:
-                raise pytest.fail.Exception(str(error), pytrace=False) from None
+        if run := item.stash.get(_RUN, None):
+            run.outside.is_active = True
+            if self.config.agent and not isinstance(item, ScenarioTest):  # Ours patch as they run.
+                # The test may yet name a seam of its own.
+                with errors_as_failures(self.config), suppress(NeedsSeam):
+                    run.patch()
         has_passed = False
         try:
             outcome, has_passed = (yield), True
             return outcome
         finally:
-            if (run := item.stash.get(_RUN, None)) is not None:
+            if run := item.stash.get(_RUN, None):  # The test may have asked for it on its way.
                 run.wait()
                 run.outside.is_active = False
                 faults = run.all_faults()
                 item.user_properties += remarks_of(run, has_passed=has_passed and not faults)
                 if faults:
-                    self.fail(run, faults)
+                    fail_run(run, faults)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._ran |= {str(v) for name, v in report.user_properties if name == SCENARIO_PROPERTY}
@@ -197,8 +179,7 @@ class ScenarioTest(pytest.Function):
 
 
 def _run_the_agent(request: pytest.FixtureRequest, replay: Replay) -> None:
-    try:
-        result = request.node.stash[_RUN].run()
-    except MockdriftError as error:
-        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    run = request.node.stash[_RUN]
+    with errors_as_failures(run.config):
+        result = run.run()
     replay.verify(result)
