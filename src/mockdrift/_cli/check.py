@@ -13,7 +13,12 @@ from mockdrift._config.variables import is_url
 from mockdrift._workflows.check import run_check
 
 
-@click.command()
+@click.command(
+    epilog=options.examples(
+        "check --live --tool get_order",
+        "check --traces traces/ --since 7d --output html=drift.html",
+    )
+)
 @click.option("--live", is_flag=True, help="Call the real tools with the recorded arguments.")
 @click.option("--offline", is_flag=True, help="Run the tools on the answers saved in fixtures/.")
 @options.traces

@@ -28,7 +28,7 @@ from mockdrift._store.formats import suggest
 from mockdrift.errors import MockdriftError
 
 
-@click.command()
+@click.command(epilog=options.examples("explain field-renamed"))
 @click.argument("rule", required=False)
 def explain(rule: str | None) -> None:
     """Say what a rule means, or list the rules."""
@@ -37,7 +37,7 @@ def explain(rule: str | None) -> None:
     show(rules.page(RULES[rule]) if rule else rules.listing())
 
 
-@click.command()
+@click.command(epilog=options.examples("calls traces/"))
 @click.argument("traces", metavar="PATH...", nargs=-1, required=True)
 @options.since
 @options.config
@@ -59,7 +59,7 @@ def calls(**given: Any) -> Exit:
     return Exit.CLEAN if found else Exit.UNVERIFIED
 
 
-@click.command()
+@click.command(epilog=options.examples("cleanup"))
 @click.option("--run-id", metavar="ID", help="Only this run. Default: all that left something.")
 @options.env
 @options.config
@@ -79,16 +79,25 @@ def cleanup(run_id: str | None, env: str | None, config_path: Path | None) -> Ex
     return Exit.UNVERIFIED if any(outcomes.values()) else Exit.CLEAN
 
 
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
 @click.group(
+    cls=_InOrderOfUse,
     commands=[
         *(demo, init, record, infer, check, refresh, coverage, serve),
         *(gate, schedule, history, cleanup, calls, explain),
     ],
+    epilog="""\b
+Start with one of these, and follow each `Next:` line:
+  drift demo                           to see it work
+  drift init my_agent:agent            from an agent
+  drift init npx -y some-mcp-server    from an MCP server
+  drift record --from-traces traces/   from production's traces""",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="mockdrift", prog_name="mockdrift")
 def drift() -> None:
-    """Find the recorded tool results in your agent's tests that no longer match the real tools.
-
-    New here? Run `drift demo`.
-    """
+    """Find the recorded tool results in your agent's tests that no longer match the real tools."""

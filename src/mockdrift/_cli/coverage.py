@@ -22,8 +22,8 @@ def _render_html(report: CoverageReport) -> str:
 _FORMATS = {"text": render_text, "json": render_json, "html": _render_html}
 
 
-@click.command()
-@options.repeatable("--traces", "traces", "PATH", "A trace file, folder, glob, s3:// URL, or -.")
+@click.command(epilog=options.examples("coverage --traces traces/ --fail-under 80"))
+@options.traces
 @click.option(
     "--fail-under",
     metavar="PERCENT",

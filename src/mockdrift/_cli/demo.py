@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from mockdrift._cli import options
 from mockdrift._cli.console import Exit, show
 from mockdrift._reports.terminal import dim, inert, styled
 from mockdrift._store.files import show_path, write
@@ -17,7 +18,7 @@ from mockdrift.errors import MockdriftError
 _PROJECT = Path(__file__).with_name("demo_project")
 
 
-@click.command()
+@click.command(epilog=options.examples("demo"))
 @click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), required=False)
 def demo(folder: Path | None) -> Exit:
     """See a tool drift and the repair, in a small project.

@@ -16,11 +16,11 @@ _reports = click.option(
     metavar="FILE",
     type=click.Path(path_type=Path),
     multiple=True,
-    help="A JSON report, or a folder of them, to read in place of .drift/runs.",
+    help="A JSON report, or a folder of them, to read in place of .drift/runs. Repeatable.",
 )
 
 
-@click.command()
+@click.command(epilog=options.examples("gate --live"))
 @_reports
 @click.option("--live", is_flag=True, help="First check the real tools.")
 @options.traces
@@ -69,12 +69,10 @@ def gate(
     return reporting.conclude(project, report, style, outputs)
 
 
-@click.command()
+@click.command(epilog=options.examples("history --tool get_order"))
 @_reports
 @options.tools
-@click.option(
-    "--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@reporting.format_option(["text", "json"])
 @options.config
 def history(places: tuple[Path, ...], style: str, **given: Any) -> Exit:
     """Show since when each tool drifts.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mockdrift._cli import options
 from mockdrift._cli.console import Exit, show
 from mockdrift._core.values.json import shorten
 from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
@@ -16,21 +17,25 @@ if TYPE_CHECKING:
 _RECORD = '`drift record "A question for the agent" --name first`'
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+@click.command(
+    context_settings={"allow_interspersed_args": False},
+    epilog=options.examples(
+        "init my_agent:agent", "init my_agent:TOOLS", "init mcp-server-time --local-timezone UTC"
+    ),
+)
 @click.argument("words", metavar="[module:object... | URL | COMMAND...]", nargs=-1)
-@click.option(
+@options.repeatable(
     "--header",
     "headers",
-    metavar="'NAME: VALUE'",
-    multiple=True,
-    help="A header for an MCP server's URL. Write a secret as ${VAR}.",
+    "'NAME: VALUE'",
+    "A header for an MCP server's URL. Write a secret as ${VAR}.",
 )
 def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     """Write a first drift.toml.
 
-    It has the tools of the scenarios here; and those of the agent, of the Python objects, or of
-    the MCP server at a URL or started by a command. Where there is a configuration, prints the
-    tables to add.
+    Name an agent or its Python tools as module:object, or an MCP server by its command or URL.
+    With no name, lists the tools of the scenarios here. Calls no tool and no model. If there is a
+    configuration, prints the tables to add.
     """
     from mockdrift._traffic.outages import Unreachable
     from mockdrift._workflows.init.drafting import run_init

@@ -31,25 +31,28 @@ def _since(_: click.Context, __: click.Parameter, text: str | None) -> float | N
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def examples(*commands: str) -> str:
+    """A command's epilog. The tests run each line."""
+    return "\b\nExamples:\n" + "\n".join(f"  drift {command}" for command in commands)
+
+
 def repeatable(flag: str, name: str, metavar: str, words: str) -> Callable[[Command], Command]:
-    return click.option(flag, name, metavar=metavar, multiple=True, help=words)
+    return click.option(flag, name, metavar=metavar, multiple=True, help=f"{words} Repeatable.")
 
 
 config = click.option(
     "--config",
     "config_path",
+    metavar="FILE",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The configuration file. Default: the nearest drift.toml or [tool.drift].",
 )
 env = click.option("--env", metavar="NAME", help="Apply the overrides in [env.NAME].")
 tools = repeatable("--tool", "tools", "NAME", "Only this tool, or glob.")
 scenarios = repeatable("--scenario", "scenarios", "PATH", "Only this scenario, folder or glob.")
-from_traces = repeatable(
-    "--from-traces", "traces", "PATH", "A trace file, folder, glob, s3:// URL, or -."
-)
-traces = repeatable(
-    "--traces", "traces", "PATH", "Judge traced calls: a file, folder, glob, s3:// URL, or -."
-)
+_TRACES = "Read traced calls from this file, folder, glob, s3:// URL, or - for standard input."
+from_traces = repeatable("--from-traces", "traces", "PATH", _TRACES)
+traces = repeatable("--traces", "traces", "PATH", _TRACES)
 jobs = click.option(
     "--jobs",
     metavar="N",
@@ -60,7 +63,10 @@ scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Read traces on the Dask cluster with this scheduler."
 )
 since = click.option(
-    "--since", metavar="WHEN", callback=_since, help="Only traced calls since then: 7d, 2027-01-31."
+    "--since",
+    metavar="WHEN",
+    callback=_since,
+    help="Leave out traced calls before this age or ISO time: 12h, 7d, 2027-01-31 (in UTC).",
 )
 allow_writes = click.option(
     "--allow-writes", is_flag=True, help="Also call the tools that write, one at a time."

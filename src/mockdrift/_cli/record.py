@@ -38,11 +38,26 @@ def _context(_: click.Context, __: click.Parameter, text: str | None) -> JsonObj
     return context or None
 
 
-@click.command()
+@click.command(
+    epilog=options.examples(
+        'record "Where is order 1001?" --name tracking',
+        "record --again",
+        "record --from-traces traces/",
+    )
+)
 @click.argument("words", metavar="[INPUT | SCENARIO...]", nargs=-1)
-@click.option("--name", help="The scenario's name; with --from-traces, the start of each name.")
-@click.option("--context", metavar="JSON", callback=_context, help="The scenario's context.")
-@click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag, such as smoke.")
+@click.option(
+    "--name",
+    metavar="NAME",
+    help="The scenario's name; with --from-traces, the start of each name.",
+)
+@click.option(
+    "--context",
+    metavar="JSON",
+    callback=_context,
+    help="What the tools get besides arguments, such as the signed-in user.",
+)
+@options.repeatable("--tag", "tags", "TAG", "A tag, such as smoke.")
 @click.option("--no-model", is_flag=True, help="Leave out the model's turns.")
 @click.option("--again", is_flag=True, help="Run the real model on scenarios' recorded results.")
 @click.option("--accept", is_flag=True, help="With --again, save what is no longer as expected.")
@@ -52,7 +67,12 @@ def _context(_: click.Context, __: click.Parameter, text: str | None) -> JsonObj
     "--gaps", is_flag=True, help="With --from-traces, only runs that close a coverage gap."
 )
 @click.option(
-    "--limit", type=click.IntRange(1), default=50, show_default=True, help="The most runs to take."
+    "--limit",
+    metavar="N",
+    type=click.IntRange(1),
+    default=50,
+    show_default=True,
+    help="With --from-traces, the most runs to take.",
 )
 @options.no_redact
 @options.since
@@ -71,11 +91,12 @@ def record(
     accept: bool,
     **given: Any,
 ) -> Exit:
-    """Run the agent on INPUT with its real tools, and save a scenario.
+    """Save a run of the agent as a scenario.
 
-    With --from-traces, makes scenarios of traced runs. With --again, renews the model's turns in
-    the named scenarios, or else where they are missing or out of date, and exits 1 if the agent no
-    longer does what is expected. Exits 3 if a run is not fit to keep, or a write is left behind.
+    Runs the agent on INPUT with its real model and tools, or takes the runs in traces. With
+    --again, renews the model's turns in the named scenarios, or else where they are missing or out
+    of date, and exits 1 if the agent no longer does what is expected. Exits 3 after an outage or a
+    crash, which is never saved, or if a write is left behind.
     """
     from mockdrift._workflows.record import record_agent
 

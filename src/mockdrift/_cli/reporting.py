@@ -24,20 +24,28 @@ class Output(NamedTuple):
     path: Path
 
 
+def format_option(names: Collection[str]) -> Callable[[Command], Command]:
+    return click.option(
+        "--format",
+        "style",
+        type=click.Choice(list(names)),
+        default="text",
+        show_default=True,
+        help="The report on standard output.",
+    )
+
+
 def formats_of(names: Collection[str]) -> Callable[[Command], Command]:
     """The options `--format` and `--output`."""
-    style = click.option(
-        "--format", "style", type=click.Choice(list(names)), default="text", show_default=True
-    )
     outputs = click.option(
         "--output",
         "outputs",
         metavar="FORMAT=FILE",
         multiple=True,
         callback=lambda _, __, given: _outputs(given, names),
-        help="Also write a report to a file.",
+        help="Also write a report to a file. Repeatable.",
     )
-    return lambda command: style(outputs(command))
+    return lambda command: format_option(names)(outputs(command))
 
 
 formats = formats_of(FORMATS)

@@ -18,7 +18,7 @@ def _one_line(_: click.Context, __: click.Parameter, command: str | None) -> str
     return command
 
 
-@click.command()
+@click.command(epilog=options.examples("schedule github --write"))
 @click.argument("system", type=click.Choice(["github", "gitlab", "azure", "cron"]))
 @click.option("--write", is_flag=True, help="Put each job in its file.")
 @click.option("--force", is_flag=True, help="Also replace the files that differ.")
@@ -34,18 +34,14 @@ def _one_line(_: click.Context, __: click.Parameter, command: str | None) -> str
     callback=_one_line,
     help="Run the weekly check and refresh under this, such as 'doppler run --'.",
 )
-@click.option(
-    "--secret",
-    "secrets",
-    metavar="NAME",
-    multiple=True,
-    help="A variable that the tools or the agent need, and the configuration does not name.",
+@options.repeatable(
+    "--secret", "secrets", "NAME", "Also pass on this variable, such as a model's key."
 )
 @click.option(
     "--aws-role", metavar="ARN", help="In GitHub, assume this by OIDC, and store no keys."
 )
-@click.option(
-    "--traces", metavar="PATH", multiple=True, help="Judge these each week, and call no tool."
+@options.repeatable(
+    "--traces", "traces", "PATH", "Judge the last 7 days of these, and call no tool."
 )
 @options.allow_writes
 @options.config

@@ -12,7 +12,7 @@ from mockdrift._cli.console import Exit
 from mockdrift._reports.terminal import pluralize
 
 
-@click.command()
+@click.command(epilog=options.examples("serve --scenario tests/scenarios/shipped.json"))
 @options.scenarios
 @click.option(
     "--port",

@@ -9,7 +9,7 @@ from mockdrift._cli.console import Exit, show
 from mockdrift._reports.commands import writes
 
 
-@click.command()
+@click.command(epilog=options.examples("infer --from-traces traces/"))
 @click.option("--live", is_flag=True, help="Also pin what the MCP servers offer. Calls no tool.")
 @options.from_traces
 @options.since
@@ -37,7 +37,7 @@ def infer(accept: bool, **given: Any) -> Exit:
     return Exit.CLEAN if inference.contracts and not inference.gaps else Exit.UNVERIFIED
 
 
-@click.command()
+@click.command(epilog=options.examples("refresh --live --dry-run"))
 @options.from_traces
 @click.option("--live", is_flag=True, help="Take fresh results from the real tools.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
