@@ -1,12 +1,10 @@
 """What holds for every row of the rules."""
 
 import pickle
-from pathlib import Path
 
 import pytest
 
 from mockdrift._core.compare.rules import RULES
-from mockdrift._reports.commands.rules import markdown
 
 RELEASED = """
     arguments-rejected became-empty became-null columns-changed contract-violated enum-respelled
@@ -24,7 +22,3 @@ def test_no_id_that_a_waiver_may_name_is_gone():
 @pytest.mark.parametrize("name", RULES)
 def test_a_rule_can_be_sent_to_the_readers_of_traces(name):
     assert pickle.loads(pickle.dumps(RULES[name])).id == name
-
-
-def test_the_docs_hold_the_table_of_rules():
-    assert markdown() in (Path(__file__).parents[2] / "docs/rules.md").read_text()

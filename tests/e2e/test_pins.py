@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.guides import blocks_of, follow
 from tests.support.project import call
 
 SERVER = str(Path(__file__).parents[1] / "support/listing_server.py")
@@ -240,11 +239,3 @@ def test_a_write_that_is_gone_says_so_and_structured_content_gets_a_note(project
 
 def test_with_only_pins_the_pull_request_job_checks_them(pinned):
     assert "drift check --live --format github\n" in pinned.run("schedule", "github").out
-
-
-def test_the_guide_works_and_shows_what_is_printed(project):
-    pytest.importorskip("mcp.server.mcpserver")
-
-    printed = follow("mcp.md", project, ["mcp"])
-
-    assert [block.text for block in blocks_of("mcp.md") if block.language == "text"][1] in printed

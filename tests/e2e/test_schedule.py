@@ -280,7 +280,8 @@ def test_this_repositorys_workflows_come_from_the_command_in_its_manual(project)
     shutil.copytree(ROOT / "fixtures", project.root / "fixtures")
     for name in ("drift.toml", "pyproject.toml"):
         shutil.copy(ROOT / name, project.root)
-    [command] = re.findall(r"(?m)^drift (.*examples\.support.*)", (ROOT / "docs/ci.md").read_text())
+    readme = (ROOT / "examples/support_agent/README.md").read_text()
+    [command] = re.findall(r"(?m)^drift (schedule .*)", readme)
 
     project.run(*shlex.split(command))
 

@@ -1,4 +1,4 @@
-"""The table of rules, for `drift explain` and for the docs."""
+"""The table of rules, for `drift explain`."""
 
 import textwrap
 
@@ -25,14 +25,6 @@ def page(rule: Rule) -> str:
         for title, text in _sections(rule)
     )
     return paragraphs([f"{styled(rule.id, bold=True)}  {dim(rule.severity)}"], *sections)
-
-
-def markdown() -> str:
-    """The table in `docs/rules.md`."""
-    rows = (f"| `{r.id}` | {r.severity} | {r.fires} | {r.quiet} |" for r in RULES.values())
-    return "\n".join(
-        ["| Rule | At worst | Fires when | Stays quiet when |", "| --- | --- | --- | --- |", *rows]
-    )
 
 
 def _sections(rule: Rule) -> list[tuple[str, str]]:
