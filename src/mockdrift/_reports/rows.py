@@ -14,7 +14,6 @@ from mockdrift._reports.terminal import inert
 
 _LONGEST_TEXT = 500
 _LONGEST_PATH = 200
-_LISTED = 5
 CODE = ("Code", "If it comes and goes")
 """The titles of the grounds that are no prose."""
 
@@ -178,9 +177,9 @@ def describe_finding(report: Report, finding: Finding) -> list[str]:
     ]
 
 
-def some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if names[_LISTED:] else ""
-    return ", ".join(names[:_LISTED]) + more
+def some(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if names[most:] else ""
+    return ", ".join(names[:most]) + more
 
 
 def one_line(text: str) -> str:

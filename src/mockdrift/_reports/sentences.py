@@ -57,9 +57,9 @@ def headline(report: Report) -> str:
 
 def tallies(report: Report) -> str:
     servers = [t for t in report.tools if t.is_definition_only and t.name.startswith(SERVER_PREFIX)]
-    tools = _tally((tool.status for tool in report.tools if tool not in servers), "tool")
-    tools += f". {_tally((server.status for server in servers), 'server')}" * bool(servers)
-    return f"{tools}. {_tally(report.scenarios.values(), 'scenario')}."
+    tools = tally((tool.status for tool in report.tools if tool not in servers), "tool")
+    tools += f". {tally((server.status for server in servers), 'server')}" * bool(servers)
+    return f"{tools}. {tally(report.scenarios.values(), 'scenario')}."
 
 
 def next_commands(report: Report) -> list[str]:
@@ -116,7 +116,7 @@ def pass_rate_words(rate: PassRate) -> str:
     return f"{now}, {relation} the {rate.release_passed} of {rate.release_total} of {rate.release}"
 
 
-def _tally(statuses: Iterable[Status], noun: str) -> str:
-    counts = Counter(statuses)
-    parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+def tally(states: Iterable[str], noun: str, order: Iterable[str] = Status) -> str:
+    counts = Counter(states)
+    parts = ", ".join(f"{counts[state]} {state}" for state in order if counts[state])
     return f"{pluralize(counts.total(), noun)}{f': {parts}' if parts else ''}"

@@ -92,8 +92,8 @@ def tool_line(
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
-    excuse = "waived" if finding.waiver else "known" if finding.known else None
-    label, colour = (excuse, None) if excuse else (finding.severity, _COLOURS[finding.severity])
+    label = rows.label(finding)
+    colour = _COLOURS[finding.severity] if label == finding.severity else None
     place = "" if finding.path == "$" else styled(finding.path, "cyan") + " "
     place = inert(f"{finding.request}: ") + place if finding.request else place
     rule = dim(f"[{finding.rule}]")
@@ -105,8 +105,7 @@ def finding_lines(finding: Finding) -> Iterator[str]:
     yield from [_MARGIN + dim(finding.evidence["summary"])] * (not finding.pinned)
     if finding.scenarios:
         names = [path.rpartition("/")[2] for path in finding.scenarios]
-        more = f" and {len(names) - _LISTED} more" if names[_LISTED:] else ""
-        yield _MARGIN + dim(f"held by {', '.join(names[:_LISTED])}{more}")
+        yield _MARGIN + dim(f"held by {rows.some(names, _LISTED)}")
     if finding.waiver:
         yield _MARGIN + dim(f"until {finding.waiver.until}: {finding.waiver.reason}")
     elif setting := finding.evidence.get("setting"):

@@ -2,12 +2,11 @@
 
 import shlex
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from mockdrift._core.coverage.report import coverage_of
 from mockdrift._core.verdict.results import CoverageReport
 from mockdrift._workflows.shared.flags import Flags
-from mockdrift._workflows.shared.project import Project
+from mockdrift._workflows.shared.project import Project, matches
 from mockdrift._workflows.traces.observe import Traces
 from mockdrift.errors import MockdriftError
 
@@ -18,12 +17,11 @@ def run_coverage(project: Project, flags: Flags, fail_under: float | None) -> Co
         counts = traces.gaps
     traces.require_whole()
     # The tools that matter most here are in no scenario, so the filter is of the traced ones.
-    chosen = {
-        glob: [t for t in counts if t == glob or fnmatchcase(t, glob)] for glob in flags.tools
-    }
-    for glob in (glob for glob in chosen if not chosen[glob]):
-        raise MockdriftError(f"--tool {glob} matches no tool in the traces")
-    counts = {t: counts[t] for tools in chosen.values() for t in tools} if chosen else counts
+    for glob in flags.tools:
+        if not any(matches(glob, tool) for tool in counts):
+            raise MockdriftError(f"--tool {glob} matches no tool in the traces")
+    if flags.tools:
+        counts = {t: counts[t] for glob in flags.tools for t in counts if matches(glob, t)}
     closing = f"{shlex.join(['drift', 'record', *flags.trace_words])} --gaps{flags.config_flag}"
     coverage = coverage_of(counts, project.redactor)
     return CoverageReport(

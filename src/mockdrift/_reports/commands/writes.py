@@ -1,6 +1,5 @@
 """What `infer` and `refresh` did, as text."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -9,7 +8,7 @@ from mockdrift._core.values.json import Json, canonical, map_leaves, parse_neste
 from mockdrift._core.values.paths import render
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.results import Inference, Inferred, Refreshed, Rewrite
-from mockdrift._reports.sentences import after_correcting
+from mockdrift._reports.sentences import after_correcting, tally
 from mockdrift._reports.terminal import dim, inert, paragraphs, pluralize, styled
 from mockdrift._reports.text import finding_lines, remarks, tool_line
 
@@ -26,15 +25,12 @@ _LISTED = 12
 
 def render_inferred(inference: Inference) -> str:
     outcomes, skipped, notes, gaps, is_live = inference
-    counts = Counter(outcome.state for outcome in outcomes)
-    tally = ", ".join(f"{counts[state]} {state}" for state in _STATES if counts[state])
-    summary = [
-        styled(f"{pluralize(len(outcomes), 'contract')}{f': {tally}' if tally else ''}.", bold=True)
-    ]
-    if counts["refused"]:
+    states = [outcome.state for outcome in outcomes]
+    summary = [styled(f"{tally(states, 'contract', _STATES)}.", bold=True)]
+    if "refused" in states:
         accept = styled("--accept", bold=True)
         summary.append(f"If the tools really changed so, run it again with {accept}.")
-    elif is_live and counts["new"]:
+    elif is_live and "new" in states:
         summary.append(f"Next: commit them, and run {styled('drift check --live', bold=True)}")
     changed = (
         line for outcome in outcomes if outcome.state != "unchanged" for line in _contract(outcome)

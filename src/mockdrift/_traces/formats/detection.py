@@ -2,28 +2,19 @@
 
 from collections.abc import Collection, Sequence
 
-from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject, parse_nested_json
 from mockdrift._traces.formats import http
 from mockdrift._traces.formats.conversations import MESSAGES
 from mockdrift._traces.formats.fields import TraceFormat
 from mockdrift._traces.formats.lines import CALLS, Line
 from mockdrift._traces.formats.mcp import MCP_LOGS
 from mockdrift._traces.formats.messages import as_message, find_messages
-from mockdrift._traces.formats.outcomes import unwrap
 from mockdrift._traces.formats.placebo import PLACEBO
 from mockdrift._traces.formats.spans import exports, otlp
 from mockdrift._traces.formats.spans.tables import Selection, Table, select
 from mockdrift._traces.formats.spans.vendors import TABLES
 
-_TABLES = [
-    TraceFormat(
-        table.name,
-        (" ".join(table.signs),),
-        table.read,
-        exports.langsmith_runs if table.name == "LangSmith" else None,
-    )
-    for table in TABLES
-]
+_TABLES = [TraceFormat(t.name, (" ".join(t.signs),), t.read, t.split) for t in TABLES]
 FORMATS = (CALLS, otlp.OTLP, *_TABLES, *exports.FORMATS, MCP_LOGS, *http.FORMATS, PLACEBO)
 KNOWN_FORMATS = ", ".join(dict.fromkeys(row.name for row in (*FORMATS, MESSAGES)))
 
@@ -93,6 +84,6 @@ def contents(record: Json) -> list[Json] | None:
             names, cells = zip(*((each["name"], each["values"]) for each in columns), strict=True)
             return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
         case dict():
-            held = (unwrap(record.get(key)) for key in _ENVELOPES)
+            held = (parse_nested_json(record.get(key)) for key in _ENVELOPES)
             return next(([value] for value in held if isinstance(value, dict | list)), None)
     return None

@@ -11,9 +11,9 @@ from urllib.parse import parse_qs, parse_qsl, unquote, urlencode, urlsplit
 from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.protocols.routes import PARAMETER, Route, http_failure
 from mockdrift._core.protocols.streams import decode_body, is_stream
-from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
+from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject, parse_nested_json
 from mockdrift._traces.formats.fields import TraceFormat, first, seconds
-from mockdrift._traces.formats.outcomes import is_cut_off, unwrap
+from mockdrift._traces.formats.outcomes import is_cut_off
 from mockdrift._traces.skipped import NO_CONTENT, TOO_LARGE, TRUNCATED, Unusable
 
 _FORM = re.compile(r"[^\s=&{]+=[^\s&]*(&[^\s=&]+=[^\s&]*)*")
@@ -32,7 +32,7 @@ class RecordedExchange(NamedTuple):
     at: float | None
 
     def request(self) -> Json:
-        return unwrap(_text(self.sent or ""))
+        return parse_nested_json(_text(self.sent or ""))
 
     def response(self) -> Json:
         if self.received is None:

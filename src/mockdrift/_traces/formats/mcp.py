@@ -6,9 +6,9 @@ from itertools import count
 from typing import NamedTuple
 
 from mockdrift._core.calls.call import Call, Failure, NotCaptured
-from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject, parse_nested_json
 from mockdrift._traces.formats.fields import TraceFormat
-from mockdrift._traces.formats.outcomes import Outcome, read_blocks, text_of, unwrap
+from mockdrift._traces.formats.outcomes import Outcome, read_blocks, text_of
 from mockdrift._traces.skipped import Position, Skipped
 from mockdrift._traces.window import Window
 
@@ -71,7 +71,7 @@ class McpLog:
 
     def _settled(self, call: Call, is_one_block: bool) -> Call:
         if is_one_block and call.tool in self._list_tools:
-            item = unwrap(call.result)
+            item = parse_nested_json(call.result)
             return call._replace(result=[item]) if isinstance(item, dict) else call
         return call._replace(omitted=call.omitted | NotCaptured.NESTING) if is_one_block else call
 
@@ -101,7 +101,9 @@ def _outcome(reply: JsonObject) -> Outcome:
         case None:
             return read_blocks(content)
         # Python servers wrap what is no object, but leave the text unwrapped.
-        case {"result": result, **rest} if not rest and unwrap(text_of(content)) != structured:
+        case {"result": result, **rest} if (
+            not rest and parse_nested_json(text_of(content)) != structured
+        ):
             return Outcome(result, NotCaptured.NESTING)
     return Outcome(structured)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mockdrift._core.calls.call import NotCaptured
-from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject, parse_nested_json
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.outcomes import (
     Outcome,
@@ -14,7 +14,6 @@ from mockdrift._traces.formats.outcomes import (
     read_blocks,
     text_of,
     tool_message,
-    unwrap,
 )
 from mockdrift._traces.skipped import Unusable
 
@@ -135,7 +134,7 @@ _HOLDERS = (
 
 def find_messages(value: Json) -> Iterator[JsonObject]:
     """The messages in a conversation, a request or a response, oldest first."""
-    value = unwrap(value)
+    value = parse_nested_json(value)
     if isinstance(value, list):
         for item in value:
             yield from find_messages(item)

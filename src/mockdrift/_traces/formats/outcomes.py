@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Failure, NotCaptured
-from mockdrift._core.values.json import Json, JsonObject, loads, try_parse
+from mockdrift._core.values.json import Json, JsonObject, loads, parse_nested_json, try_parse
 from mockdrift._core.values.reprs import STRING, from_repr
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.skipped import TRUNCATED, Unusable
@@ -112,16 +112,6 @@ def read_as_repr(value: Json) -> Outcome:
     return read_as_text(value)
 
 
-def unwrap(value: Json) -> Json:
-    """The wrapper that JSON text holds, or the value itself if it is no object or list."""
-    if isinstance(value, str) and value[:1] in ("{", "["):
-        try:
-            return loads(value)
-        except ValueError:
-            return value
-    return value
-
-
 def are_blocks(value: Json) -> bool:
     """Whether a value is a list of content blocks with text or JSON in them."""
     return isinstance(value, list) and any(_block_key(block) for block in value)
@@ -138,7 +128,7 @@ def read_blocks(content: Json) -> Outcome:
     ]
     if len(items) == 1:
         return items[0]
-    results = [unwrap(item.result) if item.omitted else item.result for item in items]
+    results = [parse_nested_json(item.result) if item.omitted else item.result for item in items]
     return Outcome(results, NotCaptured.RESULT_TYPE)
 
 
@@ -191,7 +181,7 @@ def read_args(value: Json) -> Json:
         return {}
     if value in SWITCHED_OFF:
         raise Unusable(HIDDEN)
-    if (decoded := unwrap(value)) is not value:
+    if (decoded := parse_nested_json(value)) is not value:
         return decoded
     if is_cut_off(value):
         raise Unusable("truncated arguments")

@@ -40,7 +40,7 @@ class Project:
         self.recordings = recordings_by_tool(self.scenarios)
         paths = [scenario.path for scenario in self.scenarios]
         self.chosen_scenarios = _filter("scenario", paths, scenarios, self._names_scenario)
-        names = _filter("tool", self.tools, tools, _names_tool)
+        names = _filter("tool", self.tools, tools, matches)
         self.chosen = {
             tool: own
             for tool, recordings in self.recordings.items()
@@ -123,10 +123,11 @@ class Project:
         starts = (Path.cwd(), self.config.root, self.config.scenarios)
         patterns = {os.path.relpath(start / pattern, self.config.root) for start in starts}
         names = (path, path.removesuffix(".json"), *map(str, Path(path).parents))
-        return any(name == glob or fnmatchcase(name, glob) for glob in patterns for name in names)
+        return any(matches(glob, name) for glob in patterns for name in names)
 
 
-def _names_tool(pattern: str, name: str) -> bool:
+def matches(pattern: str, name: str) -> bool:
+    """A name with brackets in it matches itself too."""
     return name == pattern or fnmatchcase(name, pattern)
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from mockdrift._core.values.json import Json, JsonObject, try_parse
+from mockdrift._core.values.json import Json, JsonObject, parse_nested_json, try_parse
 from mockdrift._traces.formats.conversations import words_in
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.messages import Part, Said, ToolUse, find_parts
-from mockdrift._traces.formats.outcomes import SWITCHED_OFF, is_cut_off, unwrap
+from mockdrift._traces.formats.outcomes import SWITCHED_OFF, is_cut_off
 from mockdrift._traces.formats.spans.exports import INPUT, MOVED_INPUT, MOVED_OUTPUT, OUTPUT, Span
 from mockdrift._traces.runs import Words
 
@@ -114,7 +114,7 @@ def _with_lists(node: Json) -> Json:
 
 def _prose(value: Json) -> str | None:
     """The text that an agent's function took or returned, bare or as its only argument."""
-    match value := unwrap(value):
+    match value := parse_nested_json(value):
         case str() if value not in SWITCHED_OFF and not is_cut_off(value):
             return str(try_parse(value)) if value.startswith('"') else value
         case [only]:

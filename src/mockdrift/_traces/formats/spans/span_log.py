@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mockdrift._core.calls.call import Call, NotCaptured
-from mockdrift._core.values.json import Json, canonical
+from mockdrift._core.values.json import Json, canonical, parse_nested_json
 from mockdrift._traces.formats import outcomes
 from mockdrift._traces.formats.conversations import call_between, identity
 from mockdrift._traces.formats.fields import first
@@ -222,7 +222,7 @@ class SpanLog:
             yield place, model_spans.words_of_span(span)
         if not span.attributes.keys().isdisjoint(_MAY_LOSE_NAMES):
             for asked in model_spans.requests_of(span):
-                if isinstance(args := outcomes.unwrap(asked.args), dict):
+                if isinstance(args := parse_nested_json(asked.args), dict):
                     key = (span.trace, asked.tool, _unnamed(list(args.values())))
                     yield from self._supply(key, {_REQUESTED: args})
         if span.trace not in self._traces_with_tools:

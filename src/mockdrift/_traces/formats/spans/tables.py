@@ -4,7 +4,7 @@ A column may be nested. `a.b.c` is the column of that name, or `b.c` within `a`,
 `a.b`, where JSON text counts as the object that it spells.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from mockdrift._core.values.json import Json, JsonObject, parse_nested_json, to_text, try_parse
@@ -56,6 +56,8 @@ class Table(NamedTuple):
     scope: Columns = ()
     root_names_run: bool = False
     """A root span has its run in place of a parent."""
+    split: Callable[[JsonObject], Iterator[JsonObject]] | None = None
+    """Gives a row and those that are nested in it."""
 
     def fits(self, columns: Collection[str]) -> bool:
         return all(any(_holds(column, sign) for column in columns) for sign in self.signs)

@@ -1,5 +1,6 @@
 """The tables that tracing services export. The first that fits a row reads it."""
 
+from mockdrift._traces.formats.spans.exports import langsmith_runs
 from mockdrift._traces.formats.spans.tables import Table
 
 _LANGFUSE = Table(
@@ -34,6 +35,7 @@ TABLES = (
         run=("trace_id", "id"),
         id="id",
         parent=("parent_run_id", "parent_run_ids"),
+        split=langsmith_runs,
     ),
     Table(
         "Braintrust",

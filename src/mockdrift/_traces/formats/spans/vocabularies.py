@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mockdrift._core.calls.call import NotCaptured
-from mockdrift._core.values.json import Json, JsonObject, canonical
+from mockdrift._core.values.json import Json, JsonObject, canonical, parse_nested_json
 from mockdrift._traces.formats import outcomes
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.messages import ToolReply, ToolUse, find_parts
@@ -74,15 +74,15 @@ def _strands_args(args: Json) -> Json:
 
 
 def _strands_result(value: Json) -> Outcome:
-    if isinstance(blocks := outcomes.unwrap(value), dict) and "message" in blocks:
-        blocks = outcomes.unwrap(blocks["message"])
+    if isinstance(blocks := parse_nested_json(value), dict) and "message" in blocks:
+        blocks = parse_nested_json(blocks["message"])
     replies = [part for part in find_parts(blocks) if isinstance(part, ToolReply)]
     return outcomes.read_blocks(replies[0].fields["response"] if replies else blocks)
 
 
 def _pydantic_ai_result(value: Json) -> Outcome:
     if isinstance(value, str) and '"tool-return"' in value:
-        match outcomes.unwrap(value):
+        match parse_nested_json(value):
             case {"kind": "tool-return", "return_value": result}:
                 return Outcome(result)
     return outcomes.read_as_text(value)
@@ -110,14 +110,14 @@ def _openllmetry_args(args: Json) -> Json:
 
 
 def _openllmetry_result(value: Json) -> Outcome:
-    match outcomes.unwrap(value):
+    match parse_nested_json(value):
         case {"output": output, "kwargs": dict()}:
             return outcomes.tool_message(output) or Outcome(output)
     return outcomes.read_as_json(value)
 
 
 def _openinference_result(value: Json) -> Outcome:
-    match wrapper := outcomes.unwrap(value):
+    match wrapper := parse_nested_json(value):
         case {"id": str(), "name": str(), "response": dict(response)}:
             return _adk_result(response)
     return outcomes.tool_message(wrapper) or outcomes.read_as_text(value)
@@ -132,7 +132,7 @@ def _langfuse_result(value: Json) -> Outcome:
 
 def _message_or_text(value: Json) -> Outcome:
     may_be_message = not isinstance(value, str) or "tool_call_id" in value
-    message = may_be_message and outcomes.tool_message(outcomes.unwrap(value))
+    message = may_be_message and outcomes.tool_message(parse_nested_json(value))
     return message or outcomes.read_as_text(value)
 
 
@@ -142,7 +142,7 @@ def _mlflow_result(value: Json) -> Outcome:
 
 
 def _langsmith_result(outputs: Json) -> Outcome:
-    if not (outputs := outcomes.unwrap(outputs)):
+    if not (outputs := parse_nested_json(outputs)):
         raise Unusable(NO_CONTENT)
     output = outputs["output"] if outputs.keys() == {"output"} else outputs
     return outcomes.tool_message(output) or Outcome(output)

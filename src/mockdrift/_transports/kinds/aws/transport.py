@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
-from typing import Any
+from typing import Any, TypeVar
 
 import boto3
 from botocore.client import BaseClient
@@ -31,6 +31,8 @@ from mockdrift._traffic.outages import Unreachable, check_limits
 from mockdrift._transports.base import Binding, Target, ToolRequest, Transport
 from mockdrift._transports.kinds.aws.models import operation_model, result_schema
 from mockdrift._transports.tls import Tls, load_tls
+
+_T = TypeVar("_T")
 
 
 class _LenientStubber(Stubber):  # type: ignore[misc]
@@ -61,8 +63,7 @@ class Aws(Transport):
         return Description(output_model=model)
 
     async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
-        call: Call = await _in_thread(lambda: self._call(request, cassette))
-        return call
+        return await _in_thread(lambda: self._call(request, cassette))
 
     async def close(self) -> None:
         for client in self._clients.values():
@@ -144,9 +145,9 @@ def _refuse_half_an_answer(http_response: Any, parsed: JsonObject, **_: Any) -> 
         raise Unreachable("the answer was cut off", retry=True)
 
 
-async def _in_thread(work: Callable[[], Any]) -> Any:
+async def _in_thread(work: Callable[[], _T]) -> _T:
     """Unlike a pool's, a daemon thread that is stuck in a call does not keep the program alive."""
-    future: Future[Any] = Future()
+    future: Future[_T] = Future()
     future.set_running_or_notify_cancel()
 
     def run() -> None:

@@ -11,6 +11,7 @@ from mockdrift._core.calls.outcomes import OUTAGE, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.contracts.pins import ToolList
 from mockdrift._core.protocols.envelopes import failure_in, has_failed
+from mockdrift._core.protocols.mcp import declared_effect
 from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable, check_limits
@@ -46,7 +47,7 @@ class Mcp(Transport):
             self._handshake = not self._handshake
 
     def listing(self) -> dict[str, Effect | None]:
-        return {name: EFFECT_OF_HINT.get(_hint(tool)) for name, tool in self._tools.items()}
+        return {name: declared_effect(tool) for name, tool in self._tools.items()}
 
     def tool_list(self) -> ToolList:
         assert self._connection
@@ -57,7 +58,8 @@ class Mcp(Transport):
             tool = self._tools.get(str(target))
             if tool is None:
                 return {"listed": False}
-            return {"readOnlyHint": _hint(tool), "inputSchema": tool.get("inputSchema")}
+            reads = (effect := declared_effect(tool)) and effect == "read"
+            return {"readOnlyHint": reads, "inputSchema": tool.get("inputSchema")}
 
         tool = await cassette.through({"mcp": "tools/list", "name": target}, listed)
         effect = EFFECT_OF_HINT.get(tool.get("readOnlyHint"))
@@ -111,9 +113,3 @@ def _fault(code: int, message: str, tool: str) -> str | None:
         return None
     words = textwrap.shorten(message, 300, break_on_hyphens=False)  # Never half a secret.
     return f"the server failed (JSON-RPC error {code}): {words}"
-
-
-def _hint(tool: JsonObject) -> bool | None:
-    hints = tool.get("annotations", {})
-    hint: bool | None = hints.get("readOnlyHint", False if hints.get("destructiveHint") else None)
-    return hint
