@@ -8,7 +8,7 @@ from mockdrift import InputError
 from mockdrift._store import journal
 from mockdrift._store.fixtures import Fixtures
 from mockdrift._store.ledgers import LedgerFile
-from mockdrift._store.results import Releases
+from mockdrift._store.releases import Releases
 
 ENTRY = {"tool": "note", "context": None, "marked": False, "undo": None, "doubt": "it lacks $.id"}
 UNDONE = ENTRY | {"context": {"user": 1}, "undo": {"tool": "drop", "args": {"id": 2**70}}}

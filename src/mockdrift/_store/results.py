@@ -1,27 +1,13 @@
-"""The scenario suite's results as JUnit XML, and the pass rate that each release had."""
+"""The scenario suite's results as JUnit XML."""
 
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 from xml.etree import ElementTree
 
-from msgspec import Meta, Struct
-
-from mockdrift._store.files import fault_in, format_json, read_json, read_text, write
-from mockdrift._store.formats import decode
+from mockdrift._store.files import fault_in, read_text
 
 SCENARIO_PROPERTY = "drift_scenario"
 """The pytest plugin gives it to the test of a scenario, with the scenario's path."""
-VERSION = 1
-
-
-class Release(Struct):
-    name: str
-    passed: Annotated[int, Meta(ge=0)]
-    total: Annotated[int, Meta(ge=0)]
-
-
-class _Marks(Struct):
-    releases: list[Release]
 
 
 class Results(NamedTuple):
@@ -48,21 +34,3 @@ def read_results(path: Path) -> Results:
     failed = {name for case, name in names.items() if any(child.tag in ends for child in case)}
     total = len(set(names.values()))
     return Results(total - len(failed), total, set(marked.values()))
-
-
-class Releases:
-    """`release.json` among the contracts: the releases that the gate passed, oldest first."""
-
-    def __init__(self, contracts: Path) -> None:
-        self.path = contracts / "release.json"
-
-    def load(self) -> list[Release]:
-        if not self.path.exists():
-            return []
-        return decode(read_json(self.path), _Marks, VERSION, self.path).releases
-
-    def mark(self, name: str, passed: int, total: int) -> None:
-        stored = read_json(self.path)["releases"] if self.load() else []  # With any keys of theirs.
-        others = [release for release in stored if release["name"] != name]
-        releases = [*others, {"name": name, "passed": passed, "total": total}]
-        write(self.path, format_json({"version": VERSION, "releases": releases}))

@@ -28,7 +28,8 @@ from mockdrift._core.verdict.report import (
     scenario_statuses,
 )
 from mockdrift._store.files import show_path
-from mockdrift._store.results import Releases, read_results
+from mockdrift._store.releases import Releases
+from mockdrift._store.results import read_results
 from mockdrift._workflows.observing import build_report, nothing_recorded, observe
 from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project, settings_hash

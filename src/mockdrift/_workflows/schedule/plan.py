@@ -11,7 +11,7 @@ from mockdrift._config.discovery import find_config
 from mockdrift._config.model import Config
 from mockdrift._config.variables import variables_in
 from mockdrift._store.contracts import Contracts
-from mockdrift._store.results import Releases
+from mockdrift._store.releases import Releases
 from mockdrift._store.scenarios import scenario_files
 from mockdrift._transports.kinds.aws import KEY_VARIABLES
 from mockdrift._workflows.schedule import installing
