@@ -16,7 +16,7 @@ from mockdrift._traces.reading import Options
 from mockdrift._traces.shards import divide
 from mockdrift._workflows.traces.gathering import Gathered
 from mockdrift._workflows.traces.summaries import MAX_TOOLS, Accumulator, ReadingPlan, Summariser
-from mockdrift._workflows.traces.workers import ThisProcess, WorkerFailed, ask_discreetly
+from mockdrift._workflows.traces.workers import ThisProcess, WorkerFailed, ask_in_worker
 from mockdrift.errors import InputError
 from tests.traces.builders import (
     NOON,
@@ -169,7 +169,7 @@ def test_no_value_leaves_a_worker_but_those_of_paired_results(tmp_path):
 
 def test_a_crash_in_a_worker_quotes_nothing():
     with pytest.raises(WorkerFailed) as crash:
-        ask_discreetly(lambda _: {}["Zebulon".lower()], Summariser(JOB, ()))
+        ask_in_worker(lambda _: {}["Zebulon".lower()], Summariser(JOB, ()))
 
     assert ("zebulon" in str(crash.value), crash.value.__context__) == (False, None)
 

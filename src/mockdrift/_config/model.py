@@ -47,7 +47,7 @@ class Tool:
     """The only arguments that count in a replay."""
     cleanup: Cleanup | None = None
     is_presumed: bool = False
-    """Nothing says that its service has it."""
+    """It is bound to the only service with `tools`, which may not have it."""
 
     @property
     def gets_context(self) -> bool:

@@ -74,14 +74,14 @@ def _finding(report: Report, finding: Finding) -> str:
         *(["```diff", *diff, "```"] if diff else []),
         *([f"{fence}text", *words, fence] if words else []),
         f"- Rule: {_code(finding.rule)} ({rows.label(finding)})",
-        *(_ground(title, words) for title, words in rows.grounds(finding)),
+        *(_detail(title, words) for title, words in rows.details(finding)),
         *([f"- Held by: {holders}"] if holders else []),
         f"- Next: {_code(sentences.next_step(report, finding))}",
     ]
     return "\n".join(lines)
 
 
-def _ground(title: str, words: str) -> str:
+def _detail(title: str, words: str) -> str:
     return f"- {title}: {_code(words) if title in rows.CODE else _prose(words)}"
 
 

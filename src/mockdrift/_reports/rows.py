@@ -15,7 +15,7 @@ from mockdrift._reports.terminal import inert
 _LONGEST_TEXT = 500
 _LONGEST_PATH = 200
 CODE = ("Code", "If it comes and goes")
-"""The titles of the grounds that are no prose."""
+"""The titles of the details that are set as code."""
 
 
 class State(StrEnum):
@@ -147,7 +147,7 @@ def sides(finding: Finding) -> dict[str, str]:
     return {key: finding.evidence[key] for key in keys if key in finding.evidence}
 
 
-def grounds(finding: Finding) -> Iterator[tuple[str, str]]:
+def details(finding: Finding) -> Iterator[tuple[str, str]]:
     """Why it is reported, and why it is excused, each under a title."""
     if upstream := finding.upstream:
         if not finding.request:
@@ -171,7 +171,7 @@ def describe_finding(report: Report, finding: Finding) -> list[str]:
         f"Rule: {finding.rule} ({label(finding)})",
         *(f"{side_titles(finding)[side]}: {value}" for side, value in sides(finding).items()),
         *(f"| {line}" for line in word_diff.plain_lines(finding)),
-        *(f"{title}: {words}" for title, words in grounds(finding)),
+        *(f"{title}: {words}" for title, words in details(finding)),
         *([f"Held by: {some(finding.scenarios)}"] if finding.scenarios else []),
         f"Next: {sentences.next_step(report, finding)}",
     ]

@@ -46,7 +46,7 @@ class Running(InputError):
 
 
 class LedgerFile(ExitStack):
-    """From its first use its folder is locked, and the lock ends with the process."""
+    """Its folder is locked from its first use until it is closed, or the process dies."""
 
     def __init__(self, root: Path, run_id: str) -> None:
         super().__init__()

@@ -44,7 +44,7 @@ class Prompts:
         return Prompt(document["model"], *parts)
 
     def save(self, prompts: Mapping[str, Prompt], volatile: Volatile) -> None:
-        """One that is there differs in no more than its dates, and stays."""
+        """A file that differs only in volatile text, such as dates, is left as it is."""
         for name, prompt in prompts.items():
             if not self.has(name) or self.load(name).differences(prompt, volatile):
                 document = {key: part for key, part in prompt._asdict().items() if part is not None}

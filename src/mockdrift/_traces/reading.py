@@ -25,8 +25,8 @@ from mockdrift._traces.formats.placebo import SavedResponse
 from mockdrift._traces.formats.spans.exports import Span
 from mockdrift._traces.formats.spans.span_log import SpanLog
 from mockdrift._traces.formats.spans.tables import Table
-from mockdrift._traces.runs import Words
-from mockdrift._traces.shard_boundaries import Boundary, token
+from mockdrift._traces.runs import Dialogue
+from mockdrift._traces.shard_boundaries import Boundary, stable_hash
 from mockdrift._traces.skipped import MALFORMED, UNREADABLE, Position, Skipped, Unusable
 from mockdrift.errors import InputError
 
@@ -37,7 +37,9 @@ _ROUTES_HINT = (
 )
 
 
-_Sift: TypeAlias = Callable[[Iterable[tuple[Position, Call | Words]], Skipped], Iterator[Found]]
+_CallsIn: TypeAlias = Callable[
+    [Iterable[tuple[Position, Call | Dialogue]], Skipped], Iterator[Found]
+]
 
 
 class Options(NamedTuple):
@@ -52,7 +54,7 @@ class Options(NamedTuple):
 
 @dataclass
 class Account:
-    """What is left to say of a reading besides its calls. Those of shards add up."""
+    """What a reading met besides its calls. Those of shards are merged."""
 
     skipped: Skipped = field(default_factory=Skipped)
     paths: set[str] = field(default_factory=set)
@@ -94,31 +96,34 @@ class Account:
 
 
 class Reading:
-    """One pass over some sources. What it finds is yet to be `admitted`."""
+    """One pass over some sources. What it finds is yet to pass `admit`."""
 
     def __init__(
-        self, options: Options, account: Account, hear: Callable[[str, Words], None] | None = None
+        self,
+        options: Options,
+        account: Account,
+        on_dialogue: Callable[[str, Dialogue], None] | None = None,
     ) -> None:
-        """`hear` gets what was said, after the name of its file. That means decoding every span."""
+        """`on_dialogue` gets a file's name and what was said. That means decoding every span."""
         self.options = options
         self.account = account
-        self._hear = hear
+        self._on_dialogue = on_dialogue
         # A trace can go on in the next file, so spans are joined across files. Nothing else is.
-        self._spans = SpanLog(account.skipped, with_words=bool(hear))
+        self._spans = SpanLog(account.skipped, with_dialogue=bool(on_dialogue))
         self._logs: set[int] = set()
-        """Tokens for the files of which a range held messages."""
+        """Hashes of the files of which a range held messages."""
 
     def read(self, source: TraceFile, progress: Advance) -> Iterator[Found]:
         account, whole = self.account, Position(source.number, 0, 0, source.name)
         if source.why_unread:
             account.skipped.add(source.why_unread, whole)
             return
-        file, numbers = _File(source, self.options, self._spans, self._sifted), count(1)
-        yield from file.read(numbers, progress, every_span=bool(self._hear))
+        file, numbers = _File(source, self.options, self._spans, self._calls_in), count(1)
+        yield from file.read(numbers, progress, every_span=bool(self._on_dialogue))
         if is_range := bool(source.start or source.end):
             account.lines[source.number, source.start] = next(numbers) - 1
             if file.has_messages:
-                self._logs.add(token(source.number))
+                self._logs.add(stable_hash(source.number))
         if is_range or file.is_trace:
             account.paths.add(source.path)
             account.skipped.merge(file.skipped)
@@ -132,16 +137,16 @@ class Reading:
 
     def finish(self, covered: Container[int] = ()) -> Iterator[Found]:
         """The calls of the spans that were held back."""
-        return self._sifted(self._spans.finish(covered), self.account.skipped)
+        return self._calls_in(self._spans.finish(covered), self.account.skipped)
 
-    def _sifted(
-        self, items: Iterable[tuple[Position, Call | Words]], skipped: Skipped
+    def _calls_in(
+        self, items: Iterable[tuple[Position, Call | Dialogue]], skipped: Skipped
     ) -> Iterator[Found]:
-        """The calls that name a tool. Words go to whoever hears them."""
+        """The calls that name a tool. Dialogue goes to `on_dialogue`."""
         for place, item in items:
-            if isinstance(item, Words):
-                if self._hear and isinstance(item.run, str | None):
-                    self._hear(place.name, item)
+            if isinstance(item, Dialogue):
+                if self._on_dialogue and isinstance(item.run, str | None):
+                    self._on_dialogue(place.name, item)
             elif item.tool and type(item.tool) is str:
                 yield place, item
             else:
@@ -149,10 +154,12 @@ class Reading:
 
 
 class _File:
-    """The reading of one file. It keeps its own account, which counts only if it is a trace."""
+    """The reading of one file. What it skips counts only if the file is a trace."""
 
-    def __init__(self, source: TraceFile, options: Options, spans: SpanLog, sift: _Sift) -> None:
-        self._sifted = sift
+    def __init__(
+        self, source: TraceFile, options: Options, spans: SpanLog, calls_in: _CallsIn
+    ) -> None:
+        self._calls_in = calls_in
         self.skipped = Skipped()
         self.has_messages = False
         self._source = source
@@ -180,14 +187,14 @@ class _File:
                 self._has_known_record = True
                 yield place, record
             else:
-                found: list[tuple[Position, Call | Words]] = []
+                found: list[tuple[Position, Call | Dialogue]] = []
                 self._add_record(record, place, found)
-                yield from self._sifted(found, self.skipped)
+                yield from self._calls_in(found, self.skipped)
         end = Position(file, start, line, name)
-        yield from self._sifted(zip(repeat(end), self._mcp.finish()), self.skipped)
+        yield from self._calls_in(zip(repeat(end), self._mcp.finish()), self.skipped)
 
     def _add_record(
-        self, record: Json, place: Position, found: list[tuple[Position, Call | Words]]
+        self, record: Json, place: Position, found: list[tuple[Position, Call | Dialogue]]
     ) -> None:
         """Add what a record holds to `found`. A piece that cannot be read costs only itself."""
         try:
@@ -212,7 +219,7 @@ class _File:
         except UNREADABLE as error:
             self.skipped.add_error(error, place)
 
-    def _items(self, entry: object, place: Position) -> Iterable[Call | Words]:
+    def _items(self, entry: object, place: Position) -> Iterable[Call | Dialogue]:
         match entry:
             case Call():
                 return (entry,)
@@ -228,7 +235,7 @@ class _File:
 
     def _exchange_items(
         self, exchange: RecordedExchange, place: Position
-    ) -> Iterator[Call | Words]:
+    ) -> Iterator[Call | Dialogue]:
         """A request is a tool's, an MCP client's, a model client's, or noise."""
         if call := self._router.call(exchange):
             yield call

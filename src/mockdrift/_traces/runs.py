@@ -24,7 +24,7 @@ class Run(NamedTuple):
     """Empty if they are more than a scenario may hold."""
 
 
-class Words(NamedTuple):
+class Dialogue(NamedTuple):
     """What one record tells of a run's input and final answer."""
 
     run: str | None
@@ -44,27 +44,27 @@ class RunSpool:
     def __init__(self, database: "sqlite3.Connection") -> None:
         self._execute = database.execute
         self._execute("PRAGMA journal_mode = OFF")
-        for table in ("calls", "words"):
+        for table in ("calls", "dialogue"):
             self._execute(f"CREATE TABLE {table} (run BLOB, item BLOB)")
 
-    def add(self, file: str, item: Call | Words) -> None:
+    def add(self, file: str, item: Call | Dialogue) -> None:
         """An item that names no run belongs to that of its file."""
         run = (file if item.run is None else item.run).encode(errors="surrogatepass")
         if isinstance(item, Call):
             self._execute("INSERT INTO calls VALUES (?, ?)", (run, pickle.dumps(item)))
         elif item.input or item.final:
-            self._execute("INSERT INTO words VALUES (?, ?)", (run, pickle.dumps(item)))
+            self._execute("INSERT INTO dialogue VALUES (?, ?)", (run, pickle.dumps(item)))
 
     def runs(self, *, apart: bool = False) -> Iterator[Run]:
         """Those that made a call, one at a time, in the order of their first calls.
 
         With `apart`, calls that nothing but their file holds together are a run each.
         """
-        for table in ("calls", "words"):
+        for table in ("calls", "dialogue"):
             self._execute(f"CREATE INDEX {table}_by_run ON {table} (run)")
         sizes = "SELECT run, sum(length(item)) FROM calls GROUP BY run ORDER BY min(rowid)"
         for run, size in self._execute(sizes):
-            question, answer = _question_and_answer(self._items("words", run))
+            question, answer = _question_and_answer(self._items("dialogue", run))
             if apart and not question and next(self._items("calls", run)).run is None:
                 yield from (Run("", None, None, [call]) for call in self._items("calls", run))
                 continue
@@ -90,10 +90,10 @@ def spooling() -> Iterator[RunSpool]:
         raise InputError(f"cannot keep the runs on disk: {error}", next_step=hint) from None
 
 
-def _question_and_answer(words: Iterable[Words]) -> tuple[str | None, str | None]:
+def _question_and_answer(dialogue: Iterable[Dialogue]) -> tuple[str | None, str | None]:
     """The first input and the last answer; those of a root, if one has them."""
     first = last = None
-    for told in words:
+    for told in dialogue:
         if told.input and not any(find_placeholders(told.input)):
             first = min(first or told, told, key=lambda each: (not each.is_root, each.at or 0))
         if told.final and not any(find_placeholders(told.final)):

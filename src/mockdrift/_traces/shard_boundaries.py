@@ -1,7 +1,7 @@
 """Whether shards that were read apart gave what one reading would have.
 
 A reader remembers: which calls it has seen, which spans wait for their other half, which lengths
-mean a cut. Each shard tells what it left behind and what it would have looked up, as digests.
+mean a cut. Each shard tells what it left behind and what it would have looked up, as hashes.
 Where the two meet, the shards are tied, and are read again as one.
 """
 
@@ -10,29 +10,29 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-Tokens: TypeAlias = "array[int]"
+HashSet: TypeAlias = "array[int]"
 
 
-def token(key: object) -> int:
+def stable_hash(key: object) -> int:
     """A number for a key of strings and numbers. Unlike `hash`, it is the same in any process."""
     return int.from_bytes(hashlib.blake2b(ascii(key).encode(), digest_size=8).digest())
 
 
-def tokens(numbers: Iterable[int]) -> Tokens:
+def hash_set(numbers: Iterable[int]) -> HashSet:
     return array("Q", set(numbers))
 
 
 class Boundary(NamedTuple):
     """The two ends of a shard."""
 
-    wanted: Tokens
+    wanted: HashSet
     """What would have been read otherwise, had an earlier shard left it."""
-    left: Tokens
-    with_tools: Tokens
+    left: HashSet
+    with_tools: HashSet
     """The traces near either end that have tool spans."""
-    histories: Tokens
+    histories: HashSet
     """The traces that have calls only in the messages of model spans, so far as the shard knows."""
-    waiting: Tokens
+    waiting: HashSet
     """The traces with a tool span that still waits, and may turn out to repeat any other."""
     cuts: frozenset[int]
     """The lengths at which results were seen to be cut."""

@@ -1,4 +1,4 @@
-"""The account of what a reading passed over."""
+"""What a reading passed over, counted by cause."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ TRUNCATED = "truncated results"
 
 
 class Position(Struct, frozen=True, order=True, gc=False):
-    """Where a record is. Places sort as one reader would meet them, however many there are."""
+    """Where a record is. Positions sort as one reader would meet them, however many there are."""
 
     file: int
     """The number of the file among all that are read."""

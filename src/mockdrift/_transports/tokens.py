@@ -14,9 +14,11 @@ _TOKEN = re.compile(r'(?:(?!["{}])[!-~])+')
 
 
 class Tokens:
-    def __init__(self, command: Sequence[str], folder: Path, tell: Callable[[str], None]) -> None:
-        """`tell` hears of each token, to keep it out of files and reports."""
-        self._command, self._folder, self._tell = command, folder, tell
+    def __init__(
+        self, command: Sequence[str], folder: Path, on_token: Callable[[str], None]
+    ) -> None:
+        """`on_token` gets each token, to keep it out of files and reports."""
+        self._command, self._folder, self._on_token = command, folder, on_token
         self._token: str | None = None
         self._trouble: str | None = None
         self._asking = asyncio.Lock()
@@ -46,7 +48,7 @@ class Tokens:
         words = answer["stdout"].strip().removeprefix("Bearer ").split()
         is_token = len(words) == 1 and _TOKEN.fullmatch(words[0])
         if is_token:
-            self._tell(words[0])
+            self._on_token(words[0])
         if answer["exit"]:
             said = answer["stderr"].strip().splitlines()[-1:]
             self._trouble = ": ".join([f"exited with {answer['exit']}", *said])

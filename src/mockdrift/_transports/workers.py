@@ -16,7 +16,7 @@ from mockdrift.errors import ConfigError, MockdriftError
 
 
 class Worker:
-    """The near end. Any failure to get an answer ends the process."""
+    """The parent's side. Any failure to get an answer ends the process."""
 
     def __init__(self, module: str, folder: Path) -> None:
         self._module, self._folder = module, folder
@@ -69,13 +69,13 @@ class Worker:
 
 
 def problem_of(error: MockdriftError) -> JsonObject:
-    """The reply that raises this at the near end."""
+    """The reply that raises this in the parent."""
     fields = {"cause": error.cause, "place": error.place, "next_step": error.next_step}
     return {"problem": {**fields, "file": error.file and str(error.file)}}
 
 
 def serve(answer: Callable[[Iterator[JsonObject]], Iterator[JsonObject]]) -> None:
-    """The far end. The user's code gets standard streams that cannot disturb ours."""
+    """The child's side. The user's code gets standard streams that cannot disturb ours."""
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -18,7 +18,7 @@ def find_delimiter(head: bytes, tables: Sequence[Table]) -> str | None:
     if header and not header[0].lstrip().startswith(("{", "[")):
         for delimiter in ",;\t":
             columns = next(csv.reader(header, delimiter=delimiter))
-            if len(columns) > 1 and select_columns(columns, tables, with_words=True):
+            if len(columns) > 1 and select_columns(columns, tables, every_span=True):
                 return delimiter
     return None
 

@@ -39,7 +39,7 @@ class _Visit(NamedTuple):
 
 
 def find(pattern: str) -> Iterator[LocalFile]:
-    """Each file once. Raise InputError for a visible place that may hold more, and is shut."""
+    """Each file once. Raise InputError for a place that cannot be read, unless it is hidden."""
     if os.path.lexists(pattern):
         queue = [_Visit(False, 0, str(Path(pattern)), ())]
     else:
@@ -66,7 +66,7 @@ def find(pattern: str) -> Iterator[LocalFile]:
                 raise InputError(f"cannot be read: {error.strerror}", file=visit.name) from None
             elif path.is_symlink():
                 cause = f"is a link to {path.readlink()}, which is not there"
-                raise InputError(cause, file=visit.name, next_step="Mend or remove it.") from None
+                raise InputError(cause, file=visit.name, next_step="Fix or remove it.") from None
 
 
 def _within(visit: _Visit) -> Iterator[_Visit]:

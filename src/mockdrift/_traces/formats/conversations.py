@@ -11,7 +11,7 @@ from mockdrift._traces.formats import messages
 from mockdrift._traces.formats.fields import TraceFormat, first, seconds
 from mockdrift._traces.formats.messages import Part, Said, ToolReply, ToolUse
 from mockdrift._traces.formats.outcomes import read_args
-from mockdrift._traces.runs import Words
+from mockdrift._traces.runs import Dialogue
 from mockdrift._traces.skipped import UNREADABLE, Position, Skipped
 from mockdrift._traces.window import Window
 
@@ -74,7 +74,7 @@ class MessageLog:
         self._seen: Window[int, _LastSeen] = Window()
         self._open: Window[str, tuple[ToolUse, str | None]] = Window()
 
-    def add(self, conversation: Conversation, place: Position) -> Iterator[Call | Words]:
+    def add(self, conversation: Conversation, place: Position) -> Iterator[Call | Dialogue]:
         parts = conversation.parts
         run = f"{place}#{next(self._numbers)}" if conversation.is_whole else None
         fresh = []
@@ -100,7 +100,7 @@ class MessageLog:
                 yield call_between(asked, reply, run, conversation.at)
             except UNREADABLE as error:
                 self._skipped.add_error(error, place)
-        yield words_in(parts, run)
+        yield dialogue_in(parts, run)
 
     def _remember_open(self, parts: list[Part], run: str | None) -> None:
         answered = {part.id for part in parts if isinstance(part, ToolReply)}
@@ -109,13 +109,13 @@ class MessageLog:
                 self._open.put(part.id, (part, run))
 
 
-def words_in(parts: list[Part], run: str | None) -> Words:
+def dialogue_in(parts: list[Part], run: str | None) -> Dialogue:
     """The user's first message, and the answer that the conversation ends with, if it does."""
     question = next((part.text for part in parts if isinstance(part, Said) and part.by_user), None)
     match parts:
         case [*_, Said(by_user=False, text=answer)]:
-            return Words(run, question, answer)
-    return Words(run, question, None)
+            return Dialogue(run, question, answer)
+    return Dialogue(run, question, None)
 
 
 _VENDORS = "OpenAI, Anthropic, Bedrock and Gemini"

@@ -56,7 +56,7 @@ def _by_keys(record: JsonObject, tables: Sequence[Table]) -> TraceFormat | None:
 
 
 def select_columns(
-    columns: Collection[str], tables: Sequence[Table], *, with_words: bool
+    columns: Collection[str], tables: Sequence[Table], *, every_span: bool
 ) -> Selection | None:
     """What to read of a file with these top-level columns. `tables` are the user's own.
 
@@ -64,7 +64,7 @@ def select_columns(
     of it must be read.
     """
     table = next((table for table in (*tables, *TABLES) if table.fits(columns)), None)
-    return table and select(table, columns, with_words=with_words)
+    return table and select(table, columns, every_span=every_span)
 
 
 def contents(record: Json) -> list[Json] | None:

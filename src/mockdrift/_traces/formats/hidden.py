@@ -1,4 +1,4 @@
-"""Calls that hold a tracer's placeholder: what is left of them, and the account of the rest."""
+"""Calls that hold a tracer's placeholder: what is usable of them, and what is skipped."""
 
 from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.calls.placeholders import find_placeholders

@@ -1,4 +1,4 @@
-"""JSON Lines of calls, and the gate that every traced call passes.
+"""JSON Lines of calls, and the checks that every traced call must pass.
 
 A result is most of a line, so it stays as bytes until it is needed. Bytes take a fifth of the
 memory, and a tool's results can then be decoded and counted together, while they are in cache.

@@ -23,11 +23,11 @@ class Client:
         self,
         config: Config,
         service: Service,
-        tell: Callable[[str], None],
+        on_token: Callable[[str], None],
         *,
         offline: bool = False,
     ) -> None:
-        """`tell` hears of each token that is fetched. Offline, no variable is read."""
+        """`on_token` gets each token that is fetched. Offline, no variable is read."""
         self._file, self._service, self._place = config.file, service, f"services.{service.name}"
         self._patience = max(service.timeout, START_UP)
         live = None if offline else expand(service.settings, self._place, config.file)
@@ -35,7 +35,7 @@ class Client:
             cause = "must be an http:// or https:// URL"
             raise ConfigError(cause, file=config.file, place=f"{self._place}.url")
         command = live and live.get("token_command")
-        tokens = Tokens(command, config.root, tell) if command else None
+        tokens = Tokens(command, config.root, on_token) if command else None
         limits = service.timeout, service.concurrency
         self.transport = service.kind.connect(
             Binding(config.root, service.settings, live, *limits, tokens)

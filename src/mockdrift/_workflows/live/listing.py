@@ -22,16 +22,19 @@ _T = TypeVar("_T")
 
 def list_tools(config: Config, service: Service) -> dict[str, Effect | None]:
     """Its tools with the effects that it declares; raise Unreachable if it does not say."""
-    return _ask_discreetly(config, service, lambda transport: transport.listing())
+    return _ask_redacting(config, service, lambda transport: transport.listing())
 
 
 def ask_service(
-    config: Config, service: Service, tell: Callable[[str], None], read: Callable[[Transport], _T]
+    config: Config,
+    service: Service,
+    on_token: Callable[[str], None],
+    read: Callable[[Transport], _T],
 ) -> _T:
-    """What it says once it is open. `tell` hears of each token that is fetched."""
+    """What it says once it is open. `on_token` gets each token that is fetched."""
 
     async def ask() -> _T:
-        client = Client(config, service, tell)
+        client = Client(config, service, on_token)
         try:
             await retry(partial(client.open, Cassette()))
             return read(client.transport)
@@ -49,7 +52,7 @@ def declared_effects(config: Config) -> dict[str, Hint]:
         pinned = pins.of(service.name)
         if pinned or service.default or not all(tool.effect for tool in own):
             try:
-                listed = _ask_discreetly(config, service, lambda each: each.tool_list().tools)
+                listed = _ask_redacting(config, service, lambda each: each.tool_list().tools)
             except Unreachable as outage:
                 raise Unreachable(f"services.{service.name}: {outage.reason}") from None
             for tool in (*map(config.tool, listed), *own):
@@ -59,7 +62,7 @@ def declared_effects(config: Config) -> dict[str, Hint]:
     return hints
 
 
-def _ask_discreetly(config: Config, service: Service, read: Callable[[Transport], _T]) -> _T:
+def _ask_redacting(config: Config, service: Service, read: Callable[[Transport], _T]) -> _T:
     secrets = set(redactor_of(config).secrets)
     try:
         return ask_service(config, service, secrets.add, read)

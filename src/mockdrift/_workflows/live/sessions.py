@@ -228,7 +228,7 @@ class Session:
     def _vet(
         self, check: ToolCheck, planned: PlannedCall, answer: Call, reason: str | None
     ) -> None:
-        """Take back a failure that no recording has, if it says nothing of the tool."""
+        """Discard a failure that no recording has, if it says nothing of the tool."""
         policy = check.tool.policy
         recorded = (outcome_of(recording.call, policy) for recording in planned.recordings)
         if outcome_of(answer, policy) in (SUCCESS, *recorded):

@@ -30,7 +30,7 @@ from mockdrift._workflows.shared.project import Project
 
 
 def find_changes(project: Project, check: ToolCheck) -> list[AnswerChange]:
-    """A call whose API answered with an outage in a success's place is taken back."""
+    """A call whose API answered with an outage in a success's place is discarded."""
     policy, answers = policy_for_answers(check.tool.policy), []
     for planned in (planned for planned in check.plan if planned.answer and not planned.trouble):
         if saved := saved_requests(planned, check):

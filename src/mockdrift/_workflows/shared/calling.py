@@ -14,7 +14,7 @@ from mockdrift._traffic.outages import Unreachable
 
 _T = TypeVar("_T")
 
-ATTEMPTS = 3
+_ATTEMPTS = 3
 _LONGEST_REASON = 300
 _FIRST_WAIT = 0.25
 _LONGEST_WAIT = 30.0
@@ -65,7 +65,7 @@ async def retry(
             return await attempt()
         except Unreachable as outage:
             wait = _FIRST_WAIT * 2 ** (attempts - 1) if outage.wait is None else outage.wait
-            most = 2 if outage.timed_out else ATTEMPTS
+            most = 2 if outage.timed_out else _ATTEMPTS
             if not outage.retry or attempts >= most or wait > _LONGEST_WAIT:
                 raise
         await sleep(wait)

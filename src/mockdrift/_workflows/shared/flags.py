@@ -19,7 +19,7 @@ class Progress(Protocol):
 
 
 class Console:
-    """This one is silent."""
+    """Where warnings and progress go. This base class drops them."""
 
     def warn(self, text: str) -> None:
         """Say at once what no report may get to say."""
@@ -53,7 +53,7 @@ class Flags:
 
     @property
     def trace_words(self) -> list[str]:
-        """What makes a command that writes read the same traces."""
+        """The arguments that make `refresh` or `record` read the same traces."""
         since = (
             ["--since", f"{datetime.fromtimestamp(self.since, UTC):%FT%T}"] if self.since else []
         )
@@ -61,7 +61,7 @@ class Flags:
 
     @property
     def config_flag(self) -> str:
-        """To end a command that is advised."""
+        """What a suggested command must end with to use the same configuration."""
         return f" --config {shlex.quote(str(self.config_path))}" if self.config_path else ""
 
     def config(self, *, for_gate: bool = False) -> Config:

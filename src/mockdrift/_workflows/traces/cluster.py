@@ -11,7 +11,7 @@ from typing import Any
 from mockdrift._traces.containers.sources import Advance
 from mockdrift._traces.shards import size_of
 from mockdrift._workflows.traces.summaries import Summariser
-from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_discreetly
+from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_in_worker
 from mockdrift.errors import MockdriftError
 
 _POLL = 5
@@ -68,7 +68,7 @@ class Cluster:
 
     def ask(self, questions: Mapping[Summariser, Callable[[Summariser], T]]) -> list[T]:
         futures = [
-            self._client.submit(ask_discreetly, question, self._homes[each], pure=False)
+            self._client.submit(ask_in_worker, question, self._homes[each], pure=False)
             for each, question in questions.items()
         ]
         answers = {future: future.result() for future in self._completed(futures)}
@@ -100,5 +100,5 @@ class Cluster:
 
 
 def _read(summariser: Summariser) -> Summariser:
-    ask_discreetly(Summariser.read, summariser)
+    ask_in_worker(Summariser.read, summariser)
     return summariser

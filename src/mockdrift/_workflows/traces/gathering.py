@@ -1,4 +1,4 @@
-"""The reduce of a trace check: shards go out, and their summaries come back as one."""
+"""The reduce step of a trace check: shards go out, and their summaries come back as one."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +14,7 @@ from mockdrift._workflows.traces.summaries import Accumulator, ReadingPlan, Summ
 from mockdrift._workflows.traces.workers import T, ThisProcess, Workers
 
 _WORTH_A_PROCESS = 2**24
-_MOST_UNASKED = 16
+_MOST_BY_DEFAULT = 16
 
 
 class Gathered:
@@ -51,7 +51,7 @@ def start_workers(
         from mockdrift._workflows.traces.cluster import cluster
 
         return cluster(scheduler)
-    jobs = jobs or min(_processors(), _MOST_UNASKED, size_of(sources) // _WORTH_A_PROCESS)
+    jobs = jobs or min(_processors(), _MOST_BY_DEFAULT, size_of(sources) // _WORTH_A_PROCESS)
     if jobs < 2:
         return nullcontext(ThisProcess())
     from mockdrift._workflows.traces.pool import pool

@@ -35,7 +35,7 @@ _EXAMPLES = 20
 
 
 class Traces:
-    """The trace files of a command, and the account of what reading them passed over."""
+    """The trace files of a command, and what reading them skipped."""
 
     def __init__(self, config: Config, flags: Flags) -> None:
         self._flags, self._skipped = flags, Skipped()

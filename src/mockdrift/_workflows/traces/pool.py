@@ -18,7 +18,7 @@ from typing import Any
 
 from mockdrift._traces.containers.sources import Advance
 from mockdrift._workflows.traces.summaries import Summariser
-from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_discreetly
+from mockdrift._workflows.traces.workers import T, WorkerFailed, ask_in_worker
 
 # Forking spares each worker the imports, but the system libraries of macOS do not survive it.
 _PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -95,7 +95,7 @@ def _serve(pipe: Connection) -> None:
                 summariser, is_watched = message
                 message = methodcaller("read", partial(_report, pipe) if is_watched else None)
             try:
-                reply = "answer", ask_discreetly(message, summariser)
+                reply = "answer", ask_in_worker(message, summariser)
             except Exception as failure:
                 reply = "failure", failure
             pipe.send(reply)

@@ -1,4 +1,4 @@
-"""The map of a trace check: one shard of the traces, folded into a summary of each tool.
+"""The map step of a trace check: one shard of the traces, folded into a summary of each tool.
 
 A `Summariser` lives where its shard is read. It keeps each tool's last calls there and answers
 questions about them, so that of the traces' values only the paired results ever travel.

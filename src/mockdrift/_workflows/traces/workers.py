@@ -40,8 +40,8 @@ class ThisProcess:
         return [question(summariser) for summariser, question in questions.items()]
 
 
-def ask_discreetly(question: Callable[[Summariser], T], summariser: Summariser) -> T:
-    """Ask in a worker. An exception's text or cause may quote a value, so neither goes along."""
+def ask_in_worker(question: Callable[[Summariser], T], summariser: Summariser) -> T:
+    """An exception's text or cause may quote a value, so neither leaves the worker."""
     try:
         return question(summariser)
     except MockdriftError as error:

@@ -62,7 +62,7 @@ class ParquetFile:
         }
 
     def select(self, tables: Sequence[Table], *, every_span: bool) -> Selection | None:
-        return select_columns([*self._columns, *self._partition], tables, with_words=every_span)
+        return select_columns([*self._columns, *self._partition], tables, every_span=every_span)
 
     def read(
         self, group: RowGroup, selection: Selection | None

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from mockdrift._core.values.json import Json, JsonObject, parse_nested_json, try_parse
-from mockdrift._traces.formats.conversations import words_in
+from mockdrift._traces.formats.conversations import dialogue_in
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.messages import Part, Said, ToolUse, find_parts
 from mockdrift._traces.formats.outcomes import SWITCHED_OFF, is_cut_off
 from mockdrift._traces.formats.spans.exports import INPUT, MOVED_INPUT, MOVED_OUTPUT, OUTPUT, Span
-from mockdrift._traces.runs import Words
+from mockdrift._traces.runs import Dialogue
 
 DETAILS = "gen_ai.client.inference.operation.details"
 
@@ -62,14 +62,14 @@ def requests_of(span: Span) -> list[ToolUse]:
     return [part for part in parts if isinstance(part, ToolUse)]
 
 
-def words_of_span(span: Span) -> Words:
+def dialogue_of(span: Span) -> Dialogue:
     """The question and the answer of a span. Only a trace's root may hold them as plain text."""
-    question = words_in(history_of(span), span.trace).input
-    answer = words_in(_parts(span, _OUTPUTS), span.trace).final
+    question = dialogue_in(history_of(span), span.trace).input
+    answer = dialogue_in(_parts(span, _OUTPUTS), span.trace).final
     if is_root := not span.parent and bool(span.name):
         question = question or _prose(first(span.attributes, *_INPUTS))
         answer = answer or _prose(first(span.attributes, *_OUTPUTS))
-    return Words(span.trace, question, answer if span.error is None else None, span.at, is_root)
+    return Dialogue(span.trace, question, answer if span.error is None else None, span.at, is_root)
 
 
 def _parts(span: Span, keys: tuple[str, ...]) -> list[Part]:

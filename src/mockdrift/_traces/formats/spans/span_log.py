@@ -31,8 +31,8 @@ from mockdrift._traces.formats.spans.exports import (
     Span,
 )
 from mockdrift._traces.formats.spans.vocabularies import Vocabulary, tool_name, vocabulary_of
-from mockdrift._traces.runs import Words
-from mockdrift._traces.shard_boundaries import Boundary, token, tokens
+from mockdrift._traces.runs import Dialogue
+from mockdrift._traces.shard_boundaries import Boundary, hash_set, stable_hash
 from mockdrift._traces.skipped import NO_CONTENT, TRUNCATED, UNREADABLE, Position, Skipped, Unusable
 from mockdrift._traces.window import Window
 
@@ -82,9 +82,9 @@ class _History(NamedTuple):
 class SpanLog:
     """Takes the spans of any number of files. Its memory is bounded by its windows."""
 
-    def __init__(self, skipped: Skipped, *, with_words: bool) -> None:
+    def __init__(self, skipped: Skipped, *, with_dialogue: bool) -> None:
         self._skipped = skipped
-        self._with_words = with_words
+        self._with_dialogue = with_dialogue
         self._seen: Window[int, None] = Window()
         self._traces_with_tools: Window[str | None, None] = Window()
         self._supplied: Window[Hashable, dict[str, Json]] = Window()
@@ -94,7 +94,7 @@ class SpanLog:
         self._cuts: set[int] = set()
         self._whole_lengths: set[int] = set()
 
-    def add(self, span: Span, place: Position) -> Iterable[tuple[Position, Call | Words]]:
+    def add(self, span: Span, place: Position) -> Iterable[tuple[Position, Call | Dialogue]]:
         """What is known for sure now that this span is."""
         if vocabulary := vocabulary_of(span):
             self._traces_with_tools.put(span.trace, None)
@@ -103,16 +103,18 @@ class SpanLog:
         return self._other_span(span, place)
 
     def boundary(self, files: Iterable[int]) -> Boundary:
-        """What reaches past the spans so far. `files` are tokens that tie in both directions."""
+        """What reaches past the spans so far. `files` are hashes that tie shards both ways."""
         halves, ties = (self._supplied, self._waiting), [*files]
         with_tools = self._traces_with_tools
         early = chain(self._released.earliest, *(window.earliest for window in halves))
         return Boundary(
-            tokens([*self._seen.earliest, *map(token, early), *ties]),
-            tokens([*self._seen, *map(token, chain(self._released, *halves)), *ties]),
-            tokens(map(token, {*with_tools.earliest, *with_tools})),
-            tokens(map(token, self._histories)),
-            tokens(token(tool.span.trace) for tools in self._waiting.values() for tool in tools),
+            hash_set([*self._seen.earliest, *map(stable_hash, early), *ties]),
+            hash_set([*self._seen, *map(stable_hash, chain(self._released, *halves)), *ties]),
+            hash_set(map(stable_hash, {*with_tools.earliest, *with_tools})),
+            hash_set(map(stable_hash, self._histories)),
+            hash_set(
+                stable_hash(tool.span.trace) for tools in self._waiting.values() for tool in tools
+            ),
             frozenset(self._cuts),
             frozenset(self._whole_lengths),
             with_tools.is_full,
@@ -121,12 +123,12 @@ class SpanLog:
     def finish(self, covered: Container[int] = ()) -> Iterator[_Placed]:
         """The calls that were waiting for a record that never came.
 
-        `covered` has the tokens of the traces whose tool spans another reader found.
+        `covered` has the hashes of the traces whose tool spans another reader found.
         """
         for waiting in self._waiting.values():
             yield from self._give_up(waiting)
         for history in self._histories.values():
-            if token(history.trace) not in covered:
+            if stable_hash(history.trace) not in covered:
                 yield from self._release(history)
 
     def _tool_span(self, tool: _ToolSpan, *, may_wait: bool = True) -> list[_Placed]:
@@ -202,11 +204,11 @@ class SpanLog:
         """False for a span that was exported twice, or a call that two tracers recorded."""
         if "mcp.method.name" in span.attributes:  # Client and server have a span each.
             client = span.parent if span.attributes.get(KIND) in _SERVER else span.id
-            key = token((span.trace, client or span.id, call.tool, call.key))
+            key = stable_hash((span.trace, client or span.id, call.tool, call.key))
         elif call_id := span.attributes.get("gen_ai.tool.call.id"):
-            key = token((span.trace, call_id, call.tool, call.key, call.error is None))
+            key = stable_hash((span.trace, call_id, call.tool, call.key, call.error is None))
         elif span.id:
-            key = token((span.trace, span.id))
+            key = stable_hash((span.trace, span.id))
         else:
             return True
         if key in self._seen:
@@ -214,12 +216,14 @@ class SpanLog:
         self._seen.put(key, None)
         return True
 
-    def _other_span(self, span: Span, place: Position) -> Iterator[tuple[Position, Call | Words]]:
+    def _other_span(
+        self, span: Span, place: Position
+    ) -> Iterator[tuple[Position, Call | Dialogue]]:
         if MOVED_INPUT in span.attributes:
             yield from self._supply((span.trace, span.id), span.attributes)
             return
-        if self._with_words:
-            yield place, model_spans.words_of_span(span)
+        if self._with_dialogue:
+            yield place, model_spans.dialogue_of(span)
         if not span.attributes.keys().isdisjoint(_MAY_LOSE_NAMES):
             for asked in model_spans.requests_of(span):
                 if isinstance(args := parse_nested_json(asked.args), dict):

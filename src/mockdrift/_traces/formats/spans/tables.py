@@ -114,8 +114,8 @@ class Selection(NamedTuple):
     depth. Rows that pass are tested again. None if there is no such test, and all must be read."""
 
 
-def select(table: Table, columns: Collection[str], *, with_words: bool) -> Selection:
-    """`with_words` is for the user's question and the agent's answer, which any row may hold."""
+def select(table: Table, columns: Collection[str], *, every_span: bool) -> Selection:
+    """`every_span` is for the user's question and the agent's answer, which any row may hold."""
 
     def holding(*wanted: Columns) -> list[str]:
         names = [name for each in wanted for name in names_in(each)]
@@ -129,7 +129,7 @@ def select(table: Table, columns: Collection[str], *, with_words: bool) -> Selec
     words: dict[str, tuple[str, ...]] = dict.fromkeys(holding(*content), _TOOL_WORDS)
     words |= dict.fromkeys(holding(*table.where), (*_TOOL_WORDS, "Tool"))
     says_tool = ("tool",) in table.where.values() if table.where else table.attributes
-    return Selection(table, needed, words if says_tool and not with_words else None)
+    return Selection(table, needed, words if says_tool and not every_span else None)
 
 
 def names_in(columns: Columns) -> tuple[str, ...]:

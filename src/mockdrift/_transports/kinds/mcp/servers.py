@@ -26,8 +26,8 @@ sdk: Any = importlib.import_module("mcp")
 IS_V2 = hasattr(sdk, "Client")
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
-# The SDK keeps the server's process to itself, and leaves its children behind. So the server
-# says who it is before it becomes itself.
+# The SDK keeps the server's process to itself, and leaves its children behind. So this launcher
+# writes down its process id, and then execs the server.
 _LAUNCHER = """
 import os, sys
 with open(sys.argv[1], "w") as file:

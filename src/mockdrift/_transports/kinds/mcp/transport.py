@@ -28,7 +28,7 @@ _WRAPPED_ERROR = re.compile(r"MCP error (-\d+): (.*)", re.DOTALL)
 
 class Mcp(Transport):
     def __init__(self, connect: "Callable[[bool], Connection] | None") -> None:
-        """`connect` is told whether to open with the handshake. Offline there is none."""
+        """`connect` is told whether to open with `initialize`. Offline there is none."""
         self._connect = connect
         self._connection: Connection | None = None
         self._handshake = True
@@ -41,7 +41,7 @@ class Mcp(Transport):
                 return
             await self.close()
             self._connection = self._connect(self._handshake)
-            # Old servers may hang or exit on the newer opening, so it is the second try.
+            # Old servers may hang or exit on `server/discover`, so it is the second try.
             self._handshake = not self._handshake
             self._tools = await self._connection.list_tools()
             self._handshake = not self._handshake
