@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.project import Workspace
 from tests.support.servers import Reply
 from tests.support.upstream import ORDER, STATUS, Shop, renamed
 
@@ -373,3 +374,11 @@ def test_a_namesake_in_an_answer_that_cannot_be_watched_is_no_warning(shop):
     shop.serve(ORDER | {"payment": {"by": "card"}})
 
     assert shop.found() == [("info", RULE, "$.payment.status")]
+
+
+def test_a_project_may_lie_in_a_folder_that_is_named_like_site_packages(tmp_path, api):
+    shop = Shop(Workspace(tmp_path / "shop-packages"), api)
+    shop.save()
+    shop.serve(STATE)
+
+    assert shop.found() == BREAKS

@@ -17,6 +17,7 @@ from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.values.secrets import secret_variables
 from mockdrift._usercode.adapters import tools_in
 from mockdrift._usercode.interception import code_behind
+from mockdrift._usercode.references import is_own_file
 from mockdrift._usercode.runners import runner_of
 from mockdrift._usercode.search import Search
 from mockdrift._usercode.tool import OutOfReach, PythonTool
@@ -127,12 +128,7 @@ def subclasses_of(kind: type) -> Iterator[type]:
 
 def describe_error(error: BaseException) -> str:
     """An exception, with the last line of the project's own code that it passed."""
-    ours = str(Path(__file__).parents[1])
-    own = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename.startswith(str(Path.cwd()))
-        if "site-packages" not in frame.filename and not frame.filename.startswith(ours)
-    ]
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if f.filename.startswith(str(Path.cwd())) and is_own_file(f.filename)]
     place = f" ({os.path.relpath(own[-1].filename)}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
-from mockdrift._usercode.reads import is_own, place_of
+from mockdrift._usercode.reads import place_of
+from mockdrift._usercode.references import is_own_file
 
 _A_RESPONSE = re.compile(r"r|res|resp|response|e|err|error|exc|self")
 _OF_A_RESPONSE = {"status", "text", "url", "content", "headers", "ok", "reason", "code"}
@@ -88,7 +89,7 @@ def _fields_of(names: set[str]) -> Iterator[tuple[str, ast.AnnAssign]]:
     classes = {
         node.name: (file, node)
         for file in files
-        if isinstance(file, str) and is_own(file)
+        if isinstance(file, str) and is_own_file(file)
         for node in _nodes(file)
         if isinstance(node, ast.ClassDef)
     }

@@ -5,19 +5,15 @@ import linecache
 import os
 import re
 import sys
-import sysconfig
 import threading
 import traceback
 from collections.abc import Callable, Mapping
-from functools import cache
-from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from mockdrift._core.values.json import Json
 from mockdrift._traffic.patches import Patches
-
-_NOT_OURS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]), "<")
+from mockdrift._usercode.references import is_own_file
 
 
 class Watch:
@@ -38,7 +34,7 @@ class Watch:
         self._error: BaseException | None = None
 
     def _enter(self, frame: FrameType, *_: object) -> Callable[..., Any] | None:
-        return self._step if is_own(frame.f_code.co_filename) else None
+        return self._step if is_own_file(frame.f_code.co_filename) else None
 
     def _step(self, frame: FrameType, event: str, arg: Any) -> Callable[..., Any]:
         self.lines.add(line := (frame.f_code.co_filename, frame.f_lineno))
@@ -59,7 +55,7 @@ class Watch:
 
         def tell(key: object, is_found: bool) -> None:
             frame = sys._getframe(2)
-            if isinstance(key, str) and is_own(frame.f_code.co_filename):
+            if isinstance(key, str) and is_own_file(frame.f_code.co_filename):
                 place = _place_that_names(key, frame)
                 self.reads.update((n, (*path, key), is_found, place) for n in positions)
 
@@ -72,7 +68,9 @@ def _place_that_names(key: str, frame: FrameType) -> str:
     """A helper that is given the key is not the place to correct."""
     lines = [(each.f_code.co_filename, line) for each, line in traceback.walk_stack(frame)]
     named = re.compile(rf"""["'.]{re.escape(key)}["'.\[]""")
-    own = (line for line in lines if is_own(line[0]) and named.search(linecache.getline(*line)))
+    own = (
+        line for line in lines if is_own_file(line[0]) and named.search(linecache.getline(*line))
+    )
     return place_of(*next(own, lines[0]))
 
 
@@ -88,11 +86,6 @@ class _Record(dict[str, Any]):
     tell: Callable[[object, bool], None]
     __getitem__, __contains__ = _telling(dict.__getitem__), _telling(dict.__contains__)
     get, pop, setdefault = _telling(dict.get), _telling(dict.pop), _telling(dict.setdefault)
-
-
-@cache
-def is_own(file: str) -> bool:
-    return not file.startswith(_NOT_OURS) and "-packages" not in file
 
 
 def place_of(file: str, line: int) -> str:

@@ -6,7 +6,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -16,15 +16,15 @@ from typing import Any
 from mockdrift._core.values.json import KINDS
 from mockdrift._usercode.interception import own_code
 
-_LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]) + "/", "<frozen")
+_LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]) + "/", "<")
 
 
 def is_own(thing: Any) -> bool:
     """Whether a function, a class or a module is the project's, and not a library's."""
     if isinstance(thing, FunctionType):
-        return _is_own_file(own_code(thing).co_filename)
+        return is_own_file(own_code(thing).co_filename)
     module = sys.modules.get(thing.__module__) if isinstance(thing, type) else thing
-    return isinstance(module, ModuleType) and _is_own_file(_file_of(module))
+    return isinstance(module, ModuleType) and is_own_file(_file_of(module))
 
 
 def reached_from(*roots: Any) -> list[tuple[str, Any]]:
@@ -74,7 +74,7 @@ def import_lazy_modules(root: Any) -> None:
         tried |= new
         for name in sorted(new):
             spec = find_spec(name.partition(".")[0])
-            if spec and _is_own_file(
+            if spec and is_own_file(
                 spec.origin or next(iter(spec.submodule_search_locations or ()))
             ):
                 with suppress(ImportError):  # It is an attribute, or the code can do without.
@@ -133,6 +133,8 @@ def _file_of(module: ModuleType) -> str:
     return str(vars(module).get("__file__") or next(iter(vars(module).get("__path__", ())), ""))
 
 
-def _is_own_file(file: str) -> bool:
+@cache
+def is_own_file(file: str) -> bool:
+    """Whether it is the project's: no library's, not ours, and no code made at run time."""
     is_installed = "site-packages" in file or "dist-packages" in file
     return "/" in file and not is_installed and not file.startswith(_LIBRARIES)
