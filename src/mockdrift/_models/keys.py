@@ -31,7 +31,7 @@ _CLIENTS = ("openai.", "anthropic.", "langchain", "pydantic_ai.", "litellm.secre
 """Modules that look for a key only once the provider is chosen."""
 _CHOOSER = "openai.lib._module_runtime"
 """The exception: `openai.chat` picks between OpenAI and Azure by their keys."""
-_GO_BETWEENS = ("os", "collections.abc", "_collections_abc")
+_MAPPING_MODULES = ("os", "collections.abc", "_collections_abc")
 
 
 def lend_keys(patches: Patches) -> None:
@@ -59,7 +59,7 @@ def _is_needed(here: FrameType) -> bool:
     functions = []
     for frame, _ in traceback.walk_stack(here):
         module = frame.f_globals.get("__name__", "")
-        if module in _GO_BETWEENS:
+        if module in _MAPPING_MODULES:
             functions.append(frame.f_code.co_name)
         elif not module.startswith((__name__, "mockdrift._traffic.")):
             is_client = module.startswith(_CLIENTS) and module != _CHOOSER

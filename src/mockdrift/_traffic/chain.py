@@ -44,7 +44,7 @@ async def until_due(response: Response) -> None:
         await asyncio.sleep(0.001)
 
 
-def tell(exchange: Exchange) -> None:
+def notify(exchange: Exchange) -> None:
     for handler in handlers():
         handler.watch(exchange)
 
@@ -52,7 +52,7 @@ def tell(exchange: Exchange) -> None:
 def break_off(exchange: Exchange, outage: Unreachable | None) -> None:
     """Take back an answer whose body failed while the tool was reading it."""
     if outage:
-        tell(Exchange(exchange.request, exchange.calls, outage=outage))
+        notify(Exchange(exchange.request, exchange.calls, outage=outage))
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def exchanging(
     finally:
         under_way.reset(token)
         if is_own and (exchange.is_sent or exchange.outage):
-            tell(exchange)
+            notify(exchange)
 
 
 @contextmanager

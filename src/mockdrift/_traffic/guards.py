@@ -68,5 +68,5 @@ def _refuse(event: str, args: tuple[Any, ...]) -> None:
     host = host.decode(errors="replace") if isinstance(host, bytes) else str(host)
     for seal in (each for each in chain.handlers() if isinstance(each, Seal)):
         if reason := seal.refusal(host, port, is_lookup=is_lookup):
-            chain.tell(Exchange(Request(event), calls_here(), outage=Unreachable(reason)))
+            chain.notify(Exchange(Request(event), calls_here(), outage=Unreachable(reason)))
             raise ConnectionRefusedError(reason)

@@ -29,7 +29,7 @@ def to_jsonable(value: Any, like: Json = None, depth: int = 0) -> Json:
         items = [to_jsonable(item, model, depth + 1) for item in value]
         return sorted(items, key=canonical) if isinstance(value, Set) else items
     if isinstance(value, dt.datetime):
-        return _moment(value, like)
+        return _dump_datetime(value, like)
     if isinstance(value, Decimal):
         whole = value.is_finite() and value == value.to_integral_value()
         return str(value) if isinstance(like, str) else int(value) if whole else float(value)
@@ -66,21 +66,23 @@ def _dump_model(model: Any, like: Json) -> Any:
     named, aliased = (model.model_dump(by_alias=alias) for alias in (False, True))
     wanted = like.keys() if isinstance(like, dict) and isinstance(named, dict) else set()
     by_alias = bool(wanted) and len(wanted & aliased.keys()) > len(wanted & named.keys())
-    spelt = model.model_dump(mode="json", by_alias=by_alias)
-    return spelt if like is None else _keep_native(spelt, aliased if by_alias else named)
+    dumped = model.model_dump(mode="json", by_alias=by_alias)
+    return dumped if like is None else _keep_native(dumped, aliased if by_alias else named)
 
 
-def _keep_native(spelt: Json, raw: Any) -> Any:
+def _keep_native(dumped: Json, raw: Any) -> Any:
     """A model's own JSON, but for times and decimals, which may be recorded in other ways."""
-    if isinstance(spelt, dict) and isinstance(raw, dict):
-        return {key: _keep_native(child, raw.get(key)) for key, child in spelt.items()}
-    if isinstance(spelt, list) and isinstance(raw, list) and len(spelt) == len(raw):
-        return list(map(_keep_native, spelt, raw))
-    usual = isinstance(spelt, str) and (isinstance(raw, Decimal) or "datetime" in format_of(spelt))
-    return raw if usual and isinstance(raw, Decimal | dt.datetime) else spelt
+    if isinstance(dumped, dict) and isinstance(raw, dict):
+        return {key: _keep_native(child, raw.get(key)) for key, child in dumped.items()}
+    if isinstance(dumped, list) and isinstance(raw, list) and len(dumped) == len(raw):
+        return list(map(_keep_native, dumped, raw))
+    usual = isinstance(dumped, str) and (
+        isinstance(raw, Decimal) or "datetime" in format_of(dumped)
+    )
+    return raw if usual and isinstance(raw, Decimal | dt.datetime) else dumped
 
 
-def _moment(value: dt.datetime, like: Json) -> Json:
+def _dump_datetime(value: dt.datetime, like: Json) -> Json:
     if isinstance(like, int | float):
         return value.timestamp()
     value = value.astimezone(dt.UTC) if value.tzinfo else value

@@ -1,4 +1,4 @@
-"""The one way in which a transport fails."""
+"""`Unreachable`, and which statuses, exceptions and sizes stand for one."""
 
 import errno
 import json
@@ -44,6 +44,10 @@ class Unreachable(Exception):
 
 class UnsetVariable(KeyError):
     """`os.environ` has no such name."""
+
+
+def cut_off() -> Unreachable:
+    return Unreachable("the answer was cut off", retry=True)
 
 
 def too_large() -> Unreachable:
@@ -99,9 +103,9 @@ def outage_in(error: BaseException | None) -> Unreachable | None:
         if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror):
             timed_out = isinstance(cause, TimeoutError)
             return Unreachable(f"{type(cause).__name__}: {cause}", retry=True, timed_out=timed_out)
-        if isinstance(cause, MemoryError) or _is_of_this_machine(cause):
+        if isinstance(cause, MemoryError) or _is_local_failure(cause):
             return Unreachable(f"this machine failed it: {type(cause).__name__} {cause}".strip())
-        if isinstance(cause, json.JSONDecodeError) and _is_not_all_there(cause.doc):
+        if isinstance(cause, json.JSONDecodeError) and _is_incomplete(cause.doc):
             return Unreachable("the JSON that it read is empty or cut off", retry=True)
         if type(cause).__name__.lower() == "mcperror" and str(cause) == "Connection closed":
             return Unreachable("an MCP server closed the connection", retry=True)
@@ -114,11 +118,11 @@ def outage_in(error: BaseException | None) -> Unreachable | None:
     return None
 
 
-def _is_not_all_there(text: str) -> bool:
+def _is_incomplete(text: str) -> bool:
     return not text.strip() or is_cut_off(text, "json")
 
 
-def _is_of_this_machine(error: BaseException) -> bool:
+def _is_local_failure(error: BaseException) -> bool:
     """A full disk, no descriptor left, and all else that is not about a path."""
     return isinstance(error, OSError) and error.errno in errno.errorcode.keys() - _ABOUT_A_PATH
 

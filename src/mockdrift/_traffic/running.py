@@ -61,6 +61,7 @@ def hook_threads(patches: Patches) -> None:
 
 
 def own_call() -> RunningCall | None:
+    """The call that started this code, even if it has ended since."""
     return _here.get() or _starters.get(current_thread())
 
 

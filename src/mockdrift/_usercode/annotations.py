@@ -90,7 +90,7 @@ def try_build(annotation: Any, value: Json) -> Any:
 
 
 def dump(value: Any) -> Any:
-    """A value with its models and dataclasses taken apart, so that `built` can make it again."""
+    """A value with its models and dataclasses taken apart, so that `build` can make it again."""
     return _ANY.dump_python(value, by_alias=True, round_trip=True, warnings=False)
 
 

@@ -43,7 +43,7 @@ class Background(ExitStack):
             if not thread.daemon:
                 thread.join(max(0, deadline - time.monotonic()))
 
-    def shut_out(self, tools: Iterable[Callable[..., Any]]) -> None:
+    def block_strays(self, tools: Iterable[Callable[..., Any]]) -> None:
         """Keep the threads that are still at work from these functions, for good."""
         busy = (pool for future, pool in list(self._work.items()) if not future.done())
         strays = self._running().union(*(pool._threads for pool in busy))

@@ -74,7 +74,7 @@ def _place_that_names(key: str, frame: FrameType) -> str:
     return place_of(*next(own, lines[0]))
 
 
-def _telling(method: Callable[..., Any]) -> Any:
+def _reporting(method: Callable[..., Any]) -> Any:
     def read(record: "_Record", key: object, *default: Any) -> Any:
         record.tell(key, dict.__contains__(record, key))
         return method(record, key, *default)
@@ -84,8 +84,8 @@ def _telling(method: Callable[..., Any]) -> Any:
 
 class _Record(dict[str, Any]):
     tell: Callable[[object, bool], None]
-    __getitem__, __contains__ = _telling(dict.__getitem__), _telling(dict.__contains__)
-    get, pop, setdefault = _telling(dict.get), _telling(dict.pop), _telling(dict.setdefault)
+    __getitem__, __contains__ = _reporting(dict.__getitem__), _reporting(dict.__contains__)
+    get, pop, setdefault = _reporting(dict.get), _reporting(dict.pop), _reporting(dict.setdefault)
 
 
 def place_of(file: str, line: int) -> str:

@@ -71,7 +71,7 @@ def _save(
     from mockdrift._workflows.live.saving import add_to_fixtures
 
     learn_secrets(project, run, calls)
-    scenario, redactor = run.scenario._replace(calls=tuple(calls)), _unredacting(project)
+    scenario, redactor = run.scenario._replace(calls=tuple(calls)), _secrets_only(project)
     if not flags.no_redact:
         scenario, redactor = redact_scenario(project, scenario)
     answer = redactor.text(said.final)
@@ -90,7 +90,7 @@ class _Everything(frozenset[str]):
         return True
 
 
-def _unredacting(project: Project) -> Redactor:
+def _secrets_only(project: Project) -> Redactor:
     """Hides only the configured secrets."""
     return Redactor(project.redactor.secrets, known=_Everything())
 

@@ -52,7 +52,7 @@ async def _connect(
     with chain.sending(request, failures_of(request)) as exchange:
         if answer := _answer(aiohttp, exchange, req):
             protocol = aiohttp.client_proto.ResponseHandler(req.loop)
-            protocol.connection_made(_Nowhere())
+            protocol.connection_made(_NullTransport())
             protocol.force_close()
             key = req.connection_key
             connection = aiohttp.connector.Connection(connector, key, protocol, req.loop)
@@ -88,18 +88,18 @@ async def _start(aiohttp: ModuleType, start: Any, response: Any, connection: Any
             await _unless_cancelled(exchange, _read_ahead(aiohttp, exchange, response, pending))
         else:
             exchange.response = Response(response.status, headers)
-            connection.add_callback(partial(_see_how_it_ended, aiohttp, exchange, response))
+            connection.add_callback(partial(_check_body_end, aiohttp, exchange, response))
         return response
 
 
 def _answer(aiohttp: ModuleType, exchange: Exchange, req: Any) -> Response | NoAnswer | None:
     try:
         return chain.answer(exchange) if exchange.request.url else None
-    except NoAnswer as silence:
-        if silence.timed_out:
-            return silence
-        refusal = ConnectionRefusedError(errno.ECONNREFUSED, str(silence.__cause__))
-        raise aiohttp.ClientConnectorError(req.connection_key, refusal) from silence.__cause__
+    except NoAnswer as failure:
+        if failure.timed_out:
+            return failure
+        refusal = ConnectionRefusedError(errno.ECONNREFUSED, str(failure.__cause__))
+        raise aiohttp.ClientConnectorError(req.connection_key, refusal) from failure.__cause__
 
 
 async def _unless_cancelled(exchange: Exchange, step: Any) -> Any:
@@ -156,7 +156,7 @@ async def _read_ahead(
 
 
 def _refilled(aiohttp: ModuleType, source: Any, chunks: list[bytes]) -> Any:
-    reader = aiohttp.StreamReader(_Nowhere(), source.get_read_buffer_limits()[0])
+    reader = aiohttp.StreamReader(_NullTransport(), source.get_read_buffer_limits()[0])
     for chunk in chunks:
         reader.begin_http_chunk_receiving()
         reader.feed_data(chunk)
@@ -165,7 +165,7 @@ def _refilled(aiohttp: ModuleType, source: Any, chunks: list[bytes]) -> Any:
     return reader
 
 
-def _see_how_it_ended(aiohttp: ModuleType, exchange: Exchange, response: Any) -> None:
+def _check_body_end(aiohttp: ModuleType, exchange: Exchange, response: Any) -> None:
     """When the tool lets go of a connection, which it may do before the body's end."""
     if response.content.is_eof():
         return
@@ -181,7 +181,7 @@ class _Sink(bytearray):
         self.extend(chunk)
 
 
-class _Nowhere:
+class _NullTransport:
     """The transport beneath a handler's answer, and the protocol beneath a body that was read."""
 
     connected, _reading_paused = True, False

@@ -1,4 +1,4 @@
-"""botocore's clients, above the signing and the retries. Only a call in hand imports botocore."""
+"""botocore's clients, above the signing and the retries. botocore is imported only in a call."""
 
 import io
 import re
@@ -15,7 +15,7 @@ from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject
 from mockdrift._traffic import chain
 from mockdrift._traffic.exchange import Exchange, NoAnswer, Request, Response
 from mockdrift._traffic.jsonable import to_jsonable
-from mockdrift._traffic.outages import Unreachable, too_large
+from mockdrift._traffic.outages import Unreachable, cut_off, too_large
 from mockdrift._traffic.patches import Patches
 
 _ANSWER_IN_A_STREAM = re.compile(r"(?i)validation|notfound")
@@ -105,7 +105,7 @@ def _whole_messages(raw: Any, chunks: Iterator[bytes]) -> Iterator[bytes]:
     while end < len(content):
         end += max(int.from_bytes(content[end : end + 4]), 16)
     if end > len(content) or raw.length_remaining:
-        raise Unreachable("the answer was cut off", retry=True)
+        raise cut_off()
 
 
 def _make_api_call(call: Callable[..., Any], client: Any, operation: str, params: Any) -> Any:
@@ -124,9 +124,9 @@ def _make_request(send: Any, client: Any, operation: Any, sent: JsonObject, cont
     try:
         if response := chain.answer(exchange):
             return _parse(response, operation)
-    except NoAnswer as silence:
-        kind = ReadTimeoutError if silence.timed_out else EndpointConnectionError
-        raise kind(endpoint_url=sent["url"]) from silence.__cause__
+    except NoAnswer as failure:
+        kind = ReadTimeoutError if failure.timed_out else EndpointConnectionError
+        raise kind(endpoint_url=sent["url"]) from failure.__cause__
     raw, parsed = send(client, operation, sent, context)
     if chain.reads_bodies():
         exchange.response = response_of(raw.status_code, parsed)

@@ -11,6 +11,8 @@ from mockdrift._traffic.outages import Unreachable, too_large
 
 
 class Body(bytearray):
+    """Refuses to grow past the limit."""
+
     def add(self, chunk: bytes) -> None:
         if len(self) + len(chunk) > MAX_BYTES:
             raise too_large()

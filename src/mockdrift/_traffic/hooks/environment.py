@@ -31,7 +31,7 @@ def _read(root: str, read: Callable[..., Any], variables: Any, name: Any) -> Any
     finally:
         is_own = reader.startswith(root) and "site-packages" not in reader
         is_own = is_own or ("pydantic_settings" in reader and _is_a_setting(name, caller))
-        is_asked = caller.f_code.co_name == "get"  # Who goes through them all has asked for none.
+        is_asked = caller.f_code.co_name == "get"  # Not a copy of the whole environment.
         if isinstance(name, str) and (is_own or is_asked or value is None):
             for handler in chain.handlers():
                 handler.watch_variable(name, value, is_own)

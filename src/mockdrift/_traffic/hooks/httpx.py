@@ -9,6 +9,7 @@ from typing import Any
 from mockdrift._traffic import chain
 from mockdrift._traffic.exchange import Exchange, NoAnswer, Request, Response
 from mockdrift._traffic.hooks.bodies import Body, note_response
+from mockdrift._traffic.hooks.messages import failures_of
 from mockdrift._traffic.outages import no_answer
 from mockdrift._traffic.patches import Patches
 
@@ -70,9 +71,9 @@ def _exchanging(httpx: ModuleType, sent: Any) -> AbstractContextManager[Exchange
 def _answer(httpx: ModuleType, exchange: Exchange, sent: Any) -> Response | None:
     try:
         return chain.answer(exchange)
-    except NoAnswer as silence:
-        kind = httpx.ReadTimeout if silence.timed_out else httpx.ConnectError
-        raise kind(str(silence.__cause__), request=sent) from silence.__cause__
+    except NoAnswer as failure:
+        kind = httpx.ReadTimeout if failure.timed_out else httpx.ConnectError
+        raise kind(str(failure.__cause__), request=sent) from failure.__cause__
 
 
 def _noted(httpx: ModuleType, exchange: Exchange, response: Any, raw: bytes) -> Any:
@@ -122,6 +123,5 @@ class _WatchedStream:
         try:
             yield
         except self.httpx.TransportError as error:
-            name = self._exchange.request.name
-            chain.break_off(self._exchange, no_answer(name, Exception, error))
+            chain.break_off(self._exchange, failures_of(self._exchange.request)(error))
             raise

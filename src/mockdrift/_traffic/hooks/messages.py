@@ -31,6 +31,7 @@ def is_upgrade(request: Request) -> bool:
 
 
 def failures_of(request: Request) -> Callable[[Exception], Unreachable | None]:
+    """For a step in which any exception means that no answer came."""
     return partial(no_answer, request.name, Exception)
 
 

@@ -11,13 +11,13 @@ from mockdrift._core.values.json import JsonObject, canonical
 from mockdrift._usercode.context.fields import NOT_DATA, data_of, fields_in, is_record, set_field
 
 
-class _Partly(dict[str, Any]):
-    """The fields of a record that holds more than data."""
+class _Snapshot(dict[str, Any]):
+    """The fields of a context, or of a record within it that also holds a client or the like."""
 
 
 @dataclass
 class _Watched:
-    seen: _Partly
+    seen: _Snapshot
     running: int = 0
     overlapped: bool = False
 
@@ -85,8 +85,8 @@ class ContextChanges:
         return self._set_by[key] == order
 
 
-def _snapshot(holder: Any, above: tuple[int, ...] = ()) -> _Partly:
-    found, above = _Partly(), (*above, id(holder))
+def _snapshot(holder: Any, above: tuple[int, ...] = ()) -> _Snapshot:
+    found, above = _Snapshot(), (*above, id(holder))
     for name, value in fields_in(holder).items():
         found[name] = data_of(value)
         if found[name] is NOT_DATA and is_record(value) and id(value) not in above:
@@ -95,15 +95,15 @@ def _snapshot(holder: Any, above: tuple[int, ...] = ()) -> _Partly:
 
 
 def _is_data(seen: Any) -> bool:
-    return seen is not NOT_DATA and not isinstance(seen, _Partly)
+    return seen is not NOT_DATA and not isinstance(seen, _Snapshot)
 
 
-def _changed(before: _Partly, after: _Partly) -> JsonObject:
+def _changed(before: _Snapshot, after: _Snapshot) -> JsonObject:
     changes = {}
     for name, new in after.items():
         old = before.get(name, NOT_DATA)
-        if isinstance(old, _Partly):
-            if isinstance(new, _Partly) and (inner := _changed(old, new)):
+        if isinstance(old, _Snapshot):
+            if isinstance(new, _Snapshot) and (inner := _changed(old, new)):
                 changes[name] = inner
         elif _is_data(new) and (old is NOT_DATA or canonical(old) != canonical(new)):
             changes[name] = new

@@ -14,7 +14,7 @@ from mockdrift._usercode.runners import RunResult
 from mockdrift._usercode.tool import Context
 
 _MEMORY = ("messages", "state", "_interrupt_state", "_model_state")
-_at_first: "WeakKeyDictionary[Any, dict[str, Any]]" = WeakKeyDictionary()
+_initial_memory: "WeakKeyDictionary[Any, dict[str, Any]]" = WeakKeyDictionary()
 
 
 def is_agent(thing: Any) -> bool:
@@ -27,7 +27,7 @@ def context_type(agent: Any) -> None:
 
 def run(agent: Any, question: Json, context: Context) -> RunResult:
     # The project's other tests may have talked to it since it was first seen.
-    vars(agent).update(deepcopy(_at_first.setdefault(agent, deepcopy(_memory_of(agent)))))
+    vars(agent).update(deepcopy(_initial_memory.setdefault(agent, deepcopy(_memory_of(agent)))))
     for name, value in context.fields.items():
         with suppress(ValueError):  # The state holds only JSON.
             agent.state.set(name, value)

@@ -31,7 +31,7 @@ from mockdrift._usercode.loop import Loop
 from mockdrift._usercode.runners import read_result, runner_of
 from mockdrift._usercode.tool import PythonTool
 from mockdrift._workflows.agent.answers import read_answer
-from mockdrift._workflows.agent.launching import RUN, blaming_the_file, run_agent, run_function
+from mockdrift._workflows.agent.launching import RUN, naming_config_file, run_agent, run_function
 from mockdrift._workflows.agent.matches import require_match
 from mockdrift._workflows.agent.mcp.servers import Servers
 from mockdrift._workflows.agent.seams import NeedsSeam, Seams
@@ -59,9 +59,9 @@ class AgentRun(ExitStack):
             self.enter_context(intercept(OutageWatch()))
         self._background = self.enter_context(Background())
         self._seams = Seams(config, self._at_seam, self._at_tool)
-        self.callback(self._background.shut_out, self._seams.replaced)
+        self.callback(self._background.block_strays, self._seams.replaced)
         self.enter_context(self._seams)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._changes = ContextChanges()
         make_importable(config.root)
 
@@ -70,7 +70,7 @@ class AgentRun(ExitStack):
         raise NotImplementedError
 
     def may_go_live(self, pending: PendingCall) -> bool:
-        """Whether `answer` will need the tool's effect."""
+        """Whether the call may reach the real tool, so that `answer` will need its effect."""
         return self.has_real_tools
 
     def begin(self, pending: PendingCall, running: RunningCall) -> None:
@@ -87,7 +87,7 @@ class AgentRun(ExitStack):
     def take(self, pending: PendingCall, parameters: Collection[str]) -> Call | None:
         """Count a call, and give its answer unless the real tool is to."""
         __tracebackhide__ = True
-        with self._turn, self.keeping_faults():
+        with self._lock, self.keeping_faults():
             self.made.append(pending.tool)
             if recorded := self.answer(pending):
                 require_match(self.config, self.scenario, pending, parameters)
@@ -95,7 +95,7 @@ class AgentRun(ExitStack):
 
     def settle(self, pending: PendingCall, call: Call, outage: Unreachable | None) -> None:
         __tracebackhide__ = True
-        with self._turn, self.keeping_faults():
+        with self._lock, self.keeping_faults():
             self.note(pending, call, outage)
 
     @property
@@ -117,7 +117,7 @@ class AgentRun(ExitStack):
 
     def patch(self, seam: str | None = None) -> None:
         """Step in front of a seam; by default the configured one, or else the Python tools."""
-        with blaming_the_file(self.config):
+        with naming_config_file(self.config):
             if named := seam or (self.config.agent and self.config.agent.seam):
                 self._seams.patch_seam(named, "replay.patch" if seam else "agent.seam")
             else:
@@ -131,7 +131,7 @@ class AgentRun(ExitStack):
         spec = self.config.agent.run
         with suppress(NeedsSeam):  # The agent may bring its own tools.
             self.patch()
-        with blaming_the_file(self.config), using(spec, RUN, "agent.run") as agent:
+        with naming_config_file(self.config), using(spec, RUN, "agent.run") as agent:
             runner = runner_of(agent)
             if runner and not self.config.agent.seam:
                 self._seams.patch_tools()
@@ -191,7 +191,7 @@ class AgentRun(ExitStack):
         if not (recorded := self.take(pending, tool.parameters)):
             yield from self._call(pending, tool, intercepted)
             return
-        with self._turn, self.keeping_faults():
+        with self._lock, self.keeping_faults():
             context = tool.context_in(intercepted.arguments.arguments)
             self._changes.redo(context, tool.context, recorded.extras or {})
         if recorded.error:
@@ -216,18 +216,18 @@ class AgentRun(ExitStack):
                 with self._changes.noting(tool.context_in(given), extras):
                     yield
             except Exception as error:
-                with self._turn, self.keeping_faults():
+                with self._lock, self.keeping_faults():
                     failure = (service and service.kind.failure_of(error)) or failure_of(error)
                     if intercepted.yielded:
                         extras["yielded"] = to_jsonable(intercepted.yielded)
                     call = Call(pending.tool, pending.args, error=failure, extras=extras or None)
-                    self.note(pending, _unpaid(call, running), running.outage(error))
+                    self.note(pending, _with_402_as_cause(call, running), running.outage(error))
                 raise
-            with self._turn, self.keeping_faults():
+            with self._lock, self.keeping_faults():
                 extras |= tool.extras_of(intercepted.value, given)
                 result = to_jsonable(tool.unwrap(intercepted.value))
                 call = Call(pending.tool, pending.args, result, extras=extras or None)
-                self.note(pending, _unpaid(call, running), running.outage())
+                self.note(pending, _with_402_as_cause(call, running), running.outage())
 
     @contextmanager
     def keeping_faults(self) -> Iterator[None]:
@@ -244,6 +244,6 @@ def _now() -> datetime:
     return datetime.now().astimezone()
 
 
-def _unpaid(call: Call, running: RunningCall) -> Call:
-    """Only the answer tells whether a 402 behind it is an outage."""
+def _with_402_as_cause(call: Call, running: RunningCall) -> Call:
+    """A 402 may be an unpaid account or a declined payment. Only the answer tells which."""
     return call._replace(cause="http_402") if running.status == 402 else call

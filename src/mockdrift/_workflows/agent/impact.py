@@ -17,7 +17,7 @@ from mockdrift._workflows.shared.calling import run_to_the_end, within
 from mockdrift._workflows.shared.project import Project
 
 _LONGEST_REASON = 200
-_ON_TURNS = (
+_TURNS_CANNOT_TELL = (
     "its own code copes, but recorded turns cannot tell what the model makes of the new result; "
     "refresh, then run `drift record --again`"
 )
@@ -91,16 +91,16 @@ class _Trials:
                 return self._passes()
             if before := await self._failure(scenario, list(scenario.calls)):
                 return Impact(None, f"it fails on the recordings too: {before}")
-            # The record may have moved on, which is not what the agent is being tried for.
+            # The data may have changed as well, and only the new shape is under test.
             if moved and moved != fresh and not await self._failure(scenario, moved):
                 return self._passes("with the recorded values in the new shape")
         except Unreachable as trouble:
-            return Impact(None, self._worded(trouble.reason))
+            return Impact(None, self._summarize(trouble.reason))
         return Impact("fails", failure)
 
     def _passes(self, how: str | None = None) -> Impact:
         """Turns that are played back answer the same whatever the results are."""
-        return Impact(None, _ON_TURNS) if self._last["played"] else Impact("passes", how)
+        return Impact(None, _TURNS_CANNOT_TELL) if self._last["played"] else Impact("passes", how)
 
     async def is_out_of_date(self, scenario: Scenario) -> bool:
         """Whether its turns are missing, or of another prompt or other results."""
@@ -131,7 +131,7 @@ class _Trials:
         self._last = reply
         if "outage" in reply:
             raise Unreachable(reply["outage"])
-        return self._worded(reply["failures"][0]) if reply["failures"] else None
+        return self._summarize(reply["failures"][0]) if reply["failures"] else None
 
-    def _worded(self, text: str) -> str:
+    def _summarize(self, text: str) -> str:
         return shorten(self._project.redactor.text(text.partition("\n")[0]), _LONGEST_REASON)

@@ -27,7 +27,7 @@ RUN = "run(input, seed=)"
 def run_function(config: Config, scenario: Scenario, loop: Loop, *, has_real_tools: bool) -> Any:
     __tracebackhide__ = True
     assert config.agent
-    with blaming_the_file(config), using(config.agent.run, RUN, "agent.run") as run:
+    with naming_config_file(config), using(config.agent.run, RUN, "agent.run") as run:
         signature = inspect.signature(run)
         keywords = _keywords(signature.parameters, scenario)
         signature.bind("", **keywords)
@@ -50,12 +50,12 @@ def run_agent(config: Config, scenario: Scenario, loop: Loop, runner: Runner, ag
         advice = f"{CONTEXT_ADVICE} `drift record` takes it as --context."
         cause = f"the agent needs {lack}"
         raise ConfigError(cause, file=config.file, place="agent.run", next_step=advice) from None
-    with blaming_the_file(config):
+    with naming_config_file(config):
         return loop.run(runner.run, agent, deepcopy(scenario.input), context)
 
 
 @contextmanager
-def blaming_the_file(config: Config) -> Iterator[None]:
+def naming_config_file(config: Config) -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
@@ -68,7 +68,7 @@ def _enter_factories(config: Config, scenario: Scenario, loop: Loop) -> list[Any
     made = []
     for name, service in config.services.items():
         if spec := service.settings.get("context"):
-            with blaming_the_file(config):
+            with naming_config_file(config):
                 factory = load_context_factory(spec, f"services.{name}.context")
             made.append(loop.enter(factory, deepcopy(scenario.context or {}), loop))
     return [context for context in made if context is not None]

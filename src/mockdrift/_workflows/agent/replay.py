@@ -103,7 +103,7 @@ class ReplayRun(SurroundedRun):
         return self._has_other_results and len(self.model.left) < len(self._turns)
 
     @property
-    def has_turns_to_spare(self) -> bool:
+    def has_unused_turns(self) -> bool:
         unasked = (self._turns[number] for number in self.model.left)
         return not self.scripted and any(not turn.get("unanswered") for turn in unasked)
 
@@ -124,8 +124,8 @@ class ReplayRun(SurroundedRun):
         if effect is None:
             raise LookupError(f"{pending.tool} was {unknown_effect(tool, self.config.file)}")
         own_calls = (call for call in self.scenario.calls if call.tool == pending.tool)
-        is_staged = any(outcome_of(call, tool.policy) == OUTAGE for call in own_calls)
+        records_an_outage = any(outcome_of(call, tool.policy) == OUTAGE for call in own_calls)
         if effect == "read" and is_stand_in(canonical([pending.args, self.scenario.context])):
             self.unreached.append(pending.tool)
             return False
-        return effect == "read" and not is_staged
+        return effect == "read" and not records_an_outage

@@ -1,4 +1,4 @@
-"""A run in which we also stand between the agent and its model, and all else that it reaches."""
+"""What recording and replay share: MCP sessions, the scripted model and the order of calls."""
 
 from collections.abc import Mapping, Sequence
 

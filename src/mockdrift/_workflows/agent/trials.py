@@ -41,7 +41,7 @@ def _try(trial: JsonObject) -> JsonObject:
             failures = [*replay.all_faults(), f"it raised {describe_error(error)}"]
     played = len(scenario.surroundings.turns) - len(replay.model.left)
     is_old = (
-        bool(replay.model.differences) or replay.turns_predate_results or replay.has_turns_to_spare
+        bool(replay.model.differences) or replay.turns_predate_results or replay.has_unused_turns
     )
     return {"failures": failures, "played": played, "out_of_date": is_old}
 

@@ -10,7 +10,7 @@ from mockdrift._traffic.exchange import Exchange, Request, Response
 from mockdrift._traffic.hooks.bodies import Body, note_response
 from mockdrift._traffic.hooks.http_client.sending import Answered, Held, sent
 from mockdrift._traffic.hooks.messages import failures_of, headers_of
-from mockdrift._traffic.outages import Unreachable, no_answer
+from mockdrift._traffic.outages import Unreachable, cut_off, no_answer
 
 
 def get_response(original: Callable[[Any], Any], connection: Any) -> Any:
@@ -56,7 +56,7 @@ def _watch(exchange: Exchange, response: Any) -> None:
             chain.break_off(exchange, failures_of(exchange.request)(error))
             raise
         if has_known_end and not data:
-            chain.break_off(exchange, _cut_off())
+            chain.break_off(exchange, cut_off())
         return data
 
     response.fp = io.BufferedReader(_Tap(source, read))
@@ -86,15 +86,11 @@ def _read_ahead(exchange: Exchange, connection: Any, response: Any) -> bytes | N
         except Exception as error:
             exchange.outage = failures_of(exchange.request)(failure := error)
     if response.length and not failure:
-        exchange.outage = _cut_off()
+        exchange.outage = cut_off()
     wire.seek(0)
     response.fp = io.BufferedReader(_Tap(wire, replay))
     response.length, response.chunk_left = length, None
     return None if exchange.outage else bytes(body)
-
-
-def _cut_off() -> Unreachable:
-    return Unreachable("the answer was cut off", retry=True)
 
 
 class _Tap(io.RawIOBase):

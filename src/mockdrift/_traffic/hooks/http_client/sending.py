@@ -77,10 +77,10 @@ class Held:
         with chain.sending(request, failures_of(request)) as exchange:
             try:
                 response = chain.answer(exchange)
-            except NoAnswer as silence:
-                if silence.timed_out:
-                    return Answered(_Silence(silence.__cause__))
-                cause = silence.__cause__
+            except NoAnswer as failure:
+                if failure.timed_out:
+                    return Answered(_TimingOut(failure.__cause__))
+                cause = failure.__cause__
                 raise ConnectionRefusedError(errno.ECONNREFUSED, str(cause)) from cause
         return response and Answered(io.BytesIO(to_wire(response, request.method)))
 
@@ -116,7 +116,7 @@ class Answered:
     sendall = send = settimeout = shutdown = close = _ignore
 
 
-class _Silence(io.BytesIO):
+class _TimingOut(io.BytesIO):
     def __init__(self, cause: BaseException | None) -> None:
         self._cause = cause
 

@@ -17,7 +17,7 @@ from mockdrift._traffic.patches import Patches
 _NO_ANSWER = ("Connection closed", "Session terminated", "Timed out while waiting for response")
 """The errors that the SDK itself makes up."""
 _sending: ContextVar[object] = ContextVar("mockdrift_mcp_session", default=None)
-_stood_in: ContextVar[object] = ContextVar("mockdrift_mcp_result", default=None)
+_replayed: ContextVar[object] = ContextVar("mockdrift_mcp_result", default=None)
 
 
 def hook_session(patches: Patches, module: ModuleType) -> None:
@@ -35,12 +35,12 @@ async def _send_request(
     if not (handler := _handler_of(session)):
         return await perform()
     sent = request.model_dump(mode="json", by_alias=True, exclude_none=True)
-    asking = _Asking(session, perform)
-    result = await asking.ask(handler, sent["method"], sent.get("params", {}))
+    pending = _SessionRequest(session, perform)
+    result = await pending.ask(handler, sent["method"], sent.get("params", {}))
     adapter = result_type if isinstance(result_type, TypeAdapter) else TypeAdapter(result_type)
     typed = adapter.validate_python(result)
-    if not asking.is_sent:
-        _stood_in.set(typed)
+    if not pending.is_sent:
+        _replayed.set(typed)
         if sent["method"] == "initialize" and (link := link_of(session)):
             link.handshake = perform
     return typed
@@ -51,12 +51,12 @@ async def _send_discover(send: Any, session: Any, version: str) -> Any:
     perform = partial(send, session, version)
     if not (handler := _handler_of(session)):
         return await perform()
-    return await _Asking(session, perform).ask(handler, "server/discover", {})
+    return await _SessionRequest(session, perform).ask(handler, "server/discover", {})
 
 
 async def _validate(validate: Any, session: Any, name: str, result: Any) -> None:
     """A refreshed recording is newer than the saved `outputSchema`, and must not be refused."""
-    if result is not _stood_in.get():
+    if result is not _replayed.get():
         await validate(session, name, result)
 
 
@@ -74,7 +74,7 @@ _WRAPPERS: dict[str, Callable[..., Any]] = {
 
 
 @dataclass
-class _Asking:
+class _SessionRequest:
     session: Any
     perform: Callable[[], Awaitable[Any]]
     is_sent: bool = False
@@ -90,21 +90,21 @@ class _Asking:
 
     async def _send(self) -> JsonObject:
         self.is_sent = True
-        return await self._really(self.perform)
+        return await self._on_real_server(self.perform)
 
     async def _list_tools(self) -> dict[str, JsonObject]:
         tools: dict[str, JsonObject] = {}
         cursors: list[str | None] = [None]
         while len(cursors) == len(set(cursors)):
             params = import_module("mcp.types").PaginatedRequestParams(cursor=cursors[-1])
-            reply = await self._really(partial(self.session.list_tools, params=params))
+            reply = await self._on_real_server(partial(self.session.list_tools, params=params))
             if "error" in reply:
                 raise Unreachable(f"it does not list its tools: {reply['error']['message']}")
             tools |= {tool["name"]: tool for tool in reply["result"]["tools"]}
             cursors.append(reply["result"].get("nextCursor"))
         return tools
 
-    async def _really(self, perform: Callable[[], Awaitable[Any]]) -> JsonObject:
+    async def _on_real_server(self, perform: Callable[[], Awaitable[Any]]) -> JsonObject:
         link, token = link_of(self.session), _sending.set(self.session)
         try:
             await self._open()

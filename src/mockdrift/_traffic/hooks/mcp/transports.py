@@ -16,7 +16,7 @@ from mockdrift._traffic.running import RunningCall, running_call
 
 _REFUSAL = {"code": -32603, "message": "mockdrift: a replayed session reaches no server"}
 _USUAL_HEADERS = ("accept", "accept-encoding", "connection", "content-type", "user-agent")
-_carrying = ContextVar("mockdrift_mcp_transport", default=False)
+_in_transport = ContextVar("mockdrift_mcp_transport", default=False)
 
 
 def hook_transport(name: str, patches: Patches, module: ModuleType) -> None:
@@ -28,7 +28,7 @@ def hook_transport(name: str, patches: Patches, module: ModuleType) -> None:
 
 def is_in_a_transport() -> bool:
     """Whether the code that runs here carries a session's messages to its real server."""
-    return _carrying.get()
+    return _in_transport.get()
 
 
 def link_of(session: Any) -> "Link | None":
@@ -63,7 +63,7 @@ class Link:
         return self._traffic.outage() or failed
 
     async def carry(self, outbox: Any, inbox: Any) -> None:
-        _carrying.set(True)
+        _in_transport.set(True)
         with outbox, inbox, running_call() as self._traffic:
             try:
                 async for message in outbox:

@@ -16,7 +16,7 @@ from mockdrift._core.calls.prompts import (
 )
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.turns import users_of
-from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject, map_leaves
 from mockdrift._models.recorded import Question, read_question, read_turn, refuse_turn, write_turn
 from mockdrift._traffic import chain
 from mockdrift._traffic.cassette import with_placeholders
@@ -27,7 +27,7 @@ from mockdrift._traffic.outages import Unreachable
 _ABOUT_THE_REQUEST = (400, 413, 422)
 """An agent may have an answer to these, as to a context that is too long."""
 _LONGEST_WAIT = 2.0
-"""For the turns that came first when it was recorded, and for being cancelled as it then was."""
+"""Seconds that an answer waits: for the turns recorded before it, or to be cancelled again."""
 
 
 def prompt_of(question: Question) -> Prompt:
@@ -83,7 +83,7 @@ class TurnRecorder(Handler):
 
 
 class TurnPlayer(Handler):
-    """Each request gets the likest turn that is left, so that those side by side may cross."""
+    """Each request gets the closest unused turn, so concurrent ones may come in any order."""
 
     def __init__(
         self,
@@ -157,7 +157,7 @@ class TurnPlayer(Handler):
         return bool(self._other_results) and is_explained_by(words, old, new, may_shrink=may_shrink)
 
     def _user_changes(self, number: int, question: Question) -> list[str]:
-        """Lines that were gathered from work side by side come in any order."""
+        """Lines may come in any order, as concurrent work may have gathered them."""
         if self._users[number] == question.user:
             return []
         sides = self._users[number], with_placeholders(question.user)
@@ -190,8 +190,4 @@ def turns_of(
 
 def redact_texts(value: Json, redactor: Redactor) -> Json:
     """In a schema, what stands under a key such as `password` is no password."""
-    if isinstance(value, dict):
-        return {key: redact_texts(child, redactor) for key, child in value.items()}
-    if isinstance(value, list):
-        return [redact_texts(child, redactor) for child in value]
-    return redactor.text(value) if isinstance(value, str) else value
+    return map_leaves(value, lambda leaf: redactor.text(leaf) if isinstance(leaf, str) else leaf)

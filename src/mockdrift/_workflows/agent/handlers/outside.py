@@ -75,7 +75,7 @@ class Outside(Seal):
     def answer(self, request: Request) -> Response | None:
         if not request.url:
             return None
-        if self._is_none_of_ours(request):
+        if self._is_exempt(request):
             return self._let_through(request)
         if _TELEMETRY.fullmatch(name_of(request)):
             return self.export(request)
@@ -124,7 +124,7 @@ class Outside(Seal):
         is_for_aws_keys = self._has_live_model and (ip := ip_of(host)) and ip.is_link_local
         return bool(is_for_aws_keys) or self._hosts.may_connect(host, port)
 
-    def _is_none_of_ours(self, request: Request) -> bool:
+    def _is_exempt(self, request: Request) -> bool:
         if not self.is_active or self._is_in_a_tool() or self._hosts.allows(request.url):
             return True
         is_for_model = request.operation.startswith(_AWS_SIGN_IN) or read_question(request)
@@ -152,9 +152,9 @@ class Outside(Seal):
         fitting = [n for n, saved in enumerate(self._saved) if fits(n, saved["request"])]
         if not fitting:
             return None
-        far = {n: requests.distance(sent, self._saved[n]["request"]) for n in fitting}
-        likest = [n for n in fitting if far[n] == min(far.values())]
-        self._played.add(chosen := next((n for n in likest if n not in self._played), likest[-1]))
+        distances = {n: requests.distance(sent, self._saved[n]["request"]) for n in fitting}
+        closest = [n for n in fitting if distances[n] == min(distances.values())]
+        self._played.add(chosen := next((n for n in closest if n not in self._played), closest[-1]))
         if is_write and not is_same(self._saved[chosen]["request"]):
             self.changed[chosen] = sent
         return self._saved[chosen]

@@ -90,7 +90,7 @@ def _relative(word: str, root: Path, start: Path) -> str:
 
 
 def _own_variables(env: dict[str, str]) -> dict[str, str]:
-    """Who hands on the whole environment does not say which part of it the server needs."""
+    """Those that the agent sets or picks. A copy of the whole environment picks none."""
     is_whole = "PATH" in env and 4 * len(os.environ.keys() - env.keys()) < len(os.environ)
     own = {}
     for name, value in env.items():

@@ -57,10 +57,10 @@ def save_offers(servers: Servers, redactor: Redactor) -> dict[str, Sequence[str]
         name = servers.name_of(server)
         reads = [redactor.value(with_placeholders(read)) for read in server.reads]
         used[name] = [*used.get(name, ()), *map(digest, reads)]
-        if (news := _news_of(server, redactor)) or reads:
+        if (fresh := _fields_from(server, redactor)) or reads:
             old = offer_of(servers, server) or SavedServer(server.label)
             kept = old.reads | {digest(read): read for read in reads}
-            store.save(name, replace(old, address=server.label, reads=kept, **news))
+            store.save(name, replace(old, address=server.label, reads=kept, **fresh))
     return used
 
 
@@ -75,19 +75,19 @@ def warnings_about(servers: Servers) -> Iterator[str]:
 
 
 def _has_changed(servers: Servers, server: Server) -> bool:
-    saved, news = servers.saved.get(server.name), _news_of(server, Redactor())
-    told = news.keys() & {"tools", "instructions"}
-    return bool(saved and saved.tools) and any(getattr(saved, key) != news[key] for key in told)
+    saved, fresh = servers.saved.get(server.name), _fields_from(server, Redactor())
+    told = fresh.keys() & {"tools", "instructions"}
+    return bool(saved and saved.tools) and any(getattr(saved, key) != fresh[key] for key in told)
 
 
-def _news_of(server: Server, redactor: Redactor) -> JsonObject:
-    news: JsonObject = {}
+def _fields_from(server: Server, redactor: Redactor) -> JsonObject:
+    fresh: JsonObject = {}
     if said := server.greeting:
-        news |= {"info": server.info, "capabilities": said.get("capabilities", {})}
-        news["instructions"] = said.get("instructions") or ""
+        fresh |= {"info": server.info, "capabilities": said.get("capabilities", {})}
+        fresh["instructions"] = said.get("instructions") or ""
     if server.offered is not None:
-        news["tools"] = list(server.offered.values())
-    clean: JsonObject = redact_texts(with_placeholders(news), redactor)
+        fresh["tools"] = list(server.offered.values())
+    clean: JsonObject = redact_texts(with_placeholders(fresh), redactor)
     return clean
 
 

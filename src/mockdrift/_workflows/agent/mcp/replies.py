@@ -7,8 +7,7 @@ from mockdrift._core.values.json import JsonObject, canonical
 from mockdrift._store.servers import SavedServer
 from mockdrift._traffic.cassette import identity_of
 
-COURTESIES = ("ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe")
-"""Their results are empty."""
+EMPTY_RESULT_METHODS = ("ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe")
 
 
 class Replies:
@@ -33,7 +32,11 @@ class Replies:
                 return {"result": result}
             case "tools/list":
                 return None if saved.tools is None else {"result": {"tools": saved.tools}}
-        return {"result": {}} if method in COURTESIES else self._read(name, saved, method, params)
+        return (
+            {"result": {}}
+            if method in EMPTY_RESULT_METHODS
+            else self._read(name, saved, method, params)
+        )
 
     def _read(
         self, name: str, saved: SavedServer, method: str, params: JsonObject

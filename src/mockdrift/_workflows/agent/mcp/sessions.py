@@ -19,7 +19,7 @@ from mockdrift._traffic.outages import Unreachable, check_limits
 from mockdrift._traffic.running import running_call
 from mockdrift._workflows.agent.agent_run import AgentRun
 from mockdrift._workflows.agent.mcp.offers import offer_of, recorded_offer
-from mockdrift._workflows.agent.mcp.replies import COURTESIES, Replies
+from mockdrift._workflows.agent.mcp.replies import EMPTY_RESULT_METHODS, Replies
 from mockdrift._workflows.agent.mcp.servers import Server
 
 _READS = ("/list", "resources/read", "prompts/get", "completion/complete")
@@ -86,7 +86,7 @@ class McpSessions(McpHandler):
         return reply
 
     async def _list(self, server: Server, request: McpRequest) -> None:
-        """Only the real server's word on a tool's effect counts."""
+        """Have the real server list its tools: no saved list is trusted on their effects."""
         if request.params["name"] not in server.listed:
             with self._waiting_for(server.title):
                 server.listed |= await request.list_tools()
@@ -104,7 +104,7 @@ class McpSessions(McpHandler):
             offer = None if is_real else recorded_offer(servers, server)
         if offer and (reply := self._replies.reply(server.name, offer, method, params)):
             return reply
-        if method in COURTESIES and is_real:
+        if method in EMPTY_RESULT_METHODS and is_real:
             return await request.send()
         if method not in HANDSHAKES and not method.endswith(_READS):
             raise UnrecordedCall(f"the MCP request {method} can be neither recorded nor replayed")
