@@ -44,6 +44,10 @@ def test_without_a_pair_another_calls_value_is_the_example():
     assert sides(orders(2), orders(3, 50, total="7.5"), 50) == ("10.25", 'like "7.5"')
 
 
+def test_no_other_null_is_merely_like_null():
+    assert sides(orders(9), orders(9, 50, total=None), 50) == ("10.25", "null")
+
+
 def test_a_pair_shows_before_and_after():
     [retyped] = findings(calls([order()]), calls([order(total="10.25")]))
     [removed] = findings(calls([order()]), calls([order(without=["total"])]))
@@ -106,6 +110,18 @@ def test_a_waived_finding_stays_and_fails_nothing(tool, rule, path, waived):
     [finding] = findings(calls([order()]), calls([order(total="1")]), waivers=[waiver])
 
     assert finding.fails(Severity.BREAKING) is not waived
+
+
+@pytest.mark.parametrize(("path", "fails"), [("$.n", True), ("$.sub.sub.n", True), ("$..n", False)])
+def test_a_waiver_for_one_level_of_a_tree_excuses_no_other(path, fails):
+    def tree(n):
+        return calls([{"id": 1, "n": n, "sub": {"id": 2, "n": n, "sub": {"id": 3, "n": n}}}])
+
+    waiver = Waiver("tool", "Agreed", date(2027, 3, 1), path=parse(path))
+
+    [finding] = findings(tree(7), tree("7"), waivers=[waiver])
+
+    assert (finding.path, finding.fails(Severity.BREAKING)) == ("$..n", fails)
 
 
 def test_a_finding_shows_nothing_of_a_redacted_place():

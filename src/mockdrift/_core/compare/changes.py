@@ -26,7 +26,7 @@ class Severity(StrEnum):
 
 BREAKING, WARNING, INFO = Severity
 BECAME = "was {before}, is now {after}"
-REFRESH = "Mend the code that reads it, then refresh the recordings."
+REFRESH = "Correct the code that reads it, then refresh the recordings."
 
 
 class Phase(Enum):

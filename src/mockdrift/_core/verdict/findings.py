@@ -124,6 +124,7 @@ class Reporter:
         return sorted(findings.values(), key=lambda f: (f.severity.rank, f.path, f.rule))
 
     def _finding(self, path: Path, group: list[Change]) -> Finding | None:
+        group = [c for c in group if not waiver_of(c, self.tool, self.waivers)] or group
         held = [(c, r) for c in group for r in self.recordings if concerns(c, r.call, self.policy)]
         change = held[0][0] if held else group[0]
         if not held and change.severity is not Severity.INFO and change.calls != frozenset():
@@ -213,7 +214,7 @@ class Reporter:
             alike = (c for c in self.others if outcome_of(c, self.policy) == change.outcome)
             now = [value for call in alike for value in self._values(call, change.path_now)]
             shown = [] if change.rule.is_absence else sorted(now, key=holds)[:1]
-            return before, "".join(f"like {preview(value)}" for value in shown)
+            return before, "".join("like " * (v is not None) + preview(v) for v in shown)
         now = self._values(new, change.path_now)
         if not now or (change.rule.is_absence and len(now) < len(was)):
             return before, _ABSENT

@@ -79,7 +79,7 @@ CONTRACT_VIOLATED = Rule("contract-violated", BREAKING, "{after}",
 SCHEMA_VIOLATED = Rule("schema-violated", BREAKING, "{after}",
     "A result breaks the JSON Schema that the tool's `schema` setting names.",
     "The result is an error or an outage.",
-    "Mend the tool or the schema.",
+    "Correct the tool or the schema.",
     detect=_result_changes, phase=Phase.OUTCOMES, refreshable=False)
 MODEL_MISMATCH = Rule("model-mismatch", BREAKING, "{after}",
     "An AWS recording has a member or a type that the installed botocore's model of the "

@@ -138,7 +138,7 @@ FIELD_OPTIONAL = Rule("field-optional", BREAKING, "was always there, is now some
 FIELD_RENAMED = Rule("field-renamed", BREAKING, "is now {after}",
     "A field is gone, and a new one holds its value, has a like name and shape, or is the only "
     "new one and has like values.",
-    "The old field is still there, or nothing shows which new field is its heir.",
+    "The old field is still there, or nothing shows which new field replaced it.",
     detect=field_changes, phase=Phase.FIELDS, repair=_repair_rename)
 FIELD_ADDED = Rule("field-added", INFO, "is new",
     "Every fresh result holds a field that no recording has.",

@@ -218,7 +218,7 @@ ERROR_CHANGED = Rule("error-changed", BREAKING, "failed with {before}, now fails
     "The same call fails with another type of error, or another code. Other changes in its "
     "body come under the other rules, at `$.error.body`.",
     "Only the wording of the error differs.",
-    "Mend the code that handles this error, then refresh the recordings.",
+    "Correct the code that handles this error, then refresh the recordings.",
     detect=outcome_changes, phase=Phase.OUTCOMES)
 ARGUMENTS_REJECTED = Rule(
     "arguments-rejected", BREAKING, "no longer accepts the recorded arguments: {after}",

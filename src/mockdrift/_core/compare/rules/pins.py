@@ -30,7 +30,7 @@ OUTPUT_CHANGED = Rule("output-changed", BREAKING, "{after}",
     "A field that a pinned tool's `outputSchema` promised is gone or has another type. One that "
     "is no longer required is a warning.",
     "A field is new, or has fewer types.",
-    f"Mend the code that reads it, and {_ACCEPT}", refreshable=False)
+    f"Correct the code that reads it, and {_ACCEPT}", refreshable=False)
 EFFECT_CHANGED = Rule("effect-changed", BREAKING, "no longer says that it only reads{after}",
     "A pinned tool has lost its `readOnlyHint`. It is not called until the pin is accepted, "
     "whatever its `effect`.",
