@@ -31,7 +31,9 @@ class Usage(NamedTuple):
     cpu: float = 0
 
 
-def usage(root: Path, repeats: int, *args: str, fresh: str = "") -> Usage:
+def usage(
+    root: Path, repeats: int, *args: str, fresh: str = "", python: str = sys.executable
+) -> Usage:
     """The fastest of some runs of Python. The folder `fresh` is removed before each."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     runs = []
@@ -40,7 +42,7 @@ def usage(root: Path, repeats: int, *args: str, fresh: str = "") -> Usage:
             shutil.rmtree(root / fresh, ignore_errors=True)
         begun = time.monotonic()
         child = subprocess.Popen(
-            [sys.executable, *args], cwd=root, env=environment, stdout=subprocess.DEVNULL
+            [python, *args], cwd=root, env=environment, stdout=subprocess.DEVNULL
         )
         _, status, resources = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
