@@ -12,10 +12,11 @@ from run import DRIFT, RECORDINGS, usage
 
 AGENT = """
 def ping(n): return {"up": 1}
+def call_tool(name, args): raise LookupError
 def run(question): return "It is up."
 """
 CONFIG = """
-agent.run = "agent:run"
+agent = { run = "agent:run", seam = "agent:call_tool" }
 services.app = { kind = "python", tools = ["agent:ping"], default = true, effect = "read" }
 """
 COLLECT = ("-m", "pytest", "--collect-only", "-q")
@@ -23,6 +24,7 @@ MEASURES = {
     "`check --traces` of 1,500 calls": ("suite", *DRIFT, "check", "--traces", "calls"),
     "`check --live` of one Python tool": ("tool", *DRIFT, "check", "--live"),
     "pytest's collection of 100 scenarios": ("suite", *COLLECT),
+    "pytest's whole run of them": ("suite", "-m", "pytest", "-q"),
 }
 
 

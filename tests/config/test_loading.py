@@ -45,6 +45,11 @@ def load(folder, text, env=None):
         (UNDO + 'function = "a:b"', "tools.t.cleanup", "either 'tool' or 'function'"),
         ('[tools.t.cleanup]\nfunction = "undo"', "tools.t.cleanup.function", "module:function"),
         ('[tools.t.cleanup]\nfunction = "a:b"\nargs = {}', "tools.t.cleanup.args", "a `tool`"),
+        (
+            '[[waivers]]\ntool = "t"\nreason = "r"\nuntil = 2027-01-01\nrule = "field-gone"',
+            "waivers[0].rule",
+            "cannot be 'field-gone'",
+        ),
         ('[[waivers]]\ntool = "t"\nreason = "r"', "waivers[0]", "'until' is missing"),
         ('[[waivers]]\ntool = "t"\nreason = "r"\nuntil = 5', "waivers[0].until", "isoformat"),
     ],

@@ -8,7 +8,7 @@ from mockdrift._core.calls.call import Failure
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values.paths import parse, select
-from mockdrift._core.verdict.findings import Waiver
+from mockdrift._core.verdict.waivers import Waiver
 from tests.support.judging import calls, findings, order, orders, paired
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from mockdrift import _cli
+from mockdrift._cli import running
 from mockdrift._config.loading import load_config
 from mockdrift._core.calls.call import Call, Failure
 from mockdrift._core.calls.scenarios import Scenario
@@ -119,7 +119,7 @@ class Bench:
 
     def _assert_quiet(self, trace, calls, or_skipped=False):
         self._capsys.readouterr()
-        code = _cli.run(["check", "--traces", trace, "--format", "json"])
+        code = running.run(["check", "--traces", trace, "--format", "json"])
         printed = self._capsys.readouterr()
         assert printed.out, printed.err
         checked = Checked(code, json.loads(printed.out))

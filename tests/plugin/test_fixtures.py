@@ -1,5 +1,7 @@
 """The fixtures, and what the plugin does where nobody has asked for it."""
 
+import pytest
+
 from tests.support.agents import install, plan, really_called
 from tests.support.project import call
 
@@ -186,3 +188,19 @@ def test_a_test_that_relies_on_a_misspelt_seam_never_reaches_the_real_tools(proj
 
     assert (tested.names("FAILED"), really_called(project)) == (["test_own[a]"], [])
     assert "agent.seam" in tested.out
+
+
+@pytest.mark.real_process
+def test_collecting_imports_neither_the_replay_nor_the_judge(project):
+    project.configure('[agent]\nrun = "bot:run"')
+    project.scenario("a")
+    conftest = """
+        import sys
+        def pytest_unconfigure():
+            print({"pydantic", "yaml", "mockdrift._core.compare.rules"} & sys.modules.keys())
+    """
+    project.write("conftest.py", conftest)
+
+    tested = project.pytest("--collect-only")
+
+    assert (tested.code, tested.out.splitlines()[-1]) == (0, "set()")

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from mockdrift._core.compare.changes import Severity
 from mockdrift._core.compare.rules import RULES
-from mockdrift._core.verdict.findings import Finding, Waiver
+from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import (
     Gap,
     Impact,
@@ -17,6 +17,7 @@ from mockdrift._core.verdict.report import (
     ToolStatus,
     tool_status,
 )
+from mockdrift._core.verdict.waivers import Waiver
 
 MONDAY = datetime(2027, 1, 4, 6, tzinfo=UTC)
 WAIVER = Waiver("get_order", "Agreed with the shop team", date(2027, 3, 1))

@@ -18,7 +18,7 @@ from mockdrift._core.protocols.cleanups import Cleanup, Finder, fill_template, n
 from mockdrift._core.values import paths
 from mockdrift._core.values.json import Json, JsonObject
 from mockdrift._core.values.validation import schema_problem
-from mockdrift._core.verdict.findings import Waiver
+from mockdrift._core.verdict.waivers import Waiver
 from mockdrift._store.files import read_json, read_text, show_path
 from mockdrift._store.formats import require_version, suggest, validate
 from mockdrift._transports.base import Target
@@ -219,9 +219,13 @@ class _Reader:
         return schema
 
     def _waiver(self, place: str, table: JsonObject) -> Waiver:
+        from mockdrift._core.compare.rules import RULES  # pytest needs the judge for nothing else.
+
+        if (rule := table.get("rule")) and rule not in RULES:
+            raise self._error(f"{place}.rule", f"cannot be {rule!r}", suggest(rule, list(RULES)))
         until = self._read(f"{place}.until", date.fromisoformat, str(table["until"]))
         path = self._read(f"{place}.path", paths.parse, table.get("path", "$"))
-        return Waiver(table["tool"], table["reason"], until, table.get("rule"), path)
+        return Waiver(table["tool"], table["reason"], until, rule, path)
 
     def _read(self, place: str, read: Callable[[Json], _T], value: Json) -> _T:
         try:

@@ -12,7 +12,7 @@ from mockdrift._core.contracts.pins import Pin
 from mockdrift._core.protocols.cleanups import Cleanup
 from mockdrift._core.protocols.routes import Route
 from mockdrift._core.values.json import JsonObject
-from mockdrift._core.verdict.findings import Waiver
+from mockdrift._core.verdict.waivers import Waiver
 from mockdrift._transports.base import Kind, Target
 from mockdrift.errors import ConfigError
 

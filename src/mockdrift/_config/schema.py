@@ -1,6 +1,5 @@
 """The keys of `drift.toml`, as a JSON Schema."""
 
-from mockdrift._core.compare.rules import RULES
 from mockdrift._core.values.json import JsonObject
 from mockdrift._transports.base import TEXT, TEXTS, WORDS, Kind, either
 from mockdrift._transports.kinds import KINDS
@@ -90,7 +89,7 @@ _WAIVER = _table(
     tool=TEXT,
     reason=TEXT,
     until={},
-    rule={"enum": list(RULES)},
+    rule=TEXT,
     path=TEXT,
 )
 

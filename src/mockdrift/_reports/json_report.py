@@ -8,9 +8,10 @@ from importlib.resources import files
 from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values import paths
 from mockdrift._core.values.json import JsonObject
-from mockdrift._core.verdict.findings import Finding, Waiver
+from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import Report, Source, Status, ToolStatus
 from mockdrift._core.verdict.upstream import Upstream
+from mockdrift._core.verdict.waivers import Waiver
 
 VERSION = 1
 

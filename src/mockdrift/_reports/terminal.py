@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
-_UNPRINTABLE = re.compile(
+from mockdrift._core.values.regex import regex
+
+_UNPRINTABLE = regex(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
     "\U000e0000-\U000e007f]"
 )

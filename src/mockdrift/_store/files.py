@@ -17,6 +17,7 @@ from mockdrift.errors import InputError
 
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"))
 """`/dev/stdout` looks like the file that it has been redirected to."""
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 _INLINE_WIDTH = 80
 _OWN_LEVELS = 3
 """A scenario holds its results three levels down."""
@@ -40,7 +41,8 @@ def read_text(path: Path) -> tuple[str, str]:
     """A file's text with its line ends as they are, and the encoding that writes it back."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            # `read` allocates all that it is asked for, and a pipe does not say its size.
+            data = file.read(min(os.fstat(file.fileno()).st_size or MAX_BYTES, MAX_BYTES) + 1)
         if len(data) > MAX_BYTES:
             raise fault_in(path, f"is larger than the limit of {MAX_BYTES >> 20} MiB")
         encoding = json.detect_encoding(data)
@@ -56,7 +58,6 @@ def read_json(path: Path, *, limit_depth: bool = True) -> Json:
     text, _ = read_text(path)
     if has_too_many_values(text):
         raise fault_in(path, f"has more than the limit of {MAX_VALUES:,} values")
-    deep = fault_in(path, f"is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
@@ -66,9 +67,9 @@ def read_json(path: Path, *, limit_depth: bool = True) -> Json:
     except ValueError as error:
         raise fault_in(path, str(error).split(";")[0]) from None
     except RecursionError:
-        raise deep from None
+        raise fault_in(path, _TOO_DEEP) from None
     if limit_depth and is_too_deep(value, _OWN_LEVELS):
-        raise deep
+        raise fault_in(path, _TOO_DEEP)
     return value
 
 

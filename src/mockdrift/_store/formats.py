@@ -1,13 +1,14 @@
 """Holding a file against its format, with messages in the user's terms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
-from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.json import Json, JsonObject, canonical, loads
 from mockdrift._core.values.validation import compile_quick_check
 from mockdrift._store.files import fault_in, show_path
 from mockdrift.errors import InputError, MockdriftError
@@ -31,7 +32,7 @@ def validate(
     document: Json, schema: JsonObject, path: Path, kind: type[MockdriftError] = InputError
 ) -> None:
     """Raise `kind` for the first fault. A schema's `x-problem` words a fault in that part."""
-    if compile_quick_check(schema)(document):
+    if _quick_check(canonical(schema))(document):
         return
     from jsonschema import Draft202012Validator
 
@@ -40,6 +41,11 @@ def validate(
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
         place, cause, next_step = _explain(error)
         raise kind(cause, file=show_path(path), place=place_of(place), next_step=next_step)
+
+
+@cache
+def _quick_check(schema: str) -> Callable[[Json], bool]:
+    return compile_quick_check(loads(schema))
 
 
 def decode(document: Json, kind: type[_T], version: int, path: Path) -> _T:

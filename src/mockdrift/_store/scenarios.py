@@ -6,13 +6,13 @@ import secrets
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mockdrift._core.calls.call import EXTRAS_KEY, Call, failure_from_json, is_same
 from mockdrift._core.calls.scenarios import Expected, Scenario
 from mockdrift._core.values.editing import edit_at
 from mockdrift._core.values.json import Json, JsonObject, canonical
 from mockdrift._core.values.paths import Step, parse
-from mockdrift._core.verdict.results import Rewrite
 from mockdrift._store.files import fault_in, read_json, read_text, require_readable, write
 from mockdrift._store.formats import require_version, validate
 from mockdrift._store.journal import Content
@@ -23,6 +23,9 @@ from mockdrift._store.surroundings import (
     surroundings_of,
     surroundings_to_json,
 )
+
+if TYPE_CHECKING:
+    from mockdrift._core.verdict.results import Rewrite
 
 VERSION = 1
 
@@ -171,7 +174,7 @@ def save_scenario(path: Path, scenario: Scenario) -> None:
     write(path, require_readable(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n"))
 
 
-def apply_rewrites(path: Path, rewrites: Sequence[Rewrite]) -> Content:
+def apply_rewrites(path: Path, rewrites: Sequence["Rewrite"]) -> Content:
     """A scenario file's content with other answers to some of its calls, and no other change."""
     held = scenario_of(_document(path, _SCENARIO), path.name).calls
     if not all(r.position < len(held) and is_same(held[r.position], r.old) for r in rewrites):

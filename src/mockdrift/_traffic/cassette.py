@@ -9,6 +9,7 @@ from typing import TypedDict
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.upstream.requests import distance, ids_in, operation_of
 from mockdrift._core.values.json import Json, JsonObject, canonical, preview
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.secrets import (
     is_secret_key,
     is_secret_variable,
@@ -19,9 +20,9 @@ from mockdrift._core.values.secrets import (
 from mockdrift._traffic.outages import Unreachable
 
 OFFLINE_URL = "http://offline.invalid"
-_SETTING = re.compile(r"(?:API_VERSION|DEPLOYMENT(?:_NAME)?|MODEL(?:_NAME|_ID)?)$")
+_SETTING = regex(r"(?:API_VERSION|DEPLOYMENT(?:_NAME)?|MODEL(?:_NAME|_ID)?)$")
 """Those without which a model's client cannot be made."""
-_KEY_PARAMETER = re.compile(
+_KEY_PARAMETER = regex(
     r"(?i:key|app_?id|app_?key|auth|sig|\S*signature|\S*assertion|code_verifier)"
     r"=(?!offline-)[\w+/=.~-]{16,}"
 )

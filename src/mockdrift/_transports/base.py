@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 from mockdrift._core.calls.call import Call, Description, Effect, Failure
 from mockdrift._core.contracts.pins import ToolList
 from mockdrift._core.values.json import Json, JsonObject
-from mockdrift._traffic.cassette import Cassette
 
 if TYPE_CHECKING:
+    from mockdrift._traffic.cassette import Cassette
     from mockdrift._transports.tokens import Tokens
 
 Target: TypeAlias = str | Sequence[str]
@@ -36,7 +36,7 @@ class ToolRequest(NamedTuple):
 class Transport(Protocol):
     """One service. Deadlines are the caller's: cancelling a call must end what it started."""
 
-    async def open(self, cassette: Cassette) -> None:
+    async def open(self, cassette: "Cassette") -> None:
         """Get ready. Called before every call, so that a cancelled one can be recovered from."""
         return
 
@@ -48,10 +48,10 @@ class Transport(Protocol):
         """All that an open server says of itself, if its kind `lists_tools`."""
         return ToolList({})
 
-    async def describe(self, target: Target, cassette: Cassette) -> Description:
+    async def describe(self, target: Target, cassette: "Cassette") -> Description:
         return Description()
 
-    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
+    async def call(self, request: ToolRequest, cassette: "Cassette") -> Call:
         """Return the tool's answer, its own errors included; raise Unreachable if none came."""
 
     async def close(self) -> None:

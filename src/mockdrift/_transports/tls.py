@@ -1,9 +1,9 @@
 """A service's private CA and client certificate: the settings, their files, and their failures."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
+from mockdrift._core.values.regex import regex
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import TEXT, Binding
 from mockdrift.errors import ConfigError
@@ -11,12 +11,12 @@ from mockdrift.errors import ConfigError
 if TYPE_CHECKING:
     import ssl
 
-_TURNED_AWAY = re.compile(
+_TURNED_AWAY = regex(
     r"ALERT_(?:UNKNOWN_CA|HANDSHAKE_FAILURE|DECRYPT_ERROR|\w*CERTIFICATE\w*)"
     r"|No required SSL certificate was sent|The SSL certificate error"
 )
 """OpenSSL's names for a server's alerts, and the titles of nginx's pages."""
-_UNTRUSTED = re.compile(r"certificate verify failed: (.+?)\.? \(_ssl")
+_UNTRUSTED = regex(r"certificate verify failed: (.+?)\.? \(_ssl")
 
 
 class Tls(NamedTuple):

@@ -1,6 +1,8 @@
 """A process for the user's code, which can be killed: a line of JSON in, a line of JSON out."""
 
 import asyncio
+import atexit
+import gc
 import json
 import os
 import sys
@@ -79,5 +81,7 @@ def serve(answer: Callable[[Iterator[JsonObject]], Iterator[JsonObject]]) -> Non
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    gc.set_threshold(50_000)  # Importing a framework spends a fifth of its time in collections.
+    atexit.register(gc.freeze)
     for reply in answer(map(json.loads, requests)):
         print(json.dumps(reply), file=replies, flush=True)

@@ -15,6 +15,7 @@ from typing import Any
 
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.values.secrets import secret_variables
+from mockdrift._usercode import DISPATCH
 from mockdrift._usercode.adapters import tools_in
 from mockdrift._usercode.interception import code_behind
 from mockdrift._usercode.references import is_own_file
@@ -23,8 +24,6 @@ from mockdrift._usercode.search import Search
 from mockdrift._usercode.tool import OutOfReach, PythonTool
 from mockdrift.errors import ConfigError, MockdriftError
 
-DISPATCH = "call_tool(name, args)"
-"""The form of a seam, and of a service's `dispatch`."""
 REACHED = ".*"
 """After a function in `tools`, it stands for the tools that the function reaches."""
 _WITHOUT_IT = "Name the function tools instead, and build the agent without that part for replays."

@@ -6,9 +6,7 @@ pytest loads this in every project, so the rest is imported only once it is aske
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +14,7 @@ import pytest
 
 from mockdrift._config.discovery import find_config, may_name_an_agent
 from mockdrift.errors import MockdriftError
+from mockdrift.pytest_plugin._rewriting import without_rewriting
 
 if TYPE_CHECKING:
     from mockdrift.pytest_plugin._fixtures import Replay, Scenario
@@ -89,13 +88,13 @@ def _drift_scenario_file(request: pytest.FixtureRequest) -> Path:
 @pytest.fixture
 def scenario(request: pytest.FixtureRequest, _drift_scenario_file: Path) -> Scenario:
     """Runs the test once for each scenario file."""
-    return _suite_of(request.config).scenario(_drift_scenario_file)
+    return _suite_of(request.config).replays.scenario(_drift_scenario_file)
 
 
 @pytest.fixture
 def replay(request: pytest.FixtureRequest, _drift_scenario_file: Path) -> Iterator[Replay]:
     """Answers the agent's tool calls from the scenario, and verifies its run."""
-    with _suite_of(request.config).replay(request.node, _drift_scenario_file) as fixture:
+    with _suite_of(request.config).replays.replay(request.node, _drift_scenario_file) as fixture:
         yield fixture
 
 
@@ -129,7 +128,7 @@ def _config_file(config: pytest.Config) -> Path | None:
 
 
 def _suite_of(config: pytest.Config) -> Suite:
-    with _without_rewriting():
+    with without_rewriting():
         from mockdrift.pytest_plugin._suite import Suite
 
     suite = config.pluginmanager.get_plugin(_SUITE)
@@ -137,14 +136,3 @@ def _suite_of(config: pytest.Config) -> Suite:
         suite = Suite(config, _config_file(config))
         config.pluginmanager.register(suite, _SUITE)
     return suite
-
-
-@contextmanager
-def _without_rewriting() -> Iterator[None]:
-    """pytest would compile each of a plugin's modules anew, for asserts that no test reads."""
-    hooks = [hook for hook in sys.meta_path if type(hook).__name__ == "AssertionRewritingHook"]
-    sys.meta_path[:] = [hook for hook in sys.meta_path if hook not in hooks]
-    try:
-        yield
-    finally:
-        sys.meta_path[:0] = hooks

@@ -6,8 +6,8 @@ from mockdrift._config.variables import redactor_of
 from mockdrift._reports.rows import some
 from mockdrift._workflows.agent.replay import ReplayRun
 
-REMARKS = ("drift_write", "drift_turns_predate", "drift_turns_unused", "drift_write_unsent")
-_WRITE, _PREDATE, _UNUSED, _UNSENT = REMARKS
+_KINDS = ("drift_write", "drift_turns_predate", "drift_turns_unused", "drift_write_unsent")
+_WRITE, _PREDATE, _UNUSED, _UNSENT = _KINDS
 _AGAIN = "Run `drift record --again`."
 
 
@@ -22,7 +22,7 @@ def remarks_of(run: ReplayRun, *, has_passed: bool) -> Iterator[tuple[str, str]]
 
 def remark_lines(remarks: Set[tuple[str, str]]) -> Iterator[str]:
     writes, old, unused, unsent = (
-        sorted(what for own, what in remarks if own == kind) for kind in REMARKS
+        sorted(what for own, what in remarks if own == kind) for kind in _KINDS
     )
     yield from (f"Warning: {write} was really sent, from outside the tools." for write in writes)
     if writes:

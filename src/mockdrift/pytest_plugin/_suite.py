@@ -1,31 +1,25 @@
-"""The scenarios of one pytest run: collecting them, and failing the tests that must fail."""
+"""The scenarios of one pytest run: collecting them, and summing up."""
 
 import os
 import re
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from mockdrift._config.effects import Hint
 from mockdrift._config.loading import load_config
-from mockdrift._reports.terminal import inert
-from mockdrift._store.files import read_json, show_path
+from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._store.files import show_path
 from mockdrift._store.results import SCENARIO_PROPERTY
 from mockdrift._store.scenarios import load_runnable, scenario_files
-from mockdrift._workflows.agent.replay import ReplayRun
-from mockdrift._workflows.agent.seams import NeedsSeam
 from mockdrift.errors import InputError, MockdriftError
-from mockdrift.pytest_plugin._fixtures import Replay, Scenario, errors_as_failures, fail_run
-from mockdrift.pytest_plugin._remarks import REMARKS, remark_lines, remarks_of
-from mockdrift.pytest_plugin._summary import warnings_about
+from mockdrift.pytest_plugin._rewriting import without_rewriting
 
-_RUN = pytest.StashKey[ReplayRun]()
+if TYPE_CHECKING:
+    from mockdrift.pytest_plugin._replays import Replays
 
 
 class Suite:
@@ -35,8 +29,7 @@ class Suite:
         self._files = {path.resolve(): path for path in scenario_files(self.config.scenarios)}
         """As reports name them, by where they really are."""
         self._runnable = cache(partial(load_runnable, root=self.config.root))
-        self._ran: set[str] = set()
-        self._remarks: set[tuple[str, str]] = set()
+        self._properties: set[tuple[str, str]] = set()
         session.addinivalue_line("markers", "drift: a test of one of mockdrift's scenarios")
         if self.config.agent and self._files and session.args_source != session.ArgsSource.ARGS:
             folder, here = self.config.scenarios.resolve(), session.invocation_params.dir
@@ -57,47 +50,28 @@ class Suite:
         return os.path.relpath(self._as_reported(path).with_suffix(""), self.config.scenarios)
 
     def _as_reported(self, path: Path) -> Path:
-        return self._files[path.resolve()]
+        return self._files.get(path) or self._files[path.resolve()]
 
     def marks_of(self, path: Path) -> list[pytest.MarkDecorator]:
-        tags = self._runnable(self._as_reported(path)).tags
+        tags = self.runnable(path).tags
         names = list(filter(None, (re.sub(r"[^\w.+-]", "_", tag).lstrip("_") for tag in tags)))
         known = {re.split(r"[:(]", line)[0] for line in self._session.getini("markers")}
         for name in set(names) - known:
             self._session.addinivalue_line("markers", f"{name}: a tag of scenarios")
         return [getattr(pytest.mark, name) for name in ("drift", *names)]
 
-    def scenario(self, path: Path) -> Scenario:
-        data = read_json(path)
-        return Scenario(
-            self.name_of(path),
-            data["input"],
-            data.get("seed", 0),
-            data.get("tags", []),
-            data.get("context") or {},
-            data["tool_calls"],
-            data.get("expected", {}),
-            data,
-        )
-
-    @contextmanager
-    def replay(self, item: pytest.Item, path: Path) -> Iterator[Replay]:
-        is_live = self._session.getoption("drift_model") == "live"
-        with errors_as_failures(self.config):
-            scenario = self._runnable(self._as_reported(path))
-            run = ReplayRun(self.config, scenario, self._live, has_live_model=is_live)
-        with run:
-            item.stash[_RUN] = run
-            run.outside.is_active = False  # Other fixtures may connect to what they like.
-            yield Replay(run)
+    def runnable(self, path: Path) -> Scenario:
+        return self._runnable(self._as_reported(path))
 
     @cached_property
-    def _live(self) -> Mapping[str, Hint] | None:
-        if self._session.getoption("drift_tools") != "live":
-            return None
-        from mockdrift._workflows.live.listing import declared_effects
+    def replays(self) -> "Replays":
+        """Most of the plugin, which a run that only collects, or has no scenario, does without."""
+        with without_rewriting():
+            from mockdrift.pytest_plugin._replays import Replays
 
-        return declared_effects(self.config)
+        replays = Replays(self._session, self)
+        self._session.pluginmanager.register(replays)
+        return replays
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         is_json = file_path.suffix.lower() == ".json"
@@ -112,43 +86,22 @@ class Suite:
             name = os.path.relpath(self._as_reported(path), self.config.root)
             item.user_properties.append((SCENARIO_PROPERTY, name))
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
-        """A fault fails the test, whether the agent swallowed it or broke down over it."""
-        __tracebackhide__ = True
-        if run := item.stash.get(_RUN, None):
-            run.outside.is_active = True
-            if self.config.agent and not isinstance(item, ScenarioTest):  # Ours patch as they run.
-                # The test may yet name a seam of its own.
-                with errors_as_failures(self.config), suppress(NeedsSeam):
-                    run.patch()
-        has_passed = False
-        try:
-            outcome, has_passed = (yield), True
-            return outcome
-        finally:
-            if run := item.stash.get(_RUN, None):  # The test may have asked for it on its way.
-                run.wait()
-                run.outside.is_active = False
-                faults = run.all_faults()
-                item.user_properties += remarks_of(run, has_passed=has_passed and not faults)
-                if faults:
-                    fail_run(run, faults)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Import before the first fixture does, which may have replaced the clock or the disk."""
+        is_needed = any(SCENARIO_PROPERTY in dict(item.user_properties) for item in session.items)
+        if is_needed and not session.config.option.collectonly:
+            _ = self.replays
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._ran |= {str(v) for name, v in report.user_properties if name == SCENARIO_PROPERTY}
-        self._remarks |= {(name, str(v)) for name, v in report.user_properties if name in REMARKS}
+        ours = (each for each in report.user_properties if each[0].startswith("drift_"))
+        self._properties |= {(name, str(value)) for name, value in ours}
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        try:
-            lines = list(warnings_about(self.config, self._ran, datetime.now(UTC)))
-        except MockdriftError as error:
-            lines = [str(error)]
-        lines = [*remark_lines(self._remarks), *lines]
-        if lines:
-            terminalreporter.section("mockdrift", yellow=True)
-        for line in lines:
-            terminalreporter.line(inert(line))
+        if self._properties:
+            with without_rewriting():
+                from mockdrift.pytest_plugin._summary import write_summary
+
+            write_summary(terminalreporter, self.config, self._properties)
 
 
 class ScenarioFile(pytest.Module):
@@ -178,8 +131,5 @@ class ScenarioTest(pytest.Function):
         return self.path, 0, f"scenario {self.name}"
 
 
-def _run_the_agent(request: pytest.FixtureRequest, replay: Replay) -> None:
-    run = request.node.stash[_RUN]
-    with errors_as_failures(run.config):
-        result = run.run()
-    replay.verify(result)
+def _run_the_agent(replay: Any) -> None:
+    replay._run_the_agent()

@@ -1,22 +1,39 @@
 """What earlier checks say of the scenarios that ran, in a few lines however many there are."""
 
 from collections.abc import Iterator, Sequence, Set
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Any
 
 from mockdrift._config.model import Config
 from mockdrift._core.verdict.gate import days_between, format_day
 from mockdrift._core.verdict.history import runs_of
 from mockdrift._reports.rows import some
-from mockdrift._reports.terminal import pluralize
+from mockdrift._reports.terminal import inert, pluralize
+from mockdrift._store.results import SCENARIO_PROPERTY
 from mockdrift._workflows.shared.project import Project
 from mockdrift._workflows.shared.runs import read_reports
+from mockdrift.errors import MockdriftError
+from mockdrift.pytest_plugin._remarks import remark_lines
 
 _RUNS = 50
 _LISTED = 3
 _CHECK = "Run `drift check --live`, or `drift check --traces PATH`."
 
 
-def warnings_about(config: Config, scenarios: Set[str], now: datetime) -> Iterator[str]:
+def write_summary(terminal: Any, config: Config, properties: Set[tuple[str, str]]) -> None:
+    """`properties` are those of the tests that ran."""
+    ran = {value for name, value in properties if name == SCENARIO_PROPERTY}
+    try:
+        lines = list(_warnings_about(config, ran, datetime.now(UTC)))
+    except MockdriftError as error:
+        lines = [str(error)]
+    if lines := [*remark_lines(properties), *lines]:
+        terminal.section("mockdrift", yellow=True)
+    for line in lines:
+        terminal.line(inert(line))
+
+
+def _warnings_about(config: Config, scenarios: Set[str], now: datetime) -> Iterator[str]:
     """A green replay may be of recordings that are stale, or that nothing has checked."""
     if not scenarios:
         return

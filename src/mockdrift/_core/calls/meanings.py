@@ -7,6 +7,7 @@ from mockdrift._core.calls.call import NOT_FOUND, Call
 from mockdrift._core.calls.outcomes import answer_text, status_of, type_of
 from mockdrift._core.values.json import Json, parse_nested_json, to_text
 from mockdrift._core.values.key_names import normalize_key
+from mockdrift._core.values.regex import regex
 
 
 class Meaning(Enum):
@@ -19,36 +20,36 @@ class Meaning(Enum):
     """A code that is not known to be about the call. An account or a proxy may be to blame."""
 
 
-_GONE = re.compile(
+_GONE = regex(
     r"^http_(?:405|410|501)\b|^jsonrpc_-32601|unknown\W?(?:tool|operation|command|action)"
     r"|\b(?:tool|route|endpoint)\b.{0,60}(?:not found|not exist|retired|removed)"
     r"|no (?:such )?(?:tool|route)\b|cannot (?:get|post) /|^InvalidAction",
     re.IGNORECASE,
 )
-_MISSING = re.compile(
+_MISSING = regex(
     r"(?i)^(?:http_)?404\b|not[ _]?found|no ?such|does ?n.?t ?exist|does ?not ?exist|nonexistent"
 )
-_PART_OF_THE_TOOL = re.compile(
+_PART_OF_THE_TOOL = regex(
     r"(?i)FileNotFound|(?:no ?such ?|\b)(?:column|table|relation|field|attribute|function|schema"
     r"|view|index|database|collection|module|property|method)(?:\b|NotFound|Error)|no such file"
 )
-_REJECTED = re.compile(
+_REJECTED = regex(
     r"^http_4(?:00|15|22)\b|^jsonrpc_-32602|^exit_(?:2|64)\b|validation|^InvalidParam"
     r"|^MissingParam|unexpected keyword|missing \d+ required|required property"
     r"|invalid (?:argument|param|input)",
     re.IGNORECASE,
 )
-_PYDANTIC = re.compile(r"^ValidationError: \d+ validation errors? for (.*)")
-_ARGUMENTS_MODEL = re.compile(r"(?:Input|Args|Arguments|Params|Parameters|Request|Query)$|^call\[")
+_PYDANTIC = regex(r"^ValidationError: \d+ validation errors? for (.*)")
+_ARGUMENTS_MODEL = regex(r"(?:Input|Args|Arguments|Params|Parameters|Request|Query)$|^call\[")
 _ANSWERS = {400, 404, 405, 406, 409, 410, 411, 412, 413, 414, 415, 416, 422, 423, 428, 501}
 """The statuses with which a server speaks of the request itself."""
-_AWS_MESSAGE = re.compile(r"An error occurred \(([\w.]+)\) when calling")
-_ABOUT_THE_REQUEST = re.compile(
+_AWS_MESSAGE = regex(r"An error occurred \(([\w.]+)\) when calling")
+_ABOUT_THE_REQUEST = regex(
     r"(?i)conflict|conditional|precondition|in_?use|exists|state|malformed|unsupported|range"
     r"|bad_?(?:request|user)|parse|cannot query|unknown (?:argument|field|type)"
     r"|(?:invalid|illegal)_?(?:request|input|argument|query|value|filter)"
 )
-_NOTHING_FOUND = re.compile(
+_NOTHING_FOUND = regex(
     r"""(?ix) \W{0,4} (?:sorry\W+)?
         (?: (?:no|nothing|none|0|zero)\b [^\n.:]{0,60} \b(?:found|match(?:e[sd]|ing)?|results?)\b
           | (?:found|there\ (?:are|were))\ (?:no|nothing|0)\b

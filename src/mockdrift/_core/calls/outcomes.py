@@ -9,6 +9,7 @@ from mockdrift._core.calls.policy import Policy
 from mockdrift._core.values.json import Json, JsonObject, canonical, parse_nested_json, to_text
 from mockdrift._core.values.key_names import is_id_key, normalize_key
 from mockdrift._core.values.paths import select
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.secrets import scrub, stand_in
 
 SUCCESS = "success"
@@ -16,7 +17,7 @@ ERROR_IN_RESULT = "error in a result"
 OUTAGE = "outage"
 """Any other outcome is the type of a `Failure`."""
 
-_OUTAGE_TYPE = re.compile(
+_OUTAGE_TYPE = regex(
     r"""^(?:http_)?(?:40[1378]|42[59]|50[02-9]|5[1-9]\d)$ | ^exit_(?:69|75|77|12[467]|137|-9)$
       | Timeout | TimedOut | Throttl | RateLimit | TooMany(?:Requests|Connections) | SlowDown
       | Connect(?:ion)?(?:\w*Error|Closed) | ServiceUnavailable | Internal(?:Server|Failure|Error)
@@ -29,7 +30,7 @@ _OUTAGE_TYPE = re.compile(
     re.VERBOSE,
 )
 _STATUSES = frozenset(HTTPStatus)
-_OUTAGE_TEXT = re.compile(
+_OUTAGE_TEXT = regex(
     r"""timed[ -]?out | \btime-?out(?:error|exception|\ (?:error|after|while|exceeded|of)|\W*$)
       | (?:read|connect|connection|request|gateway)\ ?time-?out | deadline\ exceeded
       | rate[ _-]?limit | throttl | too\ (?:many\ (?:requests|calls|connections)|often|frequent)
@@ -50,11 +51,11 @@ _OUTAGE_TEXT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # Text that is not marked as an error may merely speak of limits; a notice says that one was met.
-_TROUBLE = re.compile(
+_TROUBLE = regex(
     r"(?i)exceed|reached|limited|too |timed|refused|unavailable|again|retry|later|expired|invalid"
     r"|maintenance|gateway|error|denied|unauthori|frequency|please|throttled"
 )
-_NO_ACCESS = re.compile(
+_NO_ACCESS = regex(
     r"""api[ _]?key\W{1,3}(?:is\ )?(?:not\ valid|invalid|missing|required) | \bauth\ login
       | invalid_(?:auth|token|grant|client) | not_authed | token_(?:expired|revoked)
       | (?-i:[A-Z]+_[A-Z_]+|[Ee]nvironment\ variable).{0,40}(?:not\ set|must\ be\ set|not\ defined)
@@ -65,15 +66,15 @@ _NO_ACCESS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """Credentials, a quota or a setup that are lacking, whatever status comes with them."""
-_DECLINED = re.compile(r"(?i)card|declin")
+_DECLINED = regex(r"(?i)card|declin")
 """A 402 is about our own account, unless it is a payment API's answer about a customer's."""
-_PROTOCOL_FAULT = re.compile(r"jsonrpc_-32(?!60[12]|002)\d{3}$")
-_ABOUT_A_RECORD = re.compile(r"(?i)(?<!session )not found|not exist|no such|invalid (?:arg|input)")
+_PROTOCOL_FAULT = regex(r"jsonrpc_-32(?!60[12]|002)\d{3}$")
+_ABOUT_A_RECORD = regex(r"(?i)(?<!session )not found|not exist|no such|invalid (?:arg|input)")
 """Older MCP servers send whatever a tool raises as an internal error."""
-_SIGN_IN = re.compile(
+_SIGN_IN = regex(
     r"""(?is)\s*<(?:!doctype|html).*?(?:type=["']?password|<title>[^<]*(?:sign|log)[ -]?in)"""
 )
-_ERROR_TEXT = re.compile(
+_ERROR_TEXT = regex(
     r"""\W{0,4}(?: (?:[\w.]+\ ){0,3}[\w.]*(?:error|exception)(?:\ \d+)?[:(]
                  | (?:an?\ (?:\w+\ )?)?error\ (?:occurred|while|when|in\b|[a-z]+ing\b|-)
                  | (?:\w+\ )?failed(?::|\ to\b|\ with\b) | (?:unable\ to|could\ not|cannot)\ \w
@@ -91,7 +92,7 @@ _ENVELOPE_KEYS = {
     *("extensions", "retryafter", "retryable"),
 }
 _MESSAGE_KEYS = {*_NOTICE_KEYS, "status", "statuscode", "code"}
-_ERROR_STATUS_OR_TEXT = re.compile(rf"[45]\d\d$|{_ERROR_TEXT.pattern}", _ERROR_TEXT.flags)
+_ERROR_STATUS_OR_TEXT = regex(rf"[45]\d\d$|{_ERROR_TEXT.pattern}", _ERROR_TEXT.flags)
 _FLAGS = {"isError": True, "is_error": True, "ok": False, "success": False}
 _STATUS_KEYS = ("status", "object", "type", "result")
 

@@ -15,6 +15,7 @@ import jsonschema_rs
 from mockdrift._core.values.json import Json, JsonObject, dump_like, parse_nested_json
 from mockdrift._core.values.key_names import is_data_key, is_state_key, is_tag_key
 from mockdrift._core.values.paths import Each, Path, select
+from mockdrift._core.values.regex import regex
 
 _MOST_CANDIDATES = 50
 _AS_ASCII = bytes(range(128)) + b" " * 128
@@ -58,7 +59,7 @@ PLACEHOLDERS = (
         r"@@@langfuseMedia:|\A\s*<persisted-output>|\A(?:braintrust|external)_attachment\Z",
     ),
 )
-_ANY = re.compile("|".join(f"({row.pattern})" for row in PLACEHOLDERS))
+_ANY = regex("|".join(f"({row.pattern})" for row in PLACEHOLDERS))
 
 
 class KindHidden(Exception):

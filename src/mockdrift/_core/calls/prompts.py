@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.values.json import Json, JsonObject, digest, shorten
+from mockdrift._core.values.regex import regex
 
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -18,7 +19,7 @@ _WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _ZONE = r"(?:Z|\s?[+-]\d\d:?\d\d|\s[A-Z]{1,3}[TC])"
 _CLOCK = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp][Mm])?{_ZONE}?"
-_VOLATILE = re.compile(
+_VOLATILE = regex(
     rf"""(?<![\w.])(?:
         (?i:[\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}})
       | (?:{_WEEKDAY},?\s+)?

@@ -1,6 +1,5 @@
 """The one step that everything written or reported passes."""
 
-import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +17,7 @@ from mockdrift._core.values.json import (
     parse_nested_json,
 )
 from mockdrift._core.values.paths import Each, Path, is_covered, last_key, select
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.secrets import (
     find_private,
     is_private,
@@ -29,7 +29,7 @@ from mockdrift._core.values.secrets import (
 
 _WRAPPER_KEYS = ("S", "SS", "N", "B", "value", "Value", "key", "Key", "number")
 _LABELS = ("Type", "type", "Name", "name", "Key", "key")
-_JSON_LINE = re.compile(r"(?m)(?:^|(?<=^data: )|(?<=^data:))\{.*\}(?=\r?$)")
+_JSON_LINE = regex(r"(?m)(?:^|(?<=^data: )|(?<=^data:))\{.*\}(?=\r?$)")
 _NO_POLICY = Policy()
 
 

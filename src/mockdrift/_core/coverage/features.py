@@ -1,6 +1,5 @@
 """What a batch of results shows that an agent must cope with: nulls, variants and the like."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
@@ -22,8 +21,9 @@ from mockdrift._core.evidence.shapes import (
 from mockdrift._core.values.json import MAX_DEPTH, Json, parse_nested_json
 from mockdrift._core.values.key_names import is_data_key, tag_keys
 from mockdrift._core.values.paths import Each, Path, Tag, is_covered, is_named, untag
+from mockdrift._core.values.regex import regex
 
-_MAY_HOLD_JSON = re.compile(r"\s*[{[]").match
+_MAY_HOLD_JSON = regex(r"\s*[{[]").match
 
 
 class Kind(StrEnum):

@@ -4,14 +4,15 @@ A term is a name, as `"locale":`, or a name with its value. Only those of the re
 fixed names are counted, so no value of production's is kept.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+from mockdrift._core.values.regex import regex
+
 _KNOWN = "{"
 """Is in the key of each call whose arguments were captured."""
-_TERM = re.compile(r'("[^"\\]+":)("[^"\\]*")?')
+_TERM = regex(r'("[^"\\]+":)("[^"\\]*")?')
 _SELECTORS = {
     f'"{name}":'
     for name in (
@@ -20,7 +21,7 @@ _SELECTORS = {
         *("type", "kind", "entity", "resource", "table", "collection", "action", "engine"),
     )
 }
-_CONSTANT = re.compile(r'.*:"[A-Z_]{4,}"')
+_CONSTANT = regex(r'.*:"[A-Z_]{4,}"')
 
 
 @lru_cache(maxsize=2**10)

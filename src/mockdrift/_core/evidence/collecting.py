@@ -1,7 +1,6 @@
 """What is kept of a tool's calls: counts per outcome, and the calls that pair with recordings."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -17,10 +16,11 @@ from mockdrift._core.evidence.arguments import count_terms
 from mockdrift._core.evidence.counting import shape_of
 from mockdrift._core.evidence.shapes import Shape
 from mockdrift._core.values.json import Json, canonical, digest, parse_nested_json
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.validation import MISSING, Violation, find_violations
 
 _MOST_ANSWERS = 8
-_REPEAT = re.compile(r"(?i)^http_409|already|conflict|duplicate|ConditionalCheckFailed")
+_REPEAT = regex(r"(?i)^http_409|already|conflict|duplicate|ConditionalCheckFailed")
 
 
 @dataclass

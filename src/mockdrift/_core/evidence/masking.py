@@ -14,6 +14,7 @@ from mockdrift._core.calls.outcomes import judged_value
 from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.values.json import Json, canonical, dump_like, kind_of, parse_nested_json
 from mockdrift._core.values.key_names import is_data_key, is_respelling, spelling_keys, tag_of
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.string_formats import (
     EPOCH_START,
     EPOCHS,
@@ -22,8 +23,8 @@ from mockdrift._core.values.string_formats import (
     format_of,
 )
 
-_QUOTED_WORD = re.compile(r'"([A-Za-z][A-Za-z._-]*)\\*"(?!:)')
-_OF_A_LAYOUT = re.compile(
+_QUOTED_WORD = regex(r'"([A-Za-z][A-Za-z._-]*)\\*"(?!:)')
+_OF_A_LAYOUT = regex(
     r"[TZ]|UTC|GMT|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
     r"[a-z]{0,6}"
 )

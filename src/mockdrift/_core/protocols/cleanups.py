@@ -7,8 +7,9 @@ from mockdrift._core.calls.matching import is_path
 from mockdrift._core.protocols.routes import PLACEHOLDER
 from mockdrift._core.values import paths
 from mockdrift._core.values.json import Json, JsonObject, map_leaves, to_text
+from mockdrift._core.values.regex import regex
 
-_AS_NUMBER = re.compile(r"\{(\w+):int\}")
+_AS_NUMBER = regex(r"\{(\w+):int\}")
 
 
 class Finder(NamedTuple):

@@ -1,16 +1,16 @@
 """GraphQL: what a document does, and what the errors in an answer stand for."""
 
-import re
 from contextlib import suppress
 
 from mockdrift._core.calls.call import Effect, Failure
 from mockdrift._core.values.json import Json
+from mockdrift._core.values.regex import regex
 
-_DOCUMENT = re.compile(r"\s*(?:#|\{|(?:query|mutation|fragment)\b)")
-_OUTAGE_CODE = re.compile(
+_DOCUMENT = regex(r"\s*(?:#|\{|(?:query|mutation|fragment)\b)")
+_OUTAGE_CODE = regex(
     r"(?i)unauth|forbidden|access.?denied|internal|rate.?limit|throttl|too.?many|unavailable|time.?out"
 )
-_MASKED = re.compile(r"(?i)\W*(?:an? )?(?:unexpected error|internal error|something went wrong)")
+_MASKED = regex(r"(?i)\W*(?:an? )?(?:unexpected error|internal error|something went wrong)")
 
 
 def is_document(text: str) -> bool:

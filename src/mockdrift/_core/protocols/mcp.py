@@ -1,7 +1,6 @@
 """What an MCP server would say in a recording's place, spelt as on the wire."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from mockdrift._core.calls.call import EFFECT_OF_HINT, Call, Effect, Failure
@@ -15,9 +14,10 @@ from mockdrift._core.protocols.envelopes import (
 )
 from mockdrift._core.protocols.wrappers import answer_in, is_wrapped
 from mockdrift._core.values.json import Json, JsonObject, to_text
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.validation import compile_quick_check
 
-_JSONRPC_ERROR = re.compile(r"jsonrpc_(-?\d+)")
+_JSONRPC_ERROR = regex(r"jsonrpc_(-?\d+)")
 
 
 def recorded_definition(name: str, calls: Sequence[Call], effect: Effect | None) -> JsonObject:

@@ -1,15 +1,15 @@
 """HTTP routes such as `GET /orders/{order_id}`, and how HTTP answers become calls."""
 
-import re
 from typing import NamedTuple
 
 from mockdrift._core.calls.call import Failure
 from mockdrift._core.values.json import Json
+from mockdrift._core.values.regex import regex
 
-PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}")
-PARAMETER = re.compile(r"\{\+?([A-Za-z_][\w-]*)\}")
+PLACEHOLDER = regex(r"\{([A-Za-z_][\w-]*)\}")
+PARAMETER = regex(r"\{\+?([A-Za-z_][\w-]*)\}")
 """A placeholder in a route. As in RFC 6570, `{+name}` may span several segments."""
-_ROUTE = re.compile(r"(GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE) +(/\S*)")
+_ROUTE = regex(r"(GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE) +(/\S*)")
 
 
 class Route(NamedTuple):

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from xml.parsers import expat
 
 from mockdrift._core.values.json import Json, try_parse
+from mockdrift._core.values.regex import regex
 
 _SERVER_SENT = "text/event-stream"
-_JSON_LINES = re.compile(r"nd-?json|jsonl|json-?lines|json-seq|stream\+json")
-_KEEP_ALIVE = re.compile(r"ping|keep[-_]?alive|heartbeat", re.IGNORECASE)
-_HALF_A_TOKEN = re.compile(r"[\w.+\\-]{0,11}")
+_JSON_LINES = regex(r"nd-?json|jsonl|json-?lines|json-seq|stream\+json")
+_KEEP_ALIVE = regex(r"ping|keep[-_]?alive|heartbeat", re.IGNORECASE)
+_HALF_A_TOKEN = regex(r"[\w.+\\-]{0,11}")
 _KIND_KEYS = ("event", "type", "kind", "object")
 
 

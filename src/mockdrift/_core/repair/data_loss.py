@@ -4,7 +4,6 @@ This is what tells an answer from a failure that no list knows, in any language:
 most of a result's values or their keys, and a failure has others.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
@@ -12,10 +11,11 @@ from enum import IntEnum
 from mockdrift._core.compare.shape_similarity import are_similar_names
 from mockdrift._core.values.json import MAX_DEPTH, Json, parse_nested_json, to_text
 from mockdrift._core.values.key_names import is_data_key, normalize_key
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.string_formats import FORMATS, format_of
 
 _MOST_NAME_PAIRS = 10_000
-_WORD = re.compile(r"[^\W_]+")
+_WORD = regex(r"[^\W_]+")
 
 
 class Loss(IntEnum):

@@ -13,10 +13,11 @@ from mockdrift._core.upstream.answers import AnswerChange, brings_other_values
 from mockdrift._core.upstream.runs import Outcome, Run, Usage, usage_of
 from mockdrift._core.values.layouts import words_of
 from mockdrift._core.values.paths import last_key
+from mockdrift._core.values.regex import regex
 from mockdrift._core.verdict.upstream import ALREADY_RECORDED, Reading
 
-_WORD = re.compile(r'[^\s",{}\[\]]+')
-_CLOCK = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d|\d{10}|[\da-f]{8}-[\da-f]{4}-")
+_WORD = regex(r'[^\s",{}\[\]]+')
+_CLOCK = regex(r"\d:\d\d|\d{4}-\d\d-\d\d|\d{10}|[\da-f]{8}-[\da-f]{4}-")
 
 
 class Effect(NamedTuple):

@@ -8,22 +8,23 @@ from mockdrift._core.calls.outcomes import is_outage_status
 from mockdrift._core.values.json import Json, JsonObject, canonical
 from mockdrift._core.values.key_names import is_id_key
 from mockdrift._core.values.paths import Each, select
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.secrets import is_secret_key
 
 Exchange: TypeAlias = Mapping[str, Json]
 """A `request` and its `response`."""
 
-_ID = re.compile(r"(?!(?:v\d[a-z\d.]*|\d\.\d|oauth2)$).*[\d@].*")
+_ID = regex(r"(?!(?:v\d[a-z\d.]*|\d\.\d|oauth2)$).*[\d@].*")
 _OPERATION_KEYS = ("operationName", "method", "action", "Action", "function", "engine")
-_GRAPHQL = re.compile(r"\s*(?:query|mutation|fragment)?\b[^{]*\{|\s*\{")
+_GRAPHQL = regex(r"\s*(?:query|mutation|fragment)?\b[^{]*\{|\s*\{")
 _TOKEN_KEYS = ("access_token", "accessToken", "id_token", "refresh_token", "Credentials")
 _SESSION_KEYS = ("id", "jwt", "key", "session", "session_id", "sessionId", "sid")
 _NAME_KEYS = ("slug", "name", "full_name", "login", "username", "handle", "key", "symbol", "code")
-_TOKEN_ROUTE = re.compile(
+_TOKEN_ROUTE = regex(
     r"(?i)^POST .*(?:token|auth.*/tokens|/(?:login|sign_?in|session|authenticate))/?$"
     r"|^GET .*/token$|^sts\.(?:Assume|Get\w+Token)"
 )
-_MODEL_ROUTE = re.compile(
+_MODEL_ROUTE = regex(
     r"(?i)(?:/completions|/embeddings|generateContent|:embedContent)$|^bedrock-runtime\."
 )
 _PROMPT_KEYS = {"messages", "input", "prompt"}

@@ -7,40 +7,39 @@ from functools import lru_cache
 
 from mockdrift._core.values.json import JsonObject
 from mockdrift._core.values.paths import Tag
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.secrets import holds_credential
 
 TAG_KEYS = ("type", "__typename", "@type", "_type", "kind", "event", "object", "role")
 
 
-_TAG_SUFFIX = re.compile(r"(?:^|[_@-])(?i:type|kind)$|[a-z](?:Type|Kind)$")
+_TAG_SUFFIX = regex(r"(?:^|[_@-])(?i:type|kind)$|[a-z](?:Type|Kind)$")
 
 
-_TAG_WORD = re.compile(r"[A-Za-z][A-Za-z_.:#/-]{0,46}\d{0,2}")
+_TAG_WORD = regex(r"[A-Za-z][A-Za-z_.:#/-]{0,46}\d{0,2}")
 
 
-_PAGING_KEY = re.compile(
+_PAGING_KEY = regex(
     r"(?:next|prev|previous)(?:page|continuation)?(?:token|cursor|marker|link|url|uri|offset)?"
     r"|(?:end|continuation|page)(?:cursor|token)|cursor|lastevaluatedkey"
 )
 
 
-_SEPARATORS = re.compile(r"[\W_]+")
+_SEPARATORS = regex(r"[\W_]+")
 
 
-_ID_KEY = re.compile(r"(?:^|[_-])(?i:ids?|uu?id)$|[a-z]I[dD]s?$")
+_ID_KEY = regex(r"(?:^|[_-])(?i:ids?|uu?id)$|[a-z]I[dD]s?$")
 
 
-_TIME_KEY = re.compile(
-    r"(?i:time|date|stamp|epoch|creat|updat|expir|start|since|^end|^ts$|_at$)|At$"
-)
+_TIME_KEY = regex(r"(?i:time|date|stamp|epoch|creat|updat|expir|start|since|^end|^ts$|_at$)|At$")
 
 
-_MILESTONE_KEY = re.compile(
+_MILESTONE_KEY = regex(
     r"(?i:(?<!creat)(?<!updat)(?<!modifi)ed)(?:_at|_on|At|On)$|(?i:^last_?[a-z]+ed$)(?<!ified)"
 )
 
 
-_DATA_KEY = re.compile(
+_DATA_KEY = regex(
     r"""^[\d.:+-]+$ | \d{4} | (?i:[0-9a-f]{8}-[0-9a-f]{4}-)
       | ^[A-Za-z]{1,12}[-\#]\d{2,}$ | ^[A-Z]{1,4}[-_]?\d+$
       | ^(?=(?:\D*\d){3})\w{12,}$ | ^[~.]{0,2}/ | ://

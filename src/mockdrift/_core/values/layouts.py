@@ -4,34 +4,35 @@ import json
 import re
 
 from mockdrift._core.values.key_names import is_data_key
+from mockdrift._core.values.regex import regex
 
 _START = 2000
 _TOP_LINES = 3
-_LABEL = re.compile(
+_LABEL = regex(
     r"(?:\n|, |; |\| )[ \t]{0,3}(?:[-*] )?"
     r"\**([^\W\d_][^\W\d]*+(?:[ -][^\W\d]++){0,2})\**:\**(?=\s)"
 )
-_LABEL_END = re.compile(r":\**\s")
+_LABEL_END = regex(r":\**\s")
 _NAME = r"[A-Za-z_][\w .-]{0,40}"
 _MARKDOWN_HEAD = r"(?:[^|\n]*\n){0,4}\|.*\|(?=\s*\n\|[ :]*-)"
 _CSV_HEAD = rf'"?{_NAME}"?(?:[,\t;]"?{_NAME}"?)+(?=\r?\n[^\n]*[,\t;])'
 _COLUMN = r"[A-Za-z%][\w%/().-]*+(?: [\w%/().-]++){0,2}+"
 _ALIGNED_HEAD = rf" *{_COLUMN}(?: {{2,}}+{_COLUMN})++(?= *\r?\n[^\n]*\S  )"
 _XML = r"(?s)\s*<[?\w].*>\s*[^<]*"
-_NAMESPACE = re.compile(r"""\sxmlns(?::\w+)?=["']([^"'?]*)""")
-_SECTION = re.compile(r"(?m)^(#{1,6} [^\W\d][^\W\d]*+(?: [^\W\d]++){0,2})\r?\n\s*+([^\n#][^\n]*)")
+_NAMESPACE = regex(r"""\sxmlns(?::\w+)?=["']([^"'?]*)""")
+_SECTION = regex(r"(?m)^(#{1,6} [^\W\d][^\W\d]*+(?: [^\W\d]++){0,2})\r?\n\s*+([^\n#][^\n]*)")
 _BLOCKS = {
-    "code": re.compile("```"),
-    "a table": re.compile(r"\|"),
-    "a link": re.compile(r"(?:[-*] )?!?\[[^]]*]\([^)]*\)\s*$"),
-    "text": re.compile(""),
+    "code": regex("```"),
+    "a table": regex(r"\|"),
+    "a link": regex(r"(?:[-*] )?!?\[[^]]*]\([^)]*\)\s*$"),
+    "text": regex(""),
 }
 UNDER = " over "
 """Between a Markdown heading and the kind of block under it."""
 _AFTER_A_HEADING = r'(?s)(?>[^{\n]{0,200}\n[^{\n]{0,200}|[^{\n]{0,400})\s*+\{\s*".*'
 # Each layout: a character that it cannot do without, how it starts, and its labels within that.
 _LAYOUTS = [
-    (sign, re.compile(start), re.compile(label))
+    (sign, regex(start), regex(label))
     for sign, start, label in (
         ("{", _AFTER_A_HEADING, r'"([\w-]+)":'),  # JSON
         ("<", _XML, r"<([A-Za-z][\w:.-]*)[\s>/]"),

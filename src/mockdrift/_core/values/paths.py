@@ -10,6 +10,7 @@ from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from mockdrift._core.values.json import Json, parse_nested_json
+from mockdrift._core.values.regex import regex
 
 
 class Each(Enum):
@@ -30,8 +31,8 @@ class Tag(NamedTuple):
 Step: TypeAlias = str | Each | Tag
 Path: TypeAlias = tuple[Step, ...]
 
-_NAME = re.compile(r"[^\W\d]\w*")
-_STEP = re.compile(
+_NAME = regex(r"[^\W\d]\w*")
+_STEP = regex(
     r"""(?P<descend>\.\.)?(?:
         (?(descend)|\.)(?P<name>[^.\[\]\s*]+)
       | (?(descend)|\.)(?P<value>\*)

@@ -5,7 +5,6 @@ that differs between two records proves nothing.
 """
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from mockdrift._core import priors
 from mockdrift._core.values.json import MAX_DEPTH, Json, JsonObject, kind_of, parse_nested_json
 from mockdrift._core.values.key_names import is_id_key, is_state_key, normalize_key
 from mockdrift._core.values.layouts import words_of
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.string_formats import epoch_unit, format_of, is_volatile
 
 _VOLATILE = 0.25
@@ -23,11 +23,11 @@ _VOLATILE = 0.25
 _SLIGHT_GROWTH = 0.3
 """A counter that moved by less than this share has only moved on, like a clock."""
 _ALIGNED_ITEMS = 40
-_ID = re.compile(r"(?=\D*\d)\S+")
+_ID = regex(r"(?=\D*\d)\S+")
 """A word with a digit in it: an id, or a name or a link that holds one."""
-_STATE = re.compile(r"[A-Za-z][A-Za-z_.-]*(?: [a-z]+)?")
-_MORE = re.compile(r"(?:has|is)?(?:more|next|truncated)(?:pages?|results|items)?")
-_TOTAL = re.compile(r"count|total(?:count|results|items|size|hits)?")
+_STATE = regex(r"[A-Za-z][A-Za-z_.-]*(?: [a-z]+)?")
+_MORE = regex(r"(?:has|is)?(?:more|next|truncated)(?:pages?|results|items)?")
+_TOTAL = regex(r"count|total(?:count|results|items|size|hits)?")
 
 _Leaves = dict[tuple[tuple[str, ...], str], set[Json]]
 

@@ -5,13 +5,14 @@ import re
 import warnings
 
 from mockdrift._core.values.json import Json
+from mockdrift._core.values.regex import regex
 
 STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 """A quoted string of JSON or Python, which may have lost its end."""
 
 _MAX_LENGTH = 2**20  # A syntax tree takes some hundred times the memory of its text.
-_MODEL = re.compile(r"\w+=\S.* \w+=", re.DOTALL)
-_NEXT_FIELD = re.compile(rf"({STRING})|(?<!,) (?=\w+=)")
+_MODEL = regex(r"\w+=\S.* \w+=", re.DOTALL)
+_NEXT_FIELD = regex(rf"({STRING})|(?<!,) (?=\w+=)")
 
 
 def from_repr(text: str) -> Json:

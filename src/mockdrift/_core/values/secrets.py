@@ -8,7 +8,9 @@ import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
-_CREDENTIAL = re.compile(
+from mockdrift._core.values.regex import regex
+
+_CREDENTIAL = regex(
     r"""-----BEGIN[ A-Z]{0,30}PRIVATE\ KEY-----[^-]*(?:-----END[ A-Z]{0,30}PRIVATE\ KEY-----)?
       | (?<![A-Za-z0-9])(?:
           (?:sk|rk|pk)[-_](?:(?:live|test|ant|proj)[-_][\w-]{8,}|(?=[\w-]{0,40}[\dA-Z])[\w-]{20,})
@@ -28,13 +30,13 @@ _SECRET_NAME = (
     r"|(?:api|access|private|signing|encryption|subscription|license)[_-]?key|authorization|cookie"
     r"|token|cvv|cvc|ssn"
 )
-_SECRET_KEY = re.compile(
+_SECRET_KEY = regex(
     rf"(?:{_SECRET_NAME})(?:(?<!token)s)?$|^(?:pwd|pin|securestring)$", re.IGNORECASE
 )
-_SECRET_VARIABLE = re.compile(
+_SECRET_VARIABLE = regex(
     r"(?i)token|secret|passw|credential|apikey|(?:^|_)(?:key|pat|auth|pass)(?:_|$)"
 )
-_HARMLESS_TOKEN = re.compile(
+_HARMLESS_TOKEN = regex(
     r"""(?!.*(?i:(?:access|auth|refresh)[_-]?token))
         (?: (?i:next|page|continu[a-z]*|cursor|sync|idempot[a-z]*|request) (?:[_.-].*|[A-Z][a-z].*)?
           | (?i:client_?) )
@@ -42,12 +44,10 @@ _HARMLESS_TOKEN = re.compile(
     re.VERBOSE,
 )
 """For paging or idempotency. A `page_access_token` and a `pagerduty_token` are neither."""
-_PHONE_KEY = re.compile(r"(?:phone|mobile|fax|msisdn)(?:_?(?:number|no))?s?$|^tel$", re.IGNORECASE)
-_CARD_KEY = re.compile(r"(?:card|cc)(?:_?(?:number|num|no))?s?$|^pan$", re.IGNORECASE)
-_REFERENCE_KEY = re.compile(
-    r"(?i:(?:^|_)ids?$|sku|invoice|tracking|order|serial|^ref)|[a-z]I[dD]s?$"
-)
-_ASSIGNED = re.compile(
+_PHONE_KEY = regex(r"(?:phone|mobile|fax|msisdn)(?:_?(?:number|no))?s?$|^tel$", re.IGNORECASE)
+_CARD_KEY = regex(r"(?:card|cc)(?:_?(?:number|num|no))?s?$|^pan$", re.IGNORECASE)
+_REFERENCE_KEY = regex(r"(?i:(?:^|_)ids?$|sku|invoice|tracking|order|serial|^ref)|[a-z]I[dD]s?$")
+_ASSIGNED = regex(
     rf"""(?: (?:{_SECRET_NAME}|signature|[?&]sig|[?&]key)=
            | (?:{_SECRET_NAME})["']\s?:\s?["']
            | (?:password|api[_ -]?key|secret|token):\ (?=\S{{0,40}}\d|\S{{8,80}}(?:\n|$))
@@ -56,31 +56,31 @@ _ASSIGNED = re.compile(
         (?P<found>[^\s"'&;,@<]{{4,}})""",
     re.VERBOSE | re.IGNORECASE,
 )
-_EMAIL = re.compile(
+_EMAIL = regex(
     r"(?<![\w.+-])[\w.+-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.){1,8}"
     r"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)[A-Za-z]{2,24}\b(?!:\w)"
 )
-_PHONE = re.compile(
+_PHONE = regex(
     r"(?<![\w+.-])(?<!\d:)(?:\+\d{1,3}(?:[ -]?\(?\d\)?){7,13}"
     r"|(?i:(?<=phone: )|(?<=mobile: )|(?<=tel: ))\(?\d(?:[ ()-]{0,2}\d){6,13}"
     r"|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})(?![\w-]|\.\d)"
 )
-_CARD = re.compile(
+_CARD = regex(
     r"(?<![\w./-])(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|3[47]\d\d|6011|65\d\d)"
     r"(?:(?:[ .-]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5})(?![\w-]|\.\d)"
 )
 OPAQUE = r"(?i:[\w-]*?(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}[\w-]*=*)"
 """A word that can only be a key or an id."""
-_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_DIGITS = re.compile(r"[\d ()+.-]*\d[\d ()+.-]*")
+_UUID = regex(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_DIGITS = regex(r"[\d ()+.-]*\d[\d ()+.-]*")
 
 _MARK = "REDACTED"
 _DOMAIN = "@redacted.invalid"
 _UUID_MARK = "00000000-dead-4000-8000-"
 _DIGIT_MARK = "99900"
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+ ?(?:Z|UTC|GMT|[+-][\d:]{2,5})?)?")
+_DATE = regex(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+ ?(?:Z|UTC|GMT|[+-][\d:]{2,5})?)?")
 _YEAR_MARK = "1111-"
-_STAND_IN = re.compile(
+_STAND_IN = regex(
     rf"{_MARK}[0-9a-f]{{6}}|{_DOMAIN}|{_UUID_MARK}|(?<![\w-]){_YEAR_MARK}\d\d-\d\d(?![\d-])"
     rf"|(?<![\w.]){'[ ().-]{0,2}'.join(_DIGIT_MARK)}(?:[ ().-]{{0,2}}\d){{5}}"
 )

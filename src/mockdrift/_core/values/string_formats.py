@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mockdrift._core.values.json import parse_nested_json
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.secrets import is_stand_in
 
 
@@ -89,7 +90,7 @@ FORMATS = {
 
 
 def _one_of(rows: Iterable[StringFormat]) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<{row.name}>{row.pattern})" for row in rows), re.ASCII)
+    return regex("|".join(f"(?P<{row.name}>{row.pattern})" for row in rows), re.ASCII)
 
 
 _FORMAT = _one_of(FORMATS.values())
@@ -97,7 +98,7 @@ _WITH_SPACES = _one_of(
     row for row in FORMATS.values() if row.family in ("blank", "time", "money", "html", "text")
 )
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
-_DIGITS_MATTER = re.compile(r"\s*[\[{]|00?[/.-]00?[/.-]0000")
+_DIGITS_MATTER = regex(r"\s*[\[{]|00?[/.-]00?[/.-]0000")
 _SHORT = 80
 _ENOUGH = 2**16
 """So many characters tell the format of any longer string."""

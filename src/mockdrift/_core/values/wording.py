@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-_BLANK = re.compile(
+from mockdrift._core.values.regex import regex
+
+_BLANK = regex(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
     "\U000e0100-\U000e01ef]"
 )
 """Characters that Unicode classes as letters or marks, but that render as nothing."""
-_TAGS = re.compile("[\U000e0020-\U000e007e]{2,}")
+_TAGS = regex("[\U000e0020-\U000e007e]{2,}")
 """An invisible copy of ASCII, which models read."""
 _CONTEXT = 5
 _MOST_TO_ALIGN = 2_000

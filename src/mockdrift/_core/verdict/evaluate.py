@@ -13,9 +13,10 @@ from mockdrift._core.compare.judge import Judgement, judge
 from mockdrift._core.contracts.contract import Contract, Traced, find_breaches, learn
 from mockdrift._core.evidence.collecting import Evidence
 from mockdrift._core.values.json import JsonObject
-from mockdrift._core.verdict.findings import Finding, Reporter, Waiver
+from mockdrift._core.verdict.findings import Finding, Reporter
 from mockdrift._core.verdict.report import Gap, Status
 from mockdrift._core.verdict.upstream import Reading, UpstreamChange, merge_upstream, reading_of
+from mockdrift._core.verdict.waivers import Waiver
 
 
 @dataclass

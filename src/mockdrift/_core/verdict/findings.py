@@ -4,8 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
-from typing import NamedTuple
 
 from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import judged_value, outcome_of
@@ -20,7 +18,6 @@ from mockdrift._core.values.paths import (
     Each,
     Path,
     Tag,
-    is_covered,
     last_key,
     render,
     select,
@@ -28,20 +25,10 @@ from mockdrift._core.values.paths import (
 )
 from mockdrift._core.values.wording import visible
 from mockdrift._core.verdict.upstream import Reading, Upstream, UpstreamChange
+from mockdrift._core.verdict.waivers import Waiver
 
 _LONGEST_MESSAGE = 240
 _ABSENT = "(absent)"
-
-
-class Waiver(NamedTuple):
-    tool: str
-    reason: str
-    until: date
-    rule: str | None = None
-    path: Path = ()
-
-    def covers(self, tool: str, rule: str, path: Path) -> bool:
-        return self.tool == tool and self.rule in (None, rule) and is_covered([self.path], path)
 
 
 @dataclass(frozen=True)

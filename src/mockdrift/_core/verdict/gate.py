@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from mockdrift._core.compare.changes import Severity
 from mockdrift._core.values import paths
-from mockdrift._core.verdict.findings import Finding, Waiver
+from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.history import ToolRun, runs_of
 from mockdrift._core.verdict.report import Report, Source, Status
+from mockdrift._core.verdict.waivers import Waiver
 
 EVIDENCE = (Source.LIVE, Source.TRACES)
 

@@ -1,12 +1,12 @@
 """Logs of messages: whole conversations, or model requests that each repeat the ones before."""
 
-import re
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
 from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.values.json import Json, canonical
+from mockdrift._core.values.regex import regex
 from mockdrift._traces.formats import messages
 from mockdrift._traces.formats.fields import TraceFormat, first, seconds
 from mockdrift._traces.formats.messages import Part, Said, ToolReply, ToolUse
@@ -16,7 +16,7 @@ from mockdrift._traces.skipped import UNREADABLE, Position, Skipped
 from mockdrift._traces.window import Window
 
 # Some models number their calls afresh in each conversation: `call_0`, `functions.search:1`.
-_RANDOM_ID = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{9}")
+_RANDOM_ID = regex(r"(?=[A-Za-z]*\d)[A-Za-z\d]{9}")
 _TIMES = ("created", "created_at", "createTime", "timestamp", "at")
 
 

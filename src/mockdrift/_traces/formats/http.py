@@ -12,11 +12,12 @@ from mockdrift._core.calls.call import Call, NotCaptured
 from mockdrift._core.protocols.routes import PARAMETER, Route, http_failure
 from mockdrift._core.protocols.streams import decode_body, is_stream
 from mockdrift._core.values.json import MAX_BYTES, Json, JsonObject, parse_nested_json
+from mockdrift._core.values.regex import regex
 from mockdrift._traces.formats.fields import TraceFormat, first, seconds
 from mockdrift._traces.formats.outcomes import is_cut_off
 from mockdrift._traces.skipped import NO_CONTENT, TOO_LARGE, TRUNCATED, Unusable
 
-_FORM = re.compile(r"[^\s=&{]+=[^\s&]*(&[^\s=&]+=[^\s&]*)*")
+_FORM = regex(r"[^\s=&{]+=[^\s&]*(&[^\s=&]+=[^\s&]*)*")
 
 
 class RecordedExchange(NamedTuple):

@@ -1,11 +1,11 @@
 """The message formats of model APIs and frameworks, reduced to three kinds of part."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mockdrift._core.calls.call import NotCaptured
 from mockdrift._core.values.json import Json, JsonObject, parse_nested_json
+from mockdrift._core.values.regex import regex
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.outcomes import (
     Outcome,
@@ -45,7 +45,7 @@ class ToolReply(NamedTuple):
 Part = Said | ToolUse | ToolReply
 
 
-_DECLINED = re.compile(
+_DECLINED = regex(
     "The user doesn't want to (proceed with|take) this|Claude requested permissions to "
     r"|Permission to use \S+ .*has been denied|\[Request interrupted by user"
 )

@@ -11,6 +11,7 @@ import msgspec
 
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Failure, NotCaptured
 from mockdrift._core.values.json import Json, JsonObject, loads, parse_nested_json, try_parse
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.reprs import STRING, from_repr
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.skipped import TRUNCATED, Unusable
@@ -19,15 +20,15 @@ HIDDEN = "calls whose content the tracer hid"
 
 SWITCHED_OFF = ("__REDACTED__", "[REDACTED]", "<redacted>", "<not specified>")
 """What producers write when content is off. Each has a switch of its own to name."""
-_OPENS_A_VALUE = re.compile(r"""\s*(\{\s*(["']|$)|\[\s*([{[("']|[-\d.]+(,|$)|$))""")
-_REPR_OF_DATA = re.compile(r"(\[?\{'|\[').*[]}]", re.DOTALL)
-_REPR = re.compile(r"\[?\{['\d]|\[['(]|\[?[A-Z]\w*\(\w+=|<[\w.]+ object at ")
-_REPR_OF_OBJECTS = re.compile(
+_OPENS_A_VALUE = regex(r"""\s*(\{\s*(["']|$)|\[\s*([{[("']|[-\d.]+(,|$)|$))""")
+_REPR_OF_DATA = regex(r"(\[?\{'|\[').*[]}]", re.DOTALL)
+_REPR = regex(r"\[?\{['\d]|\[['(]|\[?[A-Z]\w*\(\w+=|<[\w.]+ object at ")
+_REPR_OF_OBJECTS = regex(
     r"(?:\[?[A-Z]\w*\()?\w+(?:=.*?)?=(?:datetime\.\w+\(|<\w+\.\w+: |(?:Decimal|UUID)\(')", re.DOTALL
 )
 _NO_JSON_FORM = "results kept as a Python repr that has no JSON form"
-_STRING = re.compile(STRING, re.DOTALL)
-_EXCEPTION = re.compile(
+_STRING = regex(STRING, re.DOTALL)
+_EXCEPTION = regex(
     r"(?:Error: )?(?:\w+\.)*(?P<type>[A-Z]\w*)"
     rf"(?:\((?P<quoted>{STRING})?\)|(?:(?<=[a-z]Error)|(?<=Exception)): (?P<plain>.*))",
     re.DOTALL,

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from mockdrift._core.calls.call import UNKNOWN_ERROR, Call, Failure, NotCaptured
 from mockdrift._core.values.json import Json, JsonObject
+from mockdrift._core.values.regex import regex
 from mockdrift._traces.formats.fields import TraceFormat, seconds
 from mockdrift._traces.skipped import Unusable
 
-_FILE_NAME = re.compile(r"([\w-]+\.[A-Za-z\d]+)_\d+\.json(\.gz)?$")
+_FILE_NAME = regex(r"([\w-]+\.[A-Za-z\d]+)_\d+\.json(\.gz)?$")
 _DATE_FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
 
 

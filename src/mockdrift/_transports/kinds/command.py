@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.protocols.routes import PLACEHOLDER
 from mockdrift._core.values.json import JsonObject, parse_nested_json, to_text
-from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import STRINGS, Binding, Kind, ToolRequest, Transport
+
+if TYPE_CHECKING:
+    from mockdrift._traffic.cassette import Cassette
 
 _PLACEHOLDER = re.compile(rf"\{{\{{[\w-]+\}}\}}|(?<!\$){PLACEHOLDER.pattern}")
 """`{name}`; or `{{name}}`, which stands for that text in single braces."""
@@ -21,7 +23,7 @@ class Command(Transport):
     def __init__(self, binding: Binding) -> None:
         self._folder, self._env = binding.root, (binding.live or {}).get("env", {})
 
-    async def call(self, request: ToolRequest, cassette: Cassette) -> Call:
+    async def call(self, request: ToolRequest, cassette: "Cassette") -> Call:
         from mockdrift._transports.processes import run_command
 
         argv = command_line(request.target, request.args)

@@ -20,11 +20,12 @@ from mockdrift._traffic.hooks import intercept
 from mockdrift._traffic.jsonable import to_jsonable
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._traffic.running import RunningCall, running_call
+from mockdrift._usercode import DISPATCH
 from mockdrift._usercode.adapters.functions import context_in
 from mockdrift._usercode.background import Background
 from mockdrift._usercode.context.changes import ContextChanges
 from mockdrift._usercode.conversations import forgetting
-from mockdrift._usercode.discovery import DISPATCH, make_importable, using
+from mockdrift._usercode.discovery import make_importable, using
 from mockdrift._usercode.failures import exception_of, failure_of
 from mockdrift._usercode.interception import InterceptedCall
 from mockdrift._usercode.loop import Loop

@@ -9,8 +9,8 @@ from typing import Any
 from mockdrift._config.effects import writes_of
 from mockdrift._config.model import Config
 from mockdrift._core.calls.scenarios import Scenario
+from mockdrift._usercode import DISPATCH
 from mockdrift._usercode.discovery import (
-    DISPATCH,
     REACHED,
     aliases_of,
     load_seams,

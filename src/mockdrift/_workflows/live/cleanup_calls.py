@@ -11,7 +11,7 @@ from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.base import ToolRequest
 from mockdrift._transports.kinds import KINDS
-from mockdrift._usercode.discovery import DISPATCH
+from mockdrift._usercode import DISPATCH
 from mockdrift._workflows.live.client import Client
 from mockdrift._workflows.live.ledger import Ledger
 from mockdrift._workflows.shared.calling import retry

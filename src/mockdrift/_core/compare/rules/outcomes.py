@@ -1,7 +1,6 @@
 """Changes in how calls end: successes that fail, errors that changed, streams in a new order."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,11 +17,12 @@ from mockdrift._core.protocols.streams import event_kinds, is_named_event
 from mockdrift._core.values.json import Json, kind_of, to_text
 from mockdrift._core.values.paths import Each, Path, select
 from mockdrift._core.values.record_match import RecordMatch
+from mockdrift._core.values.regex import regex
 
 # What the routers of FastAPI, Go, Flask, Express and the proxies say.
-_STOCK_404 = re.compile(r"^Not Found$|^404 page not found|^\s*<(?i:!doctype|html)")
+_STOCK_404 = regex(r"^Not Found$|^404 page not found|^\s*<(?i:!doctype|html)")
 _CODES = ("code", "error_code", "errorCode", "error", "reason", "status")
-_CODE = re.compile(r"\d{1,6}|[A-Za-z]+(?:[._][A-Za-z]+)+|[A-Z]+")
+_CODE = regex(r"\d{1,6}|[A-Za-z]+(?:[._][A-Za-z]+)+|[A-Z]+")
 _SAME_ARGUMENTS = "for the same arguments"
 
 

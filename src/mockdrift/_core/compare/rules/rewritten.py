@@ -1,7 +1,6 @@
 """Values that a pair shows to be the same ones, written in another way or in another place."""
 
 import html
-import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
@@ -12,11 +11,12 @@ from mockdrift._core.compare.changes import BREAKING, WARNING, Change, Phase, Ru
 from mockdrift._core.compare.places import Comparison
 from mockdrift._core.values.json import JsonObject
 from mockdrift._core.values.paths import render
+from mockdrift._core.values.regex import regex
 from mockdrift._core.values.string_formats import FORMATS, format_of
 
-_PREFIX = re.compile(r"[A-Za-z]\S*[/:]|\w+://\S+|[A-Za-z]+[_-]")
+_PREFIX = regex(r"[A-Za-z]\S*[/:]|\w+://\S+|[A-Za-z]+[_-]")
 _URL_SAFE = str.maketrans("+/", "-_", "= \r\n")
-_NOTATION = re.compile(r"(?<=\d)(?:\.0+)?(?:Z|\+00:?00)?$|(?<=\w)[-_:](?=\w)")
+_NOTATION = regex(r"(?<=\d)(?:\.0+)?(?:Z|\+00:?00)?$|(?<=\w)[-_:](?=\w)")
 SWAPPED = "has swapped values with"
 _RESPELT = "is now in another notation"
 

@@ -1,6 +1,5 @@
 """Arrow's arrays as JSON, and what they would weigh as such."""
 
-import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from mockdrift._core.values.json import Json, JsonObject, to_text, try_parse
+from mockdrift._core.values.regex import regex
 from mockdrift._traces.formats.structs import Sparse
 from mockdrift.errors import InputError
 
@@ -29,7 +29,7 @@ _VARIANTS = (
     {"metadata", "value", "typed_value"},
 )
 _VALUE_BYTES = 8
-_IDLE_ZEROS = re.compile(r"\.0+$|(000)+$")
+_IDLE_ZEROS = regex(r"\.0+$|(000)+$")
 
 
 def to_json(array: Array) -> list[Json]:

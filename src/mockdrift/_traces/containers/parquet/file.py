@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mockdrift._core.values.json import MAX_BYTES, MAX_VALUES, JsonObject, has_too_many_values
+from mockdrift._core.values.regex import regex
 from mockdrift._traces.containers.compression import MAX_RATIO, SPARE_BYTES, damaged
 from mockdrift._traces.containers.parquet.arrays import weigh
 from mockdrift._traces.containers.parquet.memory import memory_ceiling
@@ -28,7 +29,7 @@ _SPARE_ROWS = 1_000_000
 _BATCH_ROWS, _BATCH_BYTES = 1024, 2**21
 _BUFFER = 2**20
 """What is read of a column at once, and so the size of a request to S3."""
-_PARTITION = re.compile(r"([^/=]+)=([^/]*)/")
+_PARTITION = regex(r"([^/=]+)=([^/]*)/")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 

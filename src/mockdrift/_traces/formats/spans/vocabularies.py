@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mockdrift._core.calls.call import NotCaptured
 from mockdrift._core.values.json import Json, JsonObject, canonical, parse_nested_json
+from mockdrift._core.values.regex import regex
 from mockdrift._traces.formats import outcomes
 from mockdrift._traces.formats.fields import first
 from mockdrift._traces.formats.messages import ToolReply, ToolUse, find_parts
@@ -30,11 +31,11 @@ _TOOL_MARKS = (
 )
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _PYDANTIC_AI = "running tool: "
-_SPAN_NAME = re.compile(
+_SPAN_NAME = regex(
     rf"(?:execute_tool |{_PYDANTIC_AI}|tools/call )(.+)|(?:mcp_)?tool \[(.+)]", re.DOTALL
 )
 _ARGS, _RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
-_DIGITS_AS_TEXT = re.compile(r'"-?([1-9]\d{15,})\\?"')
+_DIGITS_AS_TEXT = regex(r'"-?([1-9]\d{15,})\\?"')
 
 
 class Vocabulary(NamedTuple):
