@@ -74,3 +74,18 @@ def test_the_missing_scenarios_are_written_once_and_redacted(project, trace):
     assert measured(project, trace, "--fail-under", "100")[0] == 0
     assert "Wrote 0 scenarios" in project.run("record", "--from-traces", trace, "--gaps").out
     assert (project.run("infer", "--accept").code, project.check().code) == (0, 0)
+
+
+@pytest.mark.parametrize("flags", [(), ("--gaps",)])
+def test_no_scenario_is_made_of_drift_which_would_then_pass_for_optional(project, flags):
+    project.scenario("old", call("release", [{"name": "web", "app_version": "1.2"}], id=1))
+    renamed = [{"name": "web", "appVersion": "1.2"}]
+    calls = call("release", renamed, id=1), call("release", renamed, id=2), call("ping", "Up.")
+    trace = project.trace(*(each | {"run": n} for n, each in enumerate(calls)))
+
+    ran = project.run("record", "--from-traces", trace, *flags)
+    project.run("infer", "--accept")
+
+    assert "Wrote 1 scenario" in ran.out
+    assert f"drift refresh --from-traces {trace}" in ran.out
+    assert project.check("--traces", trace).stale == ["old"]

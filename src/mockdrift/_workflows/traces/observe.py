@@ -30,6 +30,10 @@ from mockdrift._workflows.shared.project import Project
 from mockdrift._workflows.traces.gathering import Gathered, start_workers
 from mockdrift._workflows.traces.summaries import Accumulator, ReadingPlan, SortKey
 
+NO_CALLS = (
+    "No tool call was found. Check that the tracer keeps tools' arguments and results, or name the "
+    "fields that hold them under [traces.NAME] in drift.toml."
+)
 _CLOCK_SKEW = 24 * 3600
 _EXAMPLES = 20
 

@@ -2,6 +2,7 @@
 
 import heapq
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -18,13 +19,15 @@ from mockdrift._core.protocols.normalizing import Normalizer
 from mockdrift._core.values.json import digest
 from mockdrift._core.verdict.report import SkippedRecords
 from mockdrift._reports.coverage import drift_note
+from mockdrift._reports.rows import some
 from mockdrift._store.scenarios import save_scenario
+from mockdrift._traces.containers.sources import find_files
 from mockdrift._traces.runs import Run
 from mockdrift._workflows.shared.expecting import expected_of
 from mockdrift._workflows.shared.flags import Flags
 from mockdrift._workflows.shared.project import Project
 from mockdrift._workflows.shared.redacting import redact_scenario
-from mockdrift._workflows.traces.observe import Traces
+from mockdrift._workflows.traces.observe import NO_CALLS, Traces, observe_traces
 
 
 class RecordedTraces(NamedTuple):
@@ -83,6 +86,7 @@ class _Runs:
     def __init__(self, project: Project, flags: Flags) -> None:
         self._project, self._traces = project, Traces(project.config, flags)
         self._count, self.usable, self.passed = 0, 0, Counter[str]()
+        self._stale, self._advice = _find_stale_tools(project, flags)
 
     def read(self, *, apart: bool = False) -> Iterator[tuple[Run, bool]]:
         """Each with whether a scenario can be made of it."""
@@ -93,7 +97,7 @@ class _Runs:
             return Normalizer(project.calls(tool), project.config.tool(tool).policy)
 
         for run in self._traces.runs(apart=apart):
-            flaw = _flaw(project, run)
+            flaw = _flaw(project, run, self._stale)
             self._count += 1
             self.usable += not flaw
             self.passed.update([flaw] if flaw else [])
@@ -104,8 +108,27 @@ class _Runs:
 
     def conclude(self, written: dict[Path, list[CoverageGap]], *more: str) -> RecordedTraces:
         notes = [f"Left out runs that {cause}: {n:,}" for cause, n in self.passed.items()]
+        notes += [NO_CALLS] * (not self._count)
         skipped, advice = self._traces.skipped_records, self._traces.advice
-        return RecordedTraces(written, self._count, self.usable, skipped, [*advice, *notes, *more])
+        return RecordedTraces(
+            written, self._count, self.usable, skipped, [*advice, *notes, *self._advice, *more]
+        )
+
+
+def _find_stale_tools(project: Project, flags: Flags) -> tuple[set[str], list[str]]:
+    """With advice. Beside a recording in the new shape, a lost field would pass for optional."""
+    if not project.to_check:
+        return set(), []
+    if any(file.size is None for file in find_files(flags.traces)):
+        return set(), ["A pipe is read only once, so these runs were not checked for drift."]
+    stale = set()
+    for tool, seen in observe_traces(project, Traces(project.config, flags), True).items():
+        with project.case(tool) as case:
+            findings = case.findings(seen, case.evaluate(seen)[0], case.chosen)
+        stale |= {tool for finding in findings if finding.fails(flags.fail_on)}
+    refresh = shlex.join(["drift", "refresh", *flags.trace_words]) + flags.config_flag
+    advice = f"The recordings of {some(sorted(stale))} are stale. First run `{refresh}`."
+    return stale, [advice] * bool(stale)
 
 
 def _save(project: Project, scenario: Scenario, name: str | None, identity: str) -> Path | None:
@@ -117,7 +140,7 @@ def _save(project: Project, scenario: Scenario, name: str | None, identity: str)
     return path
 
 
-def _flaw(project: Project, run: Run) -> str | None:
+def _flaw(project: Project, run: Run, stale: set[str]) -> str | None:
     if not run.calls:
         return "are too large for a scenario"
     if any(NotCaptured.ARGS in call.omitted for call in run.calls):
@@ -126,6 +149,8 @@ def _flaw(project: Project, run: Run) -> str | None:
         return "hold values that the tracer hid"
     if any(outcome_of(call, project.config.tool(call.tool).policy) == OUTAGE for call in run.calls):
         return "met an outage"
+    if any(call.tool in stale for call in run.calls):
+        return "call a tool that has drifted"
     return None
 
 
