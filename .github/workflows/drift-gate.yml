@@ -50,6 +50,7 @@ jobs:
           done
       - name: Decide
         run: |
+          drift check --offline
           # Scenarios may fail only if there is a release's pass rate to hold them to.
           pytest -m drift --drift-suite all --junitxml=drift-report/scenarios.xml ||
             { [ $? -eq 1 ] && [ -e contracts/release.json ]; } || exit 1

@@ -162,6 +162,22 @@ def test_the_gitlab_job_joins_any_pipeline_of_a_merge_request_and_starts_none(pr
     assert (job["stage"], job["needs"]) == (".post", [])
 
 
+def test_the_gate_runs_the_tools_own_code_which_no_report_vouches_for(project):
+    project.configure('[services.app]\nkind = "command"')
+    project.write("fixtures/get_order.fixture.json", "{}")
+
+    project.run("schedule", "github", "--write")
+
+    assert b"drift check --offline" in project.files()[".github/workflows/drift-gate.yml"]
+
+
+def test_jobs_that_would_lack_a_servers_node_packages_say_so(project):
+    project.configure('[services.web]\nkind = "mcp"\ncommand = ["npx", "web"]')
+    project.write("package.json", "{}")
+
+    assert "npm ci" in project.run("schedule", "github").err
+
+
 def test_a_project_without_fixtures_or_an_agent_gets_no_step_that_needs_them(project):
     workflows = printed(project)
 

@@ -17,7 +17,7 @@ _AGAINST = {
     Source.TRACES: "the traces",
 }
 _GATE = {
-    Verdict.CLEAN: "The gate passes: the evidence is clean, recent and about today's files.",
+    Verdict.CLEAN: "The gate passes: the evidence is clean, recent and about today's recordings.",
     Verdict.DRIFT: "The gate blocks: {} have drifted.",
     Verdict.UNVERIFIED: "The gate blocks: evidence is missing, old or about other files.",
 }

@@ -155,6 +155,8 @@ class GateRules:
             return GateDecision(Status.UNVERIFIED, reason, (), run)
         waived = [f.waiver.until for f in findings if f.waiver and f.severity is not Severity.INFO]
         rest = f", but for drift that is waived until {min(waived)}" if waived else ""
+        warned = {f.rule for f in findings if f.severity is Severity.WARNING and not f.waiver}
+        rest += f", with a warning of {', '.join(sorted(warned))}" if warned else ""
         return GateDecision(Status.CURRENT, f"clean in {self._name(run)}{rest}", findings, run)
 
     def _drift(self, run: ToolRun, failing: list[Finding]) -> str:

@@ -166,6 +166,8 @@ def _advice(config: Config, choices: Choices) -> Iterator[str]:
         yield "The weekly job has no service to call. Configure one, or give --traces PATH."
     if choices.traces and Contracts(config.contracts).pins().tools:
         yield "Traces say nothing of pins. For the gate to pass, also run `drift check --live`."
+    if (config.root / "package.json").exists() and config.servers and not choices.install:
+        yield "The jobs install no Node packages. For an MCP server's, add `npm ci` by --install."
     if config.gate.max_age_days <= _WEEK:
         yield "gate.max_age_days leaves no slack for a weekly run. Run that job more often."
 

@@ -1,4 +1,7 @@
 % set gate = plan.commands.gate + flags + " --output markdown=drift-report/report.md"
+% if plan.commands.offline
+[[ plan.commands.offline ]]
+% endif
 % if plan.commands.pytest
 [[ script("scripts/scenarios") ]]
 [[ gate ]] \
