@@ -139,7 +139,19 @@ def test_no_command_is_left_out():
     followed = [block for place in FOLLOWED for block in blocks_of(*place)]
     blocks = [block for page in PAGES for block in blocks_of(page)]
 
-    assert [b for b in blocks if (b.commands or b.language == "python") and b not in followed] == []
+    left = [b for b in blocks if (b.commands or b.language == "python") and b not in followed]
+    assert [block.file for block in left] == ["deps.py"]
+
+
+def test_the_factory_makes_a_context(project):
+    [factory] = (block for block in blocks_of("docs/reference/python-tools.md") if block.file)
+    project.write(factory.file, factory.text)
+    project.write("tools.py", "def get_name(ctx): return [ctx.customer, ctx.client.is_closed]")
+    service = 'kind = "python"\ntools = ["tools:get_name"]\ncontext = "deps:context"'
+    project.configure(f'[services.app]\n{service}\neffect = "read"')
+    project.scenario("a", call("get_name", ["anna", False]), context={"customer": "anna"})
+
+    assert project.check("--live").statuses == {"get_name": "current"}
 
 
 def test_the_readmes_finding_is_the_demos(project):

@@ -100,4 +100,4 @@ def test_it_needs_an_agent(project):
 
     ran = project.run("check", "--live", "--impact")
 
-    assert (ran.code, "Add [agent]" in ran.err) == (2, True)
+    assert (ran.code, "needs an agent" in ran.err) == (2, True)

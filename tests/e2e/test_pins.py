@@ -239,3 +239,44 @@ def test_a_write_that_is_gone_says_so_and_structured_content_gets_a_note(project
 
 def test_with_only_pins_the_pull_request_job_checks_them(pinned):
     assert "drift check --live --format github\n" in pinned.run("schedule", "github").out
+
+
+def test_a_dry_run_that_would_renew_only_a_pin_has_found_drift(pinned):
+    offer(pinned, STOCK, PRICE | {"description": "Other words."}, RESERVE)
+
+    assert pinned.run("refresh", "--live", "--dry-run", "--fail-on", "warning").code == 1
+
+
+def test_the_gate_passes_a_warning_and_says_so(pinned):
+    offer(pinned, STOCK, PRICE | {"description": "Other words."}, RESERVE)
+
+    ran = pinned.run("gate", "--live")
+
+    assert (ran.code, ran.out.count("with a warning of description-changed")) == (0, 1)
+
+
+def test_a_list_that_breaks_the_protocol_is_refused_with_the_place(project):
+    configure(project)
+    offer(project, STOCK, {"name": "broken"})
+
+    ran = project.run("infer", "--live")
+
+    assert (ran.code, "tools.1.inputSchema" in ran.out) == (3, True)
+
+
+def test_init_takes_the_servers_of_a_clients_configuration(project):
+    offer(project, STOCK)
+    offer(project, PRICE, file="other.json")
+    entry = {"command": sys.executable, "env": {"SHOP_TOKEN": "s3cret-value"}}
+    servers = {
+        "stock": entry | {"args": ["-IS", SERVER, "offer.json"]},
+        "price list": {"command": sys.executable, "args": ["-IS", SERVER, "other.json"]},
+    }
+    project.write(".mcp.json", json.dumps({"mcpServers": servers}))
+
+    assert project.run("init", ".mcp.json").code == 0
+    assert project.run("infer", "--live", SHOP_TOKEN="another").code == 0
+
+    checked = project.check("--live", SHOP_TOKEN="another")
+    assert checked.statuses == {"get_stock": "current", "get_price": "current"}
+    assert b"s3cret" not in project.files()["drift.toml"]

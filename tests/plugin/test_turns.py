@@ -253,3 +253,14 @@ def test_again_names_every_write_that_it_leaves_behind(desk):
     ran = desk.record("--again", "--allow-writes", code=3)
 
     assert ran.out.count("Left behind: get_order") == len(names)
+
+
+def test_again_names_a_call_that_went_to_the_real_tool(desk):
+    desk.record()
+    desk.api.routes["GET /orders/8"] = {"id": 8, "status": "shipped"}
+    desk.turns = [[("get_order", {"order_id": 8})], "It has shipped."]
+    assert 'new call: get_order {"order_id": 8}' in desk.record("--again", "a").out
+
+    desk.turns = ["It has shipped."]
+    shown = desk.record("--again", "a", code=1).out
+    assert ('{"order_id": 8}' in shown, '{"order_id": 7}' in shown) == (True, False)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,7 +17,6 @@ from mockdrift._cli.record import record
 from mockdrift._cli.schedule import schedule
 from mockdrift._cli.serve import serve
 from mockdrift._cli.writing import infer, refresh
-from mockdrift._config.loading import load_config
 from mockdrift._core.compare.rules import RULES
 from mockdrift._reports.commands import rules
 from mockdrift._reports.sentences import left_behind
@@ -46,14 +44,14 @@ def calls(**given: Any) -> Exit:
 
     Exits 3 if there are none.
     """
-    from mockdrift._workflows.traces.observe import Traces
+    from mockdrift._workflows.traces.observe import NO_CALLS, Traces
 
     flags, found = options.flags_of(given), False
     for call in (traces := Traces(flags.config(), flags)).calls():
         sys.stdout.write(json.dumps(call.to_json()) + "\n")
         found = True
     sys.stdout.flush()
-    notes = traces.advice if found else [*traces.advice, "No calls were found."]
+    notes = traces.advice if found else [*traces.advice, NO_CALLS]
     for line in remarks(traces.skipped_records, notes):
         click.echo(line, err=True)
     return Exit.CLEAN if found else Exit.UNVERIFIED
@@ -63,18 +61,19 @@ def calls(**given: Any) -> Exit:
 @click.option("--run-id", metavar="ID", help="Only this run. Default: all that left something.")
 @options.env
 @options.config
-def cleanup(run_id: str | None, env: str | None, config_path: Path | None) -> Exit:
+def cleanup(run_id: str | None, **given: Any) -> Exit:
     """Remove what the writes of a killed run made.
 
     Exits 3 if something is left.
     """
     from mockdrift._workflows.live.cleanup import clean_up
 
-    outcomes = clean_up(load_config(config_path, env), run_id)
+    flags = options.flags_of(given)
+    outcomes = clean_up(flags.config(), run_id)
     lines: list[str] = []
     for run, left in outcomes.items():
         done = f"Nothing of {run} is left."
-        lines += map(inert, left_behind(left, run) or [done])
+        lines += map(inert, left_behind(left, run, flags.env, flags.config_flag) or [done])
     show(paragraphs(lines or ["No run has left anything."]))
     return Exit.UNVERIFIED if any(outcomes.values()) else Exit.CLEAN
 

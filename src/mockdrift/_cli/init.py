@@ -23,7 +23,7 @@ _RECORD = '`drift record "A question for the agent" --name first`'
         "init my_agent:agent", "init my_agent:TOOLS", "init mcp-server-time --local-timezone UTC"
     ),
 )
-@click.argument("words", metavar="[module:object... | URL | COMMAND...]", nargs=-1)
+@click.argument("words", metavar="[module:object... | URL | FILE | COMMAND...]", nargs=-1)
 @options.repeatable(
     "--header",
     "headers",
@@ -33,9 +33,9 @@ _RECORD = '`drift record "A question for the agent" --name first`'
 def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     """Write a first drift.toml.
 
-    Name an agent or its Python tools as module:object, or an MCP server by its command or URL.
-    With no name, lists the tools of the scenarios here. Calls no tool and no model. If there is a
-    configuration, prints the tables to add.
+    Name an agent or its Python tools as module:object, or an MCP server by its command or URL, or
+    several by a file such as .mcp.json. With no name, lists the tools of the scenarios here. Calls
+    no tool and no model. If there is a configuration, prints the tables to add.
     """
     from mockdrift._traffic.outages import Unreachable
     from mockdrift._workflows.init.drafting import run_init
@@ -48,7 +48,7 @@ def init(words: tuple[str, ...], headers: tuple[str, ...]) -> Exit:
     if existing:
         click.echo(f"{existing} is left as it is. Add these tables to it:\n", err=True)
         show(paragraphs(map(inert, draft.text.splitlines())))
-        for note in _about_servers(draft):
+        for note in [*_about_servers(draft), f"Next: add them, and {_next_step(draft, True)}."]:
             click.echo(inert(note), err=True)
         return Exit.CLEAN
     effects = draft.effects
@@ -90,4 +90,6 @@ def _next_step(draft: "Draft", has_service: bool) -> str:
         return f"{step} effect, then run `drift check --live`"
     if draft.agent:
         return f"run {_RECORD}, then `pytest`"
+    if not has_service:
+        return "give `drift init` your agent or MCP server, as `drift init --help` shows"
     return f"fill in [agent] and confirm each tool's effect, then run {_RECORD}"

@@ -70,6 +70,6 @@ def refresh(dry_run: bool, accept: bool, **given: Any) -> Exit:
     options.only_with(flags.live, "--live", {"--allow-writes": flags.allow_writes})
     outcome = run_refresh(flags, dry_run=dry_run, accept=accept)
     show(writes.render_refreshed(outcome, dry_run=dry_run))
-    if outcome.left or (dry_run and outcome.rewrites):
+    if outcome.left or (dry_run and (outcome.rewrites or outcome.repinned)):
         return Exit.DRIFT
     return Exit.CLEAN if outcome.is_verified else Exit.UNVERIFIED

@@ -121,6 +121,8 @@ class Config:
     def require_agent(self, user: str) -> None:
         if not self.agent:
             hint = 'Add [agent] with `run = "module:function"`.'
+            if not self.path:
+                hint = "This file is neither here nor above; `drift init module:agent` writes it."
             raise ConfigError(f"{user} needs an agent to run", file=self.file, next_step=hint)
 
     @property

@@ -95,7 +95,6 @@ def _decide(project: Project, runs: PastReports, rated: Report) -> Report:
         for tool, d in decisions.items()
     ]
     drifting = [d.run.report for d in decisions.values() if d.run and d.status is Status.STALE]
-    is_live = all(report.source is Source.LIVE and not report.env for report in drifting)
     elsewhere = [
         f"{history.tool} still drifts in {history.env}; `env` under [gate] says which one counts."
         for history in histories_of(runs.reports)
@@ -111,11 +110,20 @@ def _decide(project: Project, runs: PastReports, rated: Report) -> Report:
         tools=tools,
         scenarios=scenario_statuses(project.scenarios, findings, gaps, fail_on),
         notes=[*runs.refused, *elsewhere, *empty, *rated.notes],
-        repair=f"drift refresh --live{rated.config_flag}" if is_live else None,
+        repair=_repair(drifting, rated.config_flag),
         uses=project.uses,
         pass_rate=rated.pass_rate if tools else None,
         past=runs.reports,
     )
+
+
+def _repair(drifting: Sequence[Report], config_flag: str) -> str | None:
+    """The refresh from the source of all the drift, if it has just one."""
+    sources = {(report.source, report.env) for report in drifting}
+    if sources <= {(Source.LIVE, None)}:
+        return f"drift refresh --live{config_flag}"
+    is_traced = sources == {(Source.TRACES, None)}
+    return f"drift refresh --from-traces PATH{config_flag}" if is_traced else None
 
 
 def _by_environment(config: Config, reports: Sequence[Report]) -> dict[str | None, Config]:
@@ -157,4 +165,5 @@ def read_histories(flags: Flags, places: Sequence[Path]) -> tuple[list[ToolHisto
     runs = read_reports(project := Project(flags.config(), flags.tools), places)
     chosen = {*project.chosen, *project.chosen_pins}
     found = [history for history in histories_of(runs.reports) if history.tool in chosen]
-    return found, runs.refused + ["No live or trace check is on record."] * (not found)
+    lack = "No check is on record. Run `drift check --live`, or `drift check --traces PATH`."
+    return found, runs.refused + [lack] * (not found)

@@ -184,7 +184,11 @@ def nothing_recorded(project: Project) -> str:
     lack = f"No recorded calls in {show_path(project.config.scenarios)}."
     if project.pins.tools:
         return f"{lack} `drift check --live` checks the pins."
-    return f"{lack} `drift infer --live` pins an MCP server." if project.config.servers else lack
+    if project.config.servers:
+        return f"{lack} `drift infer --live` pins an MCP server."
+    if not project.config.path:
+        return f"{lack} Go to the project's folder, or start one with `drift init` or from traces."
+    return f"{lack} `drift record` saves those of the tools that {project.config.file} names."
 
 
 def _by_contract(project: Project, tool: str) -> Observation:

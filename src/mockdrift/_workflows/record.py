@@ -56,7 +56,7 @@ def record_agent(
             flags.console.warn(f"Nothing was saved: {project.redactor.text(trouble.reason)}")
         for warning in warnings_of(run):
             flags.console.warn(project.redactor.text(warning))
-    return RecordedRun(saved, answer, leftovers_of(ledger))
+    return RecordedRun(saved, answer, leftovers_of(ledger, flags))
 
 
 def _save(

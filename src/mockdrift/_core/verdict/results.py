@@ -28,7 +28,8 @@ class Inference(NamedTuple):
     notes: Sequence[str]
     gaps: Mapping[str, Gap]
     """The servers that could not be asked."""
-    is_live: bool
+    check: str
+    """The command that uses new contracts."""
 
 
 class Rewrite(NamedTuple):

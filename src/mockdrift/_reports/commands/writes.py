@@ -24,14 +24,14 @@ _LISTED = 12
 
 
 def render_inferred(inference: Inference) -> str:
-    outcomes, skipped, notes, gaps, is_live = inference
+    outcomes, skipped, notes, gaps, check = inference
     states = [outcome.state for outcome in outcomes]
     summary = [styled(f"{tally(states, 'contract', _STATES)}.", bold=True)]
     if "refused" in states:
         accept = styled("--accept", bold=True)
         summary.append(f"If the tools really changed so, run it again with {accept}.")
-    elif is_live and "new" in states:
-        summary.append(f"Next: commit them, and run {styled('drift check --live', bold=True)}")
+    elif "new" in states:
+        summary.append(f"Next: commit them, and run {styled(check, bold=True)}")
     changed = (
         line for outcome in outcomes if outcome.state != "unchanged" for line in _contract(outcome)
     )
@@ -82,6 +82,8 @@ def render_refreshed(outcome: Refreshed, *, dry_run: bool) -> str:
     if any("correct" in finding.evidence for finding in outcome.left):
         steps.append(after_correcting(outcome.left, "refresh again"))
     nexts = [f"Next: {styled(step, bold=True)}" for step in dict.fromkeys(steps)]
+    if files and not (nexts or dry_run):
+        nexts.append("Next: review the diff, and run your tests")
     if any(outcome.refusals.values()):
         nexts.append(
             f"If the tools really answer so, refresh again with {styled('--accept', bold=True)}."

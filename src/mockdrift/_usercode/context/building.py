@@ -14,7 +14,8 @@ from mockdrift._usercode.annotations import build, fields_of, hint_of, try_build
 from mockdrift._usercode.tool import Context, Fields, MissingContext
 
 CONTEXT_ADVICE = (
-    'Give the scenario a "context" object, or add `context = "module:function"` to the service.'
+    'Give the scenario a "context" object. For what JSON cannot hold, such as a client, add '
+    '`context = "module:function"` to the service: a function from that object to the real context.'
 )
 _NO_FIELDS = ("builtins", "typing", "collections.abc")
 """The modules of `dict`, `Any` and their like, which have no defaults to fall back on."""
@@ -29,9 +30,11 @@ def build_context(kind: Any, given: JsonObject | None) -> Context:
             value = _build(kind, given or {})
             fields = Fields(given or {})
             return Context(Fields(value) if type(value) is dict else value, fields)
-    if given is None:
-        raise MissingContext("a context that nobody gave")
     name = getattr(kind, "__name__", kind)
+    if declared := isinstance(kind, type) and fields_of(kind):
+        name = f"{name}({', '.join(declared)})"
+    if given is None:
+        raise MissingContext("a context that nobody gave" + f": a {name}" * bool(declared))
     raise MissingContext(f"a {name}, which {preview(given)} does not make")
 
 

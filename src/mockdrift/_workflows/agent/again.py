@@ -41,7 +41,7 @@ def record_again(
         recorder = _Rerecorder(project, ledger, accept)
         for scenario in scenarios:
             tell(recorder.record(scenario))
-    return leftovers_of(ledger)
+    return leftovers_of(ledger, flags)
 
 
 @dataclass
@@ -72,7 +72,10 @@ class _Rerecorder:
         added, unmet = clean.calls[len(scenario.calls) :], run.unmet(said, run.asked)
         outcome = Rerecorded(
             scenario.path,
-            [redactor.text(line) for line in (*unmet, *warnings_of(run))],
+            [
+                *map(redactor.text, (*unmet, *warnings_of(run))),
+                *(f"new call: {call}" for call in _described(new, redactor)),
+            ],
             (
                 _behaviour(scenario),
                 Behaviour(_described(calls, redactor), redactor.text(said.final)),
@@ -127,8 +130,11 @@ def _behaviour(scenario: Scenario) -> Behaviour:
     """As its turns have it, or else as its recordings do."""
     turns = scenario.surroundings.turns
     answer = next((turn["text"] for turn in reversed(turns) if turn.get("text")), "(not recorded)")
-    calls, sequence = list(scenario.calls), scenario.expected.tool_sequence
-    used = [call for call in calls if sequence is None or call.tool in sequence]
+    asked = (each for turn in turns for each in turn.get("tool_calls", ()))
+    sequence = scenario.expected.tool_sequence
+    used = [Call(each["name"], each.get("arguments", {})) for each in asked] or [
+        call for call in scenario.calls if sequence is None or call.tool in sequence
+    ]
     return Behaviour(_described(used, Redactor()), str(answer))
 
 

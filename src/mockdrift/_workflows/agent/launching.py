@@ -47,7 +47,7 @@ def run_agent(config: Config, scenario: Scenario, loop: Loop, runner: Runner, ag
         given = deepcopy(scenario.context)
         context = adopt_context(kind, made[0]) if made else build_context(kind, given)
     except MissingContext as lack:
-        advice = f"{CONTEXT_ADVICE} `drift record` takes it as --context."
+        advice = f"{CONTEXT_ADVICE} `drift record` takes the object as --context."
         cause = f"the agent needs {lack}"
         raise ConfigError(cause, file=config.file, place="agent.run", next_step=advice) from None
     with naming_config_file(config):

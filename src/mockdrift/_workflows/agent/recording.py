@@ -29,6 +29,7 @@ from mockdrift._workflows.agent.handlers.writes import OnlyReads
 from mockdrift._workflows.agent.surrounded import SurroundedRun
 from mockdrift._workflows.live.ledger import Ledger, made_nothing
 from mockdrift._workflows.live.listing import declared_effects
+from mockdrift._workflows.shared.flags import Flags
 from mockdrift.errors import MockdriftError
 
 _numbers = count()
@@ -196,11 +197,12 @@ class RecordingRun(SurroundedRun):
         return f"{tool.name} {preview(call.args)} (answer: {said}): {advice}"
 
 
-def leftovers_of(ledger: Ledger | None) -> list[str]:
+def leftovers_of(ledger: Ledger | None, flags: Flags) -> list[str]:
     """A line for each write that no cleanup has undone."""
     if not ledger:
         return []
-    return left_behind([*ledger.lasting.values()], None) + left_behind(ledger.left, ledger.run_id)
+    lasting = left_behind([*ledger.lasting.values()], None)
+    return lasting + left_behind(ledger.left, ledger.run_id, flags.env, flags.config_flag)
 
 
 def _is_surely_a_write(tool: Tool, effect: Effect | None) -> bool:

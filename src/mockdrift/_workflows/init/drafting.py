@@ -20,7 +20,7 @@ from mockdrift._store.scenarios import load_scenarios, scenario_files
 from mockdrift._transports.kinds import KINDS
 from mockdrift._workflows.init.agents import FoundAgent
 from mockdrift._workflows.init.guessing import guess_dispatch, guess_run, guess_scenarios
-from mockdrift._workflows.init.services import Listed, list_services, service_named
+from mockdrift._workflows.init.services import Listed, find_services
 from mockdrift.errors import ConfigError, MockdriftError
 
 _HEAD = """\
@@ -77,8 +77,7 @@ def run_init(here: Path, words: Sequence[str], headers: Sequence[str]) -> tuple[
     config = Config(here, "drift.toml", here, here, here)
     with suppress(MockdriftError):  # It may be unfinished for want of these very tables.
         config = load_config(found) if existing else config
-    named = service_named(words, headers)
-    services, agent = list_services(config, named) if named else ([], None)
+    services, agent = find_services(config, words, headers)
     if existing and re.search(r"(?m)^\[(tool\.drift\.)?agent\]", read_text(here / existing)[0]):
         agent = None
     draft = _additions(services, agent) if existing else _whole(here, services, agent)

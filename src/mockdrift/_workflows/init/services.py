@@ -15,6 +15,7 @@ from mockdrift._transports.kinds import KINDS
 from mockdrift._workflows.agent.mcp.addresses import label_of_service
 from mockdrift._workflows.agent.mcp.servers import unused_name
 from mockdrift._workflows.init.agents import FoundAgent, find_agent
+from mockdrift._workflows.init.files import servers_in
 from mockdrift._workflows.init.servers import FoundServer, FoundTool
 from mockdrift._workflows.live.listing import list_tools
 from mockdrift.errors import MockdriftError
@@ -27,8 +28,19 @@ class Listed(NamedTuple):
     """Why it does not answer when it is reached as it will be written."""
 
 
-def service_named(words: Sequence[str], headers: Sequence[str]) -> Service | None:
-    """What the words on the command line name: Python objects, or an MCP server."""
+def find_services(
+    config: Config, words: Sequence[str], headers: Sequence[str]
+) -> tuple[list[Listed], FoundAgent | None]:
+    """What the command line names."""
+    is_one = len(words) == 1 and not headers
+    if servers := is_one and servers_in(words[0], config.root, config.services):
+        return _named_apart(config, [_listed(config, server) for server in servers]), None
+    named = _service_named(words, headers)
+    return _with_its_servers(config, named) if named else ([], None)
+
+
+def _service_named(words: Sequence[str], headers: Sequence[str]) -> Service | None:
+    """Python objects, or an MCP server."""
     pairs = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
     literal = re.sub(r"\$\{.*?\}", " ", " ".join([*words, *headers]))
     bare = [name for name, value in pairs.items() if is_secret_key(name) and "${" not in value]
@@ -45,7 +57,7 @@ def service_named(words: Sequence[str], headers: Sequence[str]) -> Service | Non
     return Service("server", KINDS["mcp"], {"command": _command(words)})
 
 
-def list_services(config: Config, named: Service) -> tuple[list[Listed], FoundAgent | None]:
+def _with_its_servers(config: Config, named: Service) -> tuple[list[Listed], FoundAgent | None]:
     """The named one comes first. Nothing takes a name that the configuration has."""
     named = replace(named, name=unused_name(named.name, config.services))
     specs, taken = named.settings.get("tools", ()), [*config.services, named.name]

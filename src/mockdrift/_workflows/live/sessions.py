@@ -257,5 +257,5 @@ class Session:
 def _why_skipped(tool: Tool, file: str) -> str:
     """A method or an operation's name only suggests a write: many searches are a POST."""
     if tool.effect or effect_of_name(tool.name) == "write":
-        return "it writes; check it with --traces, or call it with --allow-writes"
+        return "it writes; check it with --traces, or `drift check --live --allow-writes`"
     return f"it is taken to write; {effect_advice(tool, file)}"

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
+from pydantic import ValidationError
+
 from mockdrift._core.values.json import JsonObject
 from mockdrift._traffic.outages import Unreachable
 from mockdrift._transports.kinds.mcp.posting import Broken
@@ -87,8 +89,9 @@ class Connection:
             return asking.result()
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if type(error).__name__ == "ValidationError":
-            raise Unreachable("the server's answer is not valid MCP")
+        if isinstance(error, ValidationError):
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise Unreachable("the server's answer is not valid MCP" + f" at {place}" * bool(place))
         refusal = self._server.refusal(str(error))
         if not refusal or isinstance(refusal, Broken):
             self.is_open = False

@@ -68,10 +68,13 @@ class ToolHost:
             cause = f"{request.tool} needs {lack}{where}"
             raise ConfigError(cause, place="context", next_step=CONTEXT_ADVICE) from None
 
-    def inconclusive_reason(self, request: ToolRequest) -> str | None:
+    def inconclusive_reason(
+        self, request: ToolRequest, failure: BaseException | None
+    ) -> str | None:
         """Why a failure may be for want of a context, where the tool does not say it needs one."""
         if self._may_lack_context and not request.context and not self._factory:
-            return f"it failed, and nobody gave it a context. {CONTEXT_ADVICE}"
+            how = f" with {type(failure).__name__}" if failure else ""
+            return f"it failed{how}, and nobody gave it a context. {CONTEXT_ADVICE}"
         return None
 
     def _enter(self, request: ToolRequest) -> Any:

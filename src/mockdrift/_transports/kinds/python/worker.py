@@ -68,7 +68,7 @@ def answer_call(service: ToolHost, request: ToolRequest, unset: dict[str, bool])
     unset |= call.unset_credentials
     is_let_in = call.status and call.status < 300
     reason = None if is_let_in else _unset_credential(unset, str(reply)[:2000])
-    reason = reason or service.inconclusive_reason(request)
+    reason = reason or service.inconclusive_reason(request, failure)
     return {**reply, "inconclusive_reason": reason, "status": call.status}
 
 
