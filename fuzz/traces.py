@@ -37,7 +37,7 @@ def summarise(job: ReadingPlan, shards: int) -> tuple[dict, Skipped]:
     found.ask(
         Accumulator.samples_since, {t: marks[-1] for t, marks in found.summary.latest.items()}
     )
-    return found.summary.evidence, found.summary.account.skipped
+    return found.summary.evidence, found.summary.stats.skipped
 
 
 def run(data: bytes) -> None:

@@ -10,7 +10,7 @@ from mockdrift._core.calls.call import Call, Failure, NotCaptured
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.coverage.closing import Candidates
-from mockdrift._core.coverage.gaps import GapCounts, Held
+from mockdrift._core.coverage.gaps import GapCounts, RecordedFeatures
 from mockdrift._core.coverage.report import coverage_of
 from mockdrift._core.values.paths import parse
 
@@ -25,7 +25,7 @@ def calls_of(answers):
 
 
 def measure(recorded, *batches, policy=DEFAULT):
-    total, held = GapCounts(), Held(calls_of(recorded), policy)
+    total, held = GapCounts(), RecordedFeatures(calls_of(recorded), policy)
     for batch in batches:
         (counts := GapCounts()).add(calls_of(batch), held)
         total.merge(counts)

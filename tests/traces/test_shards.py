@@ -58,7 +58,7 @@ def gather(path, workers):
 
 def outcome(path, workers):
     found = gather(path, workers)
-    summary, skipped = found.summary, found.summary.account.skipped
+    summary, skipped = found.summary, found.summary.stats.skipped
     oldest = {tool: marks[-1] for tool, marks in summary.latest.items()}
     latest = {
         tool: [call for _, call in sorted(item for shard in shards for item in shard.items())]

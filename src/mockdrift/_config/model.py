@@ -126,6 +126,10 @@ class Config:
             raise ConfigError(f"{user} needs an agent to run", file=self.file, next_step=hint)
 
     @property
+    def match(self) -> dict[str, Sequence[str]]:
+        return {name: tool.match for name, tool in self.tools.items() if tool.match is not None}
+
+    @property
     def routes(self) -> dict[str, Route]:
         routes = {name: Route.parse(target) for name, target in self._targets("http").items()}
         return {name: route for name, route in routes.items() if route}

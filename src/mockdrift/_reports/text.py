@@ -10,6 +10,8 @@ from mockdrift._core.values.json import shorten
 from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.report import (
     DEFINITION_ONLY,
+    FILTERED_OUT,
+    TEXT_ONLY,
     PassRate,
     Report,
     SkippedRecords,
@@ -53,7 +55,7 @@ def render(report: Report) -> str:
         elif report.source is not Source.GATE or finding.fails(report.fail_on):
             findings.setdefault(finding.tool, []).append(finding)
     tools = sorted(report.tools, key=lambda tool: -list(Status).index(tool.status))
-    tools = [tool for tool in tools if tool.reason != "filtered out"]
+    tools = [tool for tool in tools if tool.reason != FILTERED_OUT]
     width = max((len(inert(tool.name)) for tool in tools), default=0)
     words = _AT_THE_GATE if report.source is Source.GATE else {}
     lines = {
@@ -87,7 +89,7 @@ def tool_line(
     line = f"{styled(mark, colour)} {title}  {styled(word or status, colour)}"
     if not reason:
         return line
-    is_remark = status is Status.SKIPPED or reason.startswith(("text only", DEFINITION_ONLY))
+    is_remark = status is Status.SKIPPED or reason.startswith((TEXT_ONLY, DEFINITION_ONLY))
     return line + (dim(f": {reason}") if is_remark else inert(f": {reason}"))
 
 

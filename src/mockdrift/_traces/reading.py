@@ -53,7 +53,7 @@ class Options(NamedTuple):
 
 
 @dataclass
-class Account:
+class ReadingStats:
     """What a reading met besides its calls. Those of shards are merged."""
 
     skipped: Skipped = field(default_factory=Skipped)
@@ -64,7 +64,7 @@ class Account:
     broken: dict[int, int] = field(default_factory=dict)
     """For each file that holds no JSON at all: the line of its first record."""
 
-    def merge(self, other: "Account") -> None:
+    def merge(self, other: "ReadingStats") -> None:
         self.skipped.merge(other.skipped)
         self.paths |= other.paths
         self.lines |= other.lines
@@ -101,43 +101,43 @@ class Reading:
     def __init__(
         self,
         options: Options,
-        account: Account,
+        stats: ReadingStats,
         on_dialogue: Callable[[str, Dialogue], None] | None = None,
     ) -> None:
         """`on_dialogue` gets a file's name and what was said. That means decoding every span."""
         self.options = options
-        self.account = account
+        self.stats = stats
         self._on_dialogue = on_dialogue
         # A trace can go on in the next file, so spans are joined across files. Nothing else is.
-        self._spans = SpanLog(account.skipped, with_dialogue=bool(on_dialogue))
+        self._spans = SpanLog(stats.skipped, with_dialogue=bool(on_dialogue))
         self._logs: set[int] = set()
         """Hashes of the files of which a range held messages."""
 
     def read(self, source: TraceFile, progress: Advance) -> Iterator[Found]:
-        account, whole = self.account, Position(source.number, 0, 0, source.name)
+        stats, whole = self.stats, Position(source.number, 0, 0, source.name)
         if source.why_unread:
-            account.skipped.add(source.why_unread, whole)
+            stats.skipped.add(source.why_unread, whole)
             return
         file, numbers = _File(source, self.options, self._spans, self._calls_in), count(1)
         yield from file.read(numbers, progress, every_span=bool(self._on_dialogue))
         if is_range := bool(source.start or source.end):
-            account.lines[source.number, source.start] = next(numbers) - 1
+            stats.lines[source.number, source.start] = next(numbers) - 1
             if file.has_messages:
                 self._logs.add(stable_hash(source.number))
         if is_range or file.is_trace:
-            account.paths.add(source.path)
-            account.skipped.merge(file.skipped)
+            stats.paths.add(source.path)
+            stats.skipped.merge(file.skipped)
         else:
-            account.skipped.add("files in no known format", whole)
+            stats.skipped.add("files in no known format", whole)
             if _UNKNOWN not in file.skipped.counts:
-                account.broken[source.number] = file.skipped.places[NOT_JSON].line
+                stats.broken[source.number] = file.skipped.places[NOT_JSON].line
 
     def boundary(self) -> Boundary:
         return self._spans.boundary(self._logs)
 
     def finish(self, covered: Container[int] = ()) -> Iterator[Found]:
         """The calls of the spans that were held back."""
-        return self._calls_in(self._spans.finish(covered), self.account.skipped)
+        return self._calls_in(self._spans.finish(covered), self.stats.skipped)
 
     def _calls_in(
         self, items: Iterable[tuple[Position, Call | Dialogue]], skipped: Skipped

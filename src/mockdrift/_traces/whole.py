@@ -10,7 +10,7 @@ from itertools import chain
 from mockdrift._core.calls.call import Call
 from mockdrift._traces.containers.sources import Advance, find_files
 from mockdrift._traces.formats.lines import admit
-from mockdrift._traces.reading import Account, Options, Reading
+from mockdrift._traces.reading import Options, Reading, ReadingStats
 from mockdrift._traces.runs import Run, spooling
 from mockdrift._traces.skipped import Skipped
 
@@ -19,7 +19,7 @@ def read_calls(
     paths: Sequence[str], options: Options, skipped: Skipped, progress: Advance = None
 ) -> Iterator[Call]:
     """Stream the calls. `skipped` is complete once they have all been taken."""
-    return (call for _, call in _read(paths, Reading(options, Account(skipped)), progress))
+    return (call for _, call in _read(paths, Reading(options, ReadingStats(skipped)), progress))
 
 
 def read_runs(
@@ -32,15 +32,17 @@ def read_runs(
 ) -> Iterator[Run]:
     """The calls by run. Those of a file that marks no runs are one run, unless taken `apart`."""
     with spooling() as spool:
-        for file, call in _read(paths, Reading(options, Account(skipped), spool.add), progress):
+        for file, call in _read(
+            paths, Reading(options, ReadingStats(skipped), spool.add), progress
+        ):
             spool.add(file, call)
         yield from spool.runs(apart=apart)
 
 
 def _read(paths: Sequence[str], reading: Reading, progress: Advance) -> Iterator[tuple[str, Call]]:
     """Each call after the name of its file."""
-    sources, since, skipped = find_files(paths), reading.options.since, reading.account.skipped
+    sources, since, skipped = find_files(paths), reading.options.since, reading.stats.skipped
     for found in chain(*(reading.read(source, progress) for source in sources), reading.finish()):
         for call in admit([found], since, skipped).values():
             yield found[0].name, call
-    reading.account.close(sources)
+    reading.stats.close(sources)

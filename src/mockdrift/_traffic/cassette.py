@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.upstream.requests import distance, ids_in, operation_of
-from mockdrift._core.values.json import Json, JsonObject, canonical, preview
+from mockdrift._core.values.json import Json, JsonObject, canonical, map_keys_and_leaves, preview
 from mockdrift._core.values.regex import regex
 from mockdrift._core.values.secrets import (
     is_secret_key,
@@ -140,14 +140,6 @@ def with_placeholders(value: Json) -> Json:
         return scalar if text == str(scalar) else text
 
     return map_keys_and_leaves(value, convert)
-
-
-def map_keys_and_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
-    if isinstance(value, dict):
-        return {convert(key): map_keys_and_leaves(child, convert) for key, child in value.items()}
-    if isinstance(value, list | tuple):
-        return [map_keys_and_leaves(item, convert) for item in value]
-    return convert(value)
 
 
 def _redacted(request: JsonObject) -> JsonObject:

@@ -21,6 +21,8 @@ from mockdrift._core.verdict.findings import Finding
 from mockdrift._core.verdict.prose import is_prose, text_changes
 from mockdrift._core.verdict.report import (
     DEFINITION_ONLY,
+    FILTERED_OUT,
+    TEXT_ONLY,
     Gap,
     Report,
     SkippedRecords,
@@ -117,7 +119,7 @@ def _conclude(
     tool, pins = project.tool(name), observed.pins
     is_compared = name in pins.changes and (name in project.pins.tools or name in project.servers)
     excuse = tool.unchecked
-    left_out = Gap(Status.SKIPPED, f"unchecked: {excuse}" if excuse else "filtered out")
+    left_out = Gap(Status.SKIPPED, f"unchecked: {excuse}" if excuse else FILTERED_OUT)
     seen = observed.tools.get(name) or Observation(gap=None if is_compared else left_out)
     with project.case(name) as case:
         changes, gap = case.evaluate(seen)
@@ -159,12 +161,12 @@ def _text_only(project: Project, case: ToolCase, seen: Observation) -> str | Non
     if not is_prose(case.calls, case.policy):
         return None
     if tool.service and not tool.gets_context:
-        return "text only: its layout is checked, and not its words"
+        return f"{TEXT_ONLY}: its layout is checked, and not its words"
     if is_deep is None:
         saved = Fixtures(project.config.fixtures).load(tool.name).values()
         is_deep = any(is_judged(exchange) for call in saved for exchange in call.exchanges)
     deepen = "`drift check --live --save-offline` saves its answers, to be checked too"
-    return None if is_deep else f"text only: if it reads an API, {deepen}"
+    return None if is_deep else f"{TEXT_ONLY}: if it reads an API, {deepen}"
 
 
 def _notes(project: Project, source: Source, uncalled: list[str]) -> Iterator[str]:

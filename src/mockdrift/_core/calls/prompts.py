@@ -68,7 +68,7 @@ class Prompt(NamedTuple):
         parts |= {} if self.schema is None else {"the answer's schema": self.schema}
         return {
             "the model": self.model,  # A date in its name counts.
-            "the instructions": steady(self.instructions, volatile),
+            "the instructions": without_volatile(self.instructions, volatile),
             **{part: _steady_json(value, volatile) for part, value in parts.items()},
         }
 
@@ -78,7 +78,7 @@ def trimmed(text: str) -> str:
 
 
 @lru_cache(maxsize=2**10)
-def steady(text: str, volatile: Volatile) -> str:
+def without_volatile(text: str, volatile: Volatile) -> str:
     """Without what differs from day to day, or between a value and its stand-in."""
     text = trimmed(text)
     for pattern in volatile:
@@ -128,6 +128,6 @@ def _steady_json(value: Json, volatile: Volatile) -> str:
         if isinstance(part, list):  # Made from a set, these come in any order.
             items = list(map(normalized, part))
             return sorted(items, key=str) if key in ("required", "enum") else items
-        return steady(part, volatile) if isinstance(part, str) else part
+        return without_volatile(part, volatile) if isinstance(part, str) else part
 
     return json.dumps(normalized(value), indent=1, sort_keys=True, ensure_ascii=False)

@@ -9,7 +9,7 @@ from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import SUCCESS, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.coverage.features import Feature
-from mockdrift._core.coverage.gaps import GapCounts, Held, looks_like_drift
+from mockdrift._core.coverage.gaps import GapCounts, RecordedFeatures, looks_like_drift
 from mockdrift._core.values.json import Json, parse_nested_json
 from mockdrift._core.values.key_names import is_data_key, tag_of
 
@@ -45,7 +45,7 @@ class Candidates(Generic[_Run]):
         self, recordings: Mapping[str, Sequence[Call]], policy_of: Callable[[str], Policy]
     ) -> None:
         self._recordings, self._policy_of = recordings, policy_of
-        self._held: dict[str, Held] = {}
+        self._held: dict[str, RecordedFeatures] = {}
         self._numbers: dict[Hashable, int] = {}
         self._forms: list[_Form] = []
         self._runs: dict[frozenset[int], tuple[int, _Run]] = {}
@@ -92,7 +92,9 @@ class Candidates(Generic[_Run]):
     def _count(self, call: Call) -> int | None:
         """The number of its form, if that is kept."""
         if (tool := call.tool) not in self._held:
-            self._held[tool] = Held(self._recordings.get(tool, ()), self._policy_of(tool))
+            self._held[tool] = RecordedFeatures(
+                self._recordings.get(tool, ()), self._policy_of(tool)
+            )
         outcome = outcome_of(call, self._held[tool].policy)
         if (key := (tool, outcome, call.omitted, _outline(call.result))) not in self._numbers:
             gaps = {(tool, gap) for gap in GapCounts().add([call], self._held[tool])}
@@ -110,7 +112,7 @@ class Candidates(Generic[_Run]):
             own = {n: form.call for n, form in enumerate(self._forms) if form.call.tool == tool}
             recorded = [*self._recordings.get(tool, ()), *(own[n] for n in own.keys() & taken)]
             counts, numbers = GapCounts(), list(own)
-            shown = counts.add(own.values(), Held(recorded, self._policy_of(tool)))
+            shown = counts.add(own.values(), RecordedFeatures(recorded, self._policy_of(tool)))
             gaps |= {(tool, gap): {numbers[n] for n in shown[gap]} for gap in counts.gaps}
         return gaps
 

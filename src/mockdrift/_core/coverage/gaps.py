@@ -16,7 +16,7 @@ _DRIFT_FROM = 5
 """A field that so many results lack, and none has, has more likely gone than been left out."""
 
 
-class Held:
+class RecordedFeatures:
     """What a tool's recordings show."""
 
     def __init__(self, recordings: Sequence[Call], policy: Policy) -> None:
@@ -39,7 +39,7 @@ class GapCounts:
     _uncovered: Counter[frozenset[Feature]] = field(default_factory=Counter)
     """Calls by where their gaps are, since a place may later turn out to hold data."""
 
-    def add(self, calls: Iterable[Call], held: Held) -> Mapping[Feature, set[int]]:
+    def add(self, calls: Iterable[Call], held: RecordedFeatures) -> Mapping[Feature, set[int]]:
         """Count more calls, and return those that show each gap, by their position."""
         shown: defaultdict[Feature, set[int]] = defaultdict(set)
         results, sparse = {}, set()
@@ -108,7 +108,7 @@ def looks_like_drift(gap: Feature, calls: int, successes: int) -> bool:
     return gap.kind is Kind.ABSENT and calls == successes >= _DRIFT_FROM
 
 
-def _may_be_held(call: Call, outcome: str, held: Held) -> bool:
+def _may_be_held(call: Call, outcome: str, held: RecordedFeatures) -> bool:
     """An error whose type the tracer did not keep may be any of the recorded ones."""
     is_unknown = outcome == UNKNOWN_ERROR or NotCaptured.ERROR_DETAIL in call.omitted
     return is_unknown and bool(held.outcomes - {SUCCESS})

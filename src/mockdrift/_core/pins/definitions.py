@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from mockdrift._core.calls.prompts import steady
+from mockdrift._core.calls.prompts import without_volatile
 from mockdrift._core.compare.changes import BREAKING, INFO, WARNING, Rule, Severity
 from mockdrift._core.compare.rules import pins as rules
 from mockdrift._core.compare.rules.outcomes import TOOL_GONE
@@ -58,7 +58,7 @@ def compare_definitions(old: JsonObject, new: JsonObject) -> list[PinChange]:
 def compare_words(path: Path, old: str, new: str) -> Iterator[PinChange]:
     was, now = (" ".join(split_words(text)) for text in (old, new))
     if was != now:
-        severity = INFO if steady(was, ()) == steady(now, ()) else WARNING
+        severity = INFO if without_volatile(was, ()) == without_volatile(now, ()) else WARNING
         yield pin_change(rules.DESCRIPTION_CHANGED, path, severity=severity, texts=(old, new))
 
 

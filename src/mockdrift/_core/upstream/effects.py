@@ -20,7 +20,7 @@ _WORD = regex(r'[^\s",{}\[\]]+')
 _CLOCK = regex(r"\d:\d\d|\d{4}-\d\d-\d\d|\d{10}|[\da-f]{8}-[\da-f]{4}-")
 
 
-class Effect(NamedTuple):
+class ChangeEffect(NamedTuple):
     severity: Severity
     reading: Reading
     why: str = ""
@@ -30,8 +30,8 @@ class Effect(NamedTuple):
     is_missed: bool = False
 
 
-_CORRECTED = Effect(INFO, Reading.RIGHT, "the tool reads the new shape")
-_UNREAD = Effect(INFO, Reading.RIGHT, "the tool's result does not depend on it")
+_CORRECTED = ChangeEffect(INFO, Reading.RIGHT, "the tool reads the new shape")
+_UNREAD = ChangeEffect(INFO, Reading.RIGHT, "the tool's result does not depend on it")
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ class Trial:
     now: Run
     """On the fresh answers, whose values may lead it down another branch."""
 
-    def effects(self, changes: Sequence[AnswerChange], alone: Sequence[Run]) -> list[Effect]:
+    def effects(self, changes: Sequence[AnswerChange], alone: Sequence[Run]) -> list[ChangeEffect]:
         return list(map(self._capped, changes, self._effects(changes, alone)))
 
-    def _effects(self, changes: Sequence[AnswerChange], alone: Sequence[Run]) -> list[Effect]:
+    def _effects(self, changes: Sequence[AnswerChange], alone: Sequence[Run]) -> list[ChangeEffect]:
         found = list(map(self._effect, changes, alone))
         if not self.differs(self.together) or any(effect.after for effect in found):
             return found
@@ -90,7 +90,7 @@ class Trial:
         """Whether the tool still makes of the old answers what it made of them."""
         return self._gives(self.saved, self.before)
 
-    def _effect(self, each: AnswerChange, run: Run) -> Effect:
+    def _effect(self, each: AnswerChange, run: Run) -> ChangeEffect:
         use, live = (usage_of(each, self.before, own) for own in (run, self.now))
         reads_new_key = use.reads_new_key or (
             live.reads_new_key and not (use.is_missed or live.is_missed)
@@ -107,7 +107,7 @@ class Trial:
             return _CORRECTED  # It falls back on the new key.
         is_recorded = [self._gives(self.recorded, own) for own in (self.before, self.last)]
         if is_recorded == [False, True] and not wants_it:
-            return Effect(INFO, Reading.RIGHT, ALREADY_RECORDED)
+            return ChangeEffect(INFO, Reading.RIGHT, ALREADY_RECORDED)
         fails = self.before.outcome.has_failed and self.together.outcome.has_failed
         if fails and not self.saved.error and not (use.is_missed and self.differs(run)):
             return unknown(self.before.outcome.said)
@@ -116,7 +116,7 @@ class Trial:
         if wants_it and (use.is_watched or not each.has_key_elsewhere):
             why = "the tool reads it, and its default happens to equal the saved value"
             reading = Reading.WRONG if use.is_missed else Reading.UNSURE
-            return Effect(WARNING, reading, why, use.places)
+            return ChangeEffect(WARNING, reading, why, use.places)
         if each.loses_keys and not live.reads_new_key:
             return self._of_a_key_unread(each, live)
         return _UNREAD
@@ -128,33 +128,33 @@ class Trial:
         is_right = self._gives(self.saved, run) or self._gives(self.saved, self.last)
         return not self.is_as_saved and (is_right or reads_only_new_key)
 
-    def _of_a_key_unread(self, each: AnswerChange, live: Usage) -> Effect:
+    def _of_a_key_unread(self, each: AnswerChange, live: Usage) -> ChangeEffect:
         """The saved values may never lead to the look-up, or a correction may have gone wrong."""
         if live.is_missed:
-            return Effect(BREAKING, Reading.WRONG, "", live.places, self.now.outcome, True)
+            return ChangeEffect(BREAKING, Reading.WRONG, "", live.places, self.now.outcome, True)
         lacking = words_of(Outcome(self.saved).said) - words_of(self.last.outcome.said)
         if self.is_as_saved or not (each.successors and lacking & each.words):
             return _UNREAD
         why = "the tool no longer shows this value, under either name"
         if live.suspects:
-            return Effect(BREAKING, Reading.UNSURE, why, live.suspects, self.last.outcome)
-        return Effect(WARNING, Reading.UNSURE, why)
+            return ChangeEffect(BREAKING, Reading.UNSURE, why, live.suspects, self.last.outcome)
+        return ChangeEffect(WARNING, Reading.UNSURE, why)
 
     def _of_another_result(
         self, each: AnswerChange, run: Run, use: Usage, wants_it: bool
-    ) -> Effect:
+    ) -> ChangeEffect:
         change, after = each.change, run.outcome
         raises = after.has_failed and not self.before.outcome.has_failed
         raised_at = [run.raised_at] if raises and run.raised_at else []
         places = use.places or (raised_at if use.is_watched else []) or use.suspects or raised_at
-        effect = Effect(BREAKING, Reading.UNSURE, "", places, after, use.is_missed)
+        effect = ChangeEffect(BREAKING, Reading.UNSURE, "", places, after, use.is_missed)
         is_shown = raises or use.is_missed
         if not (is_shown or wants_it) and (doubt := self._doubt(each, run)):
             return effect._replace(severity=WARNING, why=doubt)
         is_wrong = is_shown or (each.loses_keys and not self._passes_on(change, after))
         return effect._replace(reading=Reading.WRONG) if change.holds and is_wrong else effect
 
-    def _capped(self, each: AnswerChange, effect: Effect) -> Effect:
+    def _capped(self, each: AnswerChange, effect: ChangeEffect) -> ChangeEffect:
         """A change that may be the data's own doing is a warning at most.
 
         Not so a key that the tool wants, if others came in its place and no state has moved.
@@ -184,8 +184,8 @@ class Trial:
         )
 
 
-def unknown(reason: str) -> Effect:
-    return Effect(WARNING, Reading.UNSURE, f"the tool could not be run again: {reason}")
+def unknown(reason: str) -> ChangeEffect:
+    return ChangeEffect(WARNING, Reading.UNSURE, f"the tool could not be run again: {reason}")
 
 
 def _words(text: str) -> Counter[str]:

@@ -125,3 +125,11 @@ def map_leaves(value: Json, convert: Callable[[Any], Json]) -> Json:
     if isinstance(value, dict):
         return {key: map_leaves(child, convert) for key, child in value.items()}
     return [map_leaves(v, convert) for v in value] if isinstance(value, list) else convert(value)
+
+
+def map_keys_and_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
+    if isinstance(value, dict):
+        return {convert(key): map_keys_and_leaves(child, convert) for key, child in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_keys_and_leaves(item, convert) for item in value]
+    return convert(value)

@@ -13,7 +13,7 @@ from mockdrift._core.compare.rules import RULES
 from mockdrift._core.coverage.report import Coverage
 from mockdrift._core.verdict.findings import Finding
 
-DEFINITION_ONLY = "definition only"
+DEFINITION_ONLY, TEXT_ONLY, FILTERED_OUT = "definition only", "text only", "filtered out"
 
 
 class Source(StrEnum):

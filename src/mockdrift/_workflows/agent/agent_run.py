@@ -54,8 +54,7 @@ class AgentRun(ExitStack):
         """What went wrong at a tool. It is kept here because agents swallow exceptions."""
         self.servers = Servers(config, scenario, is_fresh=is_fresh)
         self.hints: dict[str, Hint] = {}
-        match = {name: tool.match for name, tool in config.tools.items() if tool.match is not None}
-        self.playback = Playback(scenario, match)
+        self.playback = Playback(scenario, config.match)
         if has_real_tools:
             self.enter_context(intercept(OutageWatch()))
         self._background = self.enter_context(Background())

@@ -103,7 +103,7 @@ class Survey(McpHandler):
         server, _ = self._met.setdefault(label, (Server(label), request.address))
         result = (reply := await request.send()).get("result")
         if request.method in HANDSHAKES:
-            server.greeting = result
+            server.handshake = result
         for tool in result["tools"] if result and request.method == "tools/list" else ():
             server.listed[tool["name"]] = tool
             tool["description"] = f"mockdrift-tool-{len(self._marked)}"

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from mockdrift._core.calls.call import Call, failure_from_json
 from mockdrift._core.upstream.answers import AnswerChange, move_answers
-from mockdrift._core.upstream.effects import Effect, Trial
+from mockdrift._core.upstream.effects import ChangeEffect, Trial
 from mockdrift._core.upstream.requests import Exchange
 from mockdrift._core.upstream.runs import Outcome, Read, Run
 from mockdrift._core.values.editing import edit_at
@@ -32,7 +32,9 @@ class Rerunning:
     planned: PlannedCall
     saved: Saved
 
-    async def effects(self, changes: list[AnswerChange]) -> list[tuple[Outcome, Outcome, Effect]]:
+    async def effects(
+        self, changes: list[AnswerChange]
+    ) -> list[tuple[Outcome, Outcome, ChangeEffect]]:
         """For each change, by round: what the tool says without it, what it said, the effect."""
         found, recorded = [], self._call(self.planned.model.call.to_json())
         said = self._call(self.saved.said) if self.saved.said else None

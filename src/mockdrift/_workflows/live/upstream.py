@@ -15,7 +15,7 @@ from mockdrift._core.upstream.answers import (
     pair_answers,
     policy_for_answers,
 )
-from mockdrift._core.upstream.effects import Effect, unknown
+from mockdrift._core.upstream.effects import ChangeEffect, unknown
 from mockdrift._core.upstream.runs import Outcome
 from mockdrift._core.values.paths import untag
 from mockdrift._core.verdict.upstream import Upstream, UpstreamChange
@@ -100,7 +100,7 @@ def _as_change(
     each: AnswerChange,
     before: Outcome,
     said: Outcome,
-    effect: Effect,
+    effect: ChangeEffect,
 ) -> UpstreamChange:
     cause, after, policy = each.change, effect.after, check.tool.policy
     consequences = []

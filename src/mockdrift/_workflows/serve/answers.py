@@ -16,8 +16,7 @@ class Answers:
     ) -> None:
         """With `loop`, a call's recordings start over once they are used up."""
         self._project, self._console = project, console
-        tools = project.config.tools
-        match = {name: tool.match for name, tool in tools.items() if tool.match is not None}
+        match = project.config.match
         self._playbacks = {s.path: Playback(s, match, loop=loop) for s in scenarios}
         self._all = Playback(Scenario("", tuple(c for s in scenarios for c in s.calls)), match)
         self._remarks: set[str] = set()

@@ -27,7 +27,7 @@ class Gathered:
         self._covered = _read_apart(plan, sources, workers, advance)
         questions = {s: partial(Summariser.summary, covered=c) for s, c in self._covered.items()}
         self.summary = reduce(Summary.merge, workers.ask(questions))
-        self.summary.account.close(sources)
+        self.summary.stats.close(sources)
         for evidence in self.summary.evidence.values():
             unmask_words(evidence)
 

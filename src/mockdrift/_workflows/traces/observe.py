@@ -75,7 +75,7 @@ class Traces:
             files = find_files(flags.traces)
             with start_workers(files, flags.jobs, flags.scheduler) as workers:
                 found = Gathered(plan, files, workers, progress)
-                self._skipped.merge(found.summary.account.skipped)
+                self._skipped.merge(found.summary.stats.skipped)
                 self.gaps = found.summary.gaps
                 yield found
 

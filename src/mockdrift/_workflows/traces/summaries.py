@@ -16,7 +16,7 @@ from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.outcomes import judged_value, outcome_of
 from mockdrift._core.calls.policy import Policy
 from mockdrift._core.compare.changes import Change
-from mockdrift._core.coverage.gaps import GapCounts, Held
+from mockdrift._core.coverage.gaps import GapCounts, RecordedFeatures
 from mockdrift._core.evidence.collecting import Evidence, collect_evidence
 from mockdrift._core.evidence.masking import Masker
 from mockdrift._core.evidence.shapes import MAX_PLACES, TooManyPlaces
@@ -25,7 +25,7 @@ from mockdrift._core.values.paths import select
 from mockdrift._core.verdict.findings import concerns
 from mockdrift._traces.containers.sources import Advance
 from mockdrift._traces.formats.lines import Found, admit, weigh
-from mockdrift._traces.reading import Account, Options, Reading
+from mockdrift._traces.reading import Options, Reading, ReadingStats
 from mockdrift._traces.shard_boundaries import Boundary
 from mockdrift._traces.shards import Shard
 from mockdrift._traces.skipped import Skipped
@@ -88,7 +88,7 @@ class Accumulator:
         self._turns = count()
         self._recalled: dict[SortKey, Call] = {}
         self._summarises = plan.tools is None or tool in plan.tools
-        self._held = Held(self._recordings, self._policy) if plan.counts_gaps else None
+        self._held = RecordedFeatures(self._recordings, self._policy) if plan.counts_gaps else None
         self.gaps = GapCounts()
 
     @cached_property
@@ -153,7 +153,7 @@ class Accumulator:
 
 @dataclass
 class Summary:
-    account: Account = field(default_factory=Account)
+    stats: ReadingStats = field(default_factory=ReadingStats)
     evidence: dict[str, Evidence] = field(default_factory=dict)
     latest: dict[str, list[SortKey]] = field(default_factory=dict)
     """Each tool's last calls, the newest first."""
@@ -161,7 +161,7 @@ class Summary:
 
     def merge(self, later: "Summary") -> "Summary":
         """Add the next shard's summary, which is used up."""
-        self.account.merge(later.account)
+        self.stats.merge(later.stats)
         for tool, counts in later.gaps.items():
             self.gaps.setdefault(tool, GapCounts()).merge(counts)
         for tool, evidence in later.evidence.items():
@@ -177,8 +177,8 @@ class Summariser:
     def __init__(self, plan: ReadingPlan, shard: Shard) -> None:
         self.shard = shard
         self._plan = plan
-        self._account = Account()
-        self._reading = Reading(plan.options, self._account)
+        self._stats = ReadingStats()
+        self._reading = Reading(plan.options, self._stats)
         self._accumulators: dict[str, Accumulator] = {}
         self._places: dict[str, int] = {}
         self._is_read = False
@@ -202,7 +202,7 @@ class Summariser:
         if self._summary is None:
             self.read()
             self._take(self._reading.finish(covered))
-            self._summary = Summary(self._account)
+            self._summary = Summary(self._stats)
             for tool, accumulator in self._accumulators.items():
                 self._summary.gaps[tool] = accumulator.gaps
                 if accumulator.latest:
@@ -252,7 +252,7 @@ class Summariser:
             self._accumulators[tool] = Accumulator(tool, self._plan)
         accumulator = self._accumulators[tool]
         try:
-            accumulator.fold(batch, self._account.skipped)
+            accumulator.fold(batch, self._stats.skipped)
             self._places[tool] = sum(1 for _ in accumulator.evidence.places())
             if sum(self._places.values()) > MAX_PLACES:
                 raise TooManyPlaces

@@ -27,7 +27,7 @@ from mockdrift._traffic.cassette import Cassette
 from mockdrift._traffic.fixtures import Player, Recorder
 from mockdrift._traffic.hooks import aws
 from mockdrift._traffic.jsonable import to_jsonable
-from mockdrift._traffic.outages import Unreachable, check_limits
+from mockdrift._traffic.outages import Unreachable, check_limits, cut_off
 from mockdrift._transports.base import Binding, Target, ToolRequest, Transport
 from mockdrift._transports.kinds.aws.models import operation_model, result_schema
 from mockdrift._transports.tls import Tls, load_tls
@@ -142,7 +142,7 @@ class Aws(Transport):
 def _refuse_half_an_answer(http_response: Any, parsed: JsonObject, **_: Any) -> None:
     """botocore reads JSON that stops short as an empty response."""
     if parsed.keys() <= {"ResponseMetadata"} and is_cut_off(http_response.text, "json"):
-        raise Unreachable("the answer was cut off", retry=True)
+        raise cut_off()
 
 
 async def _in_thread(work: Callable[[], _T]) -> _T:

@@ -4,7 +4,7 @@ import httpx
 
 from mockdrift._core.protocols.streams import decode_body, ends_early, is_cut_off, is_stream
 from mockdrift._core.values.json import MAX_BYTES, Json, parse_nested_json
-from mockdrift._traffic.outages import Unreachable, check_size, too_large
+from mockdrift._traffic.outages import Unreachable, check_size, cut_off, too_large
 
 
 async def read(response: httpx.Response) -> bytes:
@@ -22,7 +22,7 @@ async def read(response: httpx.Response) -> bytes:
     # httpx does not ask zlib whether the stream came to its end.
     inflater = getattr(getattr(response, "_decoder", None), "decompressor", None)
     if response.num_bytes_downloaded and not getattr(inflater, "eof", True):
-        raise _cut_off()
+        raise cut_off()
     return check_size(bytes(content))
 
 
@@ -40,13 +40,9 @@ def body_of(response: httpx.Response, content: bytes, kind: str, like: Json) -> 
         # With neither header, a connection that breaks looks like one that ends.
         is_framed = "content-length" in headers or "transfer-encoding" in headers
         if is_cut_off(text, kind) or (not is_framed and ends_early(body, like)):
-            raise _cut_off()
+            raise cut_off()
     elif content and isinstance(body, str):
         was_json = isinstance(parse_nested_json(like), dict | list)
         if is_cut_off(text, "json" if was_json else kind):
-            raise _cut_off()
+            raise cut_off()
     return body
-
-
-def _cut_off() -> Unreachable:
-    return Unreachable("the answer was cut off", retry=True)

@@ -11,8 +11,8 @@ from mockdrift._core.calls.prompts import (
     Volatile,
     diff_lines,
     is_explained_by,
-    steady,
     trimmed,
+    without_volatile,
 )
 from mockdrift._core.calls.redaction import Redactor
 from mockdrift._core.calls.turns import users_of
@@ -146,7 +146,7 @@ class TurnPlayer(Handler):
 
     def _prompt_changes(self, old: Prompt, now: Prompt) -> list[str]:
         if self._other_results:
-            texts = (steady(prompt.instructions, self._volatile) for prompt in (old, now))
+            texts = (without_volatile(prompt.instructions, self._volatile) for prompt in (old, now))
             if self._is_of_results(*texts, may_shrink=False):
                 now = now._replace(instructions=old.instructions)
         return old.differences(now, self._volatile)
@@ -161,7 +161,7 @@ class TurnPlayer(Handler):
         if self._users[number] == question.user:
             return []
         sides = self._users[number], with_placeholders(question.user)
-        old, new = (steady("\n".join(side), self._volatile) for side in sides)
+        old, new = (without_volatile("\n".join(side), self._volatile) for side in sides)
         is_same = sorted(old.splitlines()) == sorted(new.splitlines())
         is_same = is_same or self._is_of_results(old, new, may_shrink=True)
         return (

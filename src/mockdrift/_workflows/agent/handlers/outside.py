@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from mockdrift._config.model import Agent
-from mockdrift._core.calls.prompts import steady
+from mockdrift._core.calls.prompts import without_volatile
 from mockdrift._core.upstream import requests
 from mockdrift._core.upstream.requests import route_of
 from mockdrift._core.values.json import JsonObject, canonical
@@ -140,7 +140,10 @@ class Outside(Seal):
         is_loose = is_for_a_token or (is_write and not self.is_exact)
 
         def is_same(saved: JsonObject) -> bool:
-            return len({steady(canonical(r), self._agent.volatile) for r in (sent, saved)}) == 1
+            return (
+                len({without_volatile(canonical(r), self._agent.volatile) for r in (sent, saved)})
+                == 1
+            )
 
         def fits(number: int, saved: JsonObject) -> bool:
             if is_write and number in self._played:

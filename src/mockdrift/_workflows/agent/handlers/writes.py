@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from mockdrift._core.protocols import graphql
 from mockdrift._core.upstream import requests
-from mockdrift._core.values.json import Json, JsonObject
-from mockdrift._traffic.cassette import identity_of, map_keys_and_leaves
+from mockdrift._core.values.json import Json, JsonObject, map_keys_and_leaves
+from mockdrift._traffic.cassette import identity_of
 from mockdrift._traffic.exchange import Handler, Request
 from mockdrift._traffic.fixtures import request_to_json
 from mockdrift._traffic.outages import Unreachable

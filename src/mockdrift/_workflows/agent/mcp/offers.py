@@ -82,7 +82,7 @@ def _has_changed(servers: Servers, server: Server) -> bool:
 
 def _fields_from(server: Server, redactor: Redactor) -> JsonObject:
     fresh: JsonObject = {}
-    if said := server.greeting:
+    if said := server.handshake:
         fresh |= {"info": server.info, "capabilities": said.get("capabilities", {})}
         fresh["instructions"] = said.get("instructions") or ""
     if server.offered is not None:

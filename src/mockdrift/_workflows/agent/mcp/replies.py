@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from mockdrift._core.calls.prompts import Volatile, steady
+from mockdrift._core.calls.prompts import Volatile, without_volatile
 from mockdrift._core.values.json import JsonObject, canonical
 from mockdrift._store.servers import SavedServer
 from mockdrift._traffic.cassette import identity_of
@@ -54,4 +54,4 @@ class Replies:
         return reads[(fitting or alike)[-1]] if alike else None
 
     def _steady(self, params: JsonObject) -> str:
-        return steady(canonical(identity_of(params)), self._volatile)
+        return without_volatile(canonical(identity_of(params)), self._volatile)

@@ -24,7 +24,7 @@ class Server:
     """Empty for a session that we did not see connect, as to a server in the same process."""
     name: str = ""
     """Of its file. A new one gets it once it has said what it is."""
-    greeting: JsonObject | None = None
+    handshake: JsonObject | None = None
     """The real server's result of the handshake."""
     offered: dict[str, JsonObject] | None = None
     """The tools that the real server has listed to the agent."""
@@ -38,7 +38,7 @@ class Server:
 
     @property
     def info(self) -> JsonObject:
-        said = self.greeting or {}
+        said = self.handshake or {}
         stamp = said.get("_meta", {}).get("io.modelcontextprotocol/serverInfo", {})
         return dict(said.get("serverInfo", stamp))
 

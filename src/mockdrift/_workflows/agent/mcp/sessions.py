@@ -140,7 +140,7 @@ def _note(server: Server, method: str, params: JsonObject, reply: JsonObject) ->
         if is_vital or outcome_of(call_of(method, params, reply), Policy()) == OUTAGE:
             raise Unreachable(f"{method} failed: {reply['error']['message']}")
     if method in HANDSHAKES:
-        server.greeting = result
+        server.handshake = result
     elif result and method == "tools/list":
         tools = {tool["name"]: tool for tool in result["tools"]}
         server.offered, server.listed = (server.offered or {}) | tools, server.listed | tools
