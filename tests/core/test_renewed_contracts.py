@@ -83,7 +83,7 @@ def test_a_new_field_is_required_only_of_the_variant_that_showed_it():
     ids=["another error", "a record that is gone"],
 )
 def test_a_new_outcome_of_one_call_leaves_what_traces_taught_of_successes(second, now):
-    recorded, traced = [order(), second], [*map(parcel, range(10))]
+    recorded, traced = [order(), second], [*map(parcel, range(10)), Failure("http_409")]
 
     contract = renewed(recorded, traced, [order(), now], accept=True)
 
