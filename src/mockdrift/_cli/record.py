@@ -96,8 +96,8 @@ def record(
 
     Runs the agent on INPUT with its real model and tools, or takes the runs in traces. With
     --again, renews the model's turns in the named scenarios, or else where they are missing or out
-    of date, and exits 1 if the agent no longer does what is expected. Exits 3 after an outage or a
-    crash, which is never saved, or if a write is left behind.
+    of date, and exits 1 if the agent no longer does what is expected. After an outage or a crash it
+    saves nothing and exits 3. It also exits 3 if a write is left behind.
     """
     from mockdrift._workflows.record import record_agent
 
