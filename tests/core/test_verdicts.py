@@ -29,9 +29,9 @@ def report(*findings, source=Source.LIVE, env=None, **more):
     return Report(source, env, NOW, Severity.BREAKING, findings, [tool], {})
 
 
-def gate(*reports, waivers=(), **state):
+def decide(*reports, waivers=(), **state):
     rules = GateRules(NOW, 7, None, Severity.BREAKING, waivers, ())
-    return rules.decide("tool", ToolState("files", {}, is_served=True, **state), reports).status
+    return rules.decide("tool", ToolState("files", {}, is_served=True, **state), reports)
 
 
 TRACES = report(source=Source.TRACES, seen_at=NOW)
@@ -49,7 +49,7 @@ WITH_A_PIN = {
 
 @pytest.mark.parametrize(("reports", "expected"), WITH_A_PIN.values(), ids=WITH_A_PIN)
 def test_the_gate_wants_both_the_results_and_the_pin_checked(reports, expected):
-    assert gate(*reports, is_pinned=True) == expected
+    assert decide(*reports, is_pinned=True).status == expected
 
 
 def waiver(days, path="$.total"):
@@ -63,13 +63,17 @@ def waiver(days, path="$.total"):
 )
 @pytest.mark.parametrize("then", [None, waiver(5)], ids=["not waived then", "waived then"])
 def test_the_gate_goes_by_todays_waivers(then, today, expected):
-    assert gate(report(replace(DRIFT, waiver=then)), waivers=[today]) == expected
+    assert decide(report(replace(DRIFT, waiver=then)), waivers=[today]).status == expected
 
 
 def test_drift_in_undated_traces_is_not_hidden_by_drift_that_is_waived():
     other = report(replace(DRIFT, path="$.id"), source=Source.TRACES)
 
-    assert gate(report(DRIFT), other, waivers=[waiver(0)]) == "stale"
+    assert decide(report(DRIFT), other, waivers=[waiver(0)]).status == "stale"
+
+
+def test_a_finding_that_a_baseline_knew_is_news_to_the_gate():
+    assert decide(report(replace(DRIFT, known=True))).findings == [DRIFT]
 
 
 BASELINES = {
