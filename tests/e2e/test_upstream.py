@@ -202,9 +202,8 @@ def test_requests_that_differ_by_an_id_a_time_or_a_token_pair_up(shop):
 
 
 def test_a_lost_key_that_goes_into_the_next_request_is_breaking(shop):
-    shop.api.routes["GET /carriers?name=Parcel+Post"] = shop.api.routes["GET /carriers?name="] = {
-        "days": 2
-    }
+    for name in ("Parcel+Post", "Parcel%20Post", ""):  # httpx has spelt a space in both ways.
+        shop.api.routes[f"GET /carriers?name={name}"] = {"days": 2}
     asked = "httpx.get(URL + '/carriers', params={'name': body.get('carrier')})"
     body = f"return '%(days)s days' % {asked}.json()"
     shop.save(body, "2 days")

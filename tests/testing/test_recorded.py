@@ -174,6 +174,8 @@ def test_an_sdk_hears_the_same_from_the_turn_as_from_the_vendor(ask, name, vendo
     vendor.reply, stream = REPLIES[ask][name], name == "stream"
     with intercept(tap := Tap()):
         original = ask(f"http://127.0.0.1:{vendor.server_port}", stream)
+    if "SDK_UNKNOWN_MEMBER" in repr(original):
+        pytest.skip("this botocore is older than the blocks in the reply")
     [exchange] = tap.exchanges
     turn = json.loads(json.dumps(read_turn(exchange.request, exchange.response)))
 

@@ -88,13 +88,13 @@ def _drift_scenario_file(request: pytest.FixtureRequest) -> Path:
 @pytest.fixture
 def scenario(request: pytest.FixtureRequest, _drift_scenario_file: Path) -> Scenario:
     """Runs the test once for each scenario file."""
-    return _suite_of(request.config).replays.scenario(_drift_scenario_file)
+    return _suite_of(request.config).replays().scenario(_drift_scenario_file)
 
 
 @pytest.fixture
 def replay(request: pytest.FixtureRequest, _drift_scenario_file: Path) -> Iterator[Replay]:
     """Answers the agent's tool calls from the scenario, and verifies its run."""
-    with _suite_of(request.config).replays.replay(request.node, _drift_scenario_file) as fixture:
+    with _suite_of(request.config).replays().replay(request.node, _drift_scenario_file) as fixture:
         yield fixture
 
 

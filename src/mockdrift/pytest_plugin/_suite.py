@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -29,6 +29,7 @@ class Suite:
         self._files = {path.resolve(): path for path in scenario_files(self.config.scenarios)}
         """As reports name them, by where they really are."""
         self._runnable = cache(partial(load_runnable, root=self.config.root))
+        self._replays: Replays | None = None
         self._properties: set[tuple[str, str]] = set()
         session.addinivalue_line("markers", "drift: a test of one of mockdrift's scenarios")
         if self.config.agent and self._files and session.args_source != session.ArgsSource.ARGS:
@@ -63,15 +64,15 @@ class Suite:
     def runnable(self, path: Path) -> Scenario:
         return self._runnable(self._as_reported(path))
 
-    @cached_property
     def replays(self) -> "Replays":
         """Most of the plugin, which a run that only collects, or has no scenario, does without."""
-        with without_rewriting():
-            from mockdrift.pytest_plugin._replays import Replays
+        if not self._replays:
+            with without_rewriting():
+                from mockdrift.pytest_plugin._replays import Replays
 
-        replays = Replays(self._session, self)
-        self._session.pluginmanager.register(replays)
-        return replays
+            self._replays = Replays(self._session, self)
+            self._session.pluginmanager.register(self._replays)
+        return self._replays
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         is_json = file_path.suffix.lower() == ".json"
@@ -90,7 +91,7 @@ class Suite:
         """Import before the first fixture does, which may have replaced the clock or the disk."""
         is_needed = any(SCENARIO_PROPERTY in dict(item.user_properties) for item in session.items)
         if is_needed and not session.config.option.collectonly:
-            _ = self.replays
+            self.replays()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         ours = (each for each in report.user_properties if each[0].startswith("drift_"))

@@ -78,7 +78,10 @@ async def _start(aiohttp: ModuleType, start: Any, response: Any, connection: Any
         kind = getattr(aiohttp, "SocketTimeoutError", aiohttp.ServerTimeoutError)
         raise kind(str(answer.__cause__)) from answer.__cause__
     if answer:
+        from asyncio import sleep
+
         await chain.until_due(answer)
+        await sleep(0)  # aiohttp 3.10 fails if the answer comes before its writer has run.
         connection.protocol.data_received(to_wire(answer, request.method))
         return await start(response, connection)
     with chain.exchanging(request, failures_of(request)) as exchange:
