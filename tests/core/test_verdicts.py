@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from mockdrift._core.calls.call import Call
 from mockdrift._core.calls.redaction import Redactor
-from mockdrift._core.calls.scenarios import Recording
+from mockdrift._core.calls.scenarios import Recording, Scenario
 from mockdrift._core.compare.changes import Severity
 from mockdrift._core.contracts.contract import Traced, learn
 from mockdrift._core.evidence.collecting import collect_evidence
@@ -15,7 +16,16 @@ from mockdrift._core.verdict.evaluate import Observation, ToolCase
 from mockdrift._core.verdict.findings import Finding, Waiver
 from mockdrift._core.verdict.gate import GateRules, ToolState
 from mockdrift._core.verdict.history import mark_known
-from mockdrift._core.verdict.report import DEFINITION_ONLY, Report, Source, Status, ToolStatus
+from mockdrift._core.verdict.report import (
+    DEFINITION_ONLY,
+    Gap,
+    Report,
+    Source,
+    Status,
+    ToolStatus,
+    scenario_statuses,
+    tool_status,
+)
 from tests.support.judging import DEFAULT, alarms, calls, evidence, order, orders
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
@@ -133,3 +143,30 @@ def test_a_contract_that_is_learnt_again_keeps_its_pin_and_holds_no_secret():
     assert contract.definition == pin
     assert len(contract.document["required"]) == len(recorded[0].result)
     assert "hunter_two" not in str(contract.document)
+
+
+UNSEEN, LEFT_OUT = Gap(Status.UNVERIFIED, "no answer"), Gap(Status.SKIPPED, "it writes")
+
+
+@pytest.mark.parametrize(
+    ("found", "gaps", "tool", "scenarios"),
+    [
+        ([], {}, "current", ["current", "current"]),
+        ([DRIFT], {}, "stale", ["stale", "current"]),
+        ([replace(DRIFT, severity=Severity.WARNING)], {}, "current", ["current", "current"]),
+        ([], {"tool": UNSEEN}, "unverified", ["unverified", "unverified"]),
+        ([DRIFT], {"tool": UNSEEN}, "stale", ["stale", "unverified"]),
+        ([], {"tool": LEFT_OUT, "other": UNSEEN}, "skipped", ["skipped", "unverified"]),
+    ],
+    ids=["clean", "drift", "a warning", "an outage", "drift and an outage", "the worse of two"],
+)
+def test_a_scenario_is_stale_for_its_own_and_else_as_checked_as_its_tools(
+    found, gaps, tool, scenarios
+):
+    suite = [
+        Scenario("a", (Call("tool", {}),)),
+        Scenario("b", (Call("tool", {}), Call("other", {}))),
+    ]
+
+    assert tool_status(found, gaps.get("tool"), Severity.BREAKING) == tool
+    assert list(scenario_statuses(suite, found, gaps, Severity.BREAKING).values()) == scenarios
