@@ -11,4 +11,5 @@ def test_every_pattern_of_the_core_compiles():
     values = (value for module in modules for value in vars(import_module(module.name)).values())
     patterns = [value for value in values if type(value) is type(regex(""))]
 
-    assert min(pattern.groups for pattern in patterns) == 0
+    assert len(patterns) > 50
+    assert all(pattern.sub("", "") == "" for pattern in patterns)

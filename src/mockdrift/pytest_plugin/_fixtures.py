@@ -54,11 +54,6 @@ class Replay:
                 f"{self._run.unreached[0]} was replayed, as its call holds a redacted value"
             )
 
-    def _run_the_agent(self) -> None:
-        with errors_as_failures(self._run.config):
-            result = self._run.run()
-        self.verify(result)
-
 
 def fail_run(run: ReplayRun, failures: Sequence[str]) -> NoReturn:
     text = "\n".join([*failures, f"in {run.scenario.path}"])

@@ -47,6 +47,11 @@ class Replays:
             run.outside.is_active = False  # Other fixtures may connect to what they like.
             yield Replay(run)
 
+    def run_agent(self, item: pytest.Item) -> Any:
+        __tracebackhide__ = True
+        with errors_as_failures(self._config):
+            return item.stash[_RUN].run()
+
     @cached_property
     def _live(self) -> Mapping[str, Hint] | None:
         if self._session.getoption("drift_tools") != "live":

@@ -119,7 +119,11 @@ class ScenarioFile(pytest.Module):
             marks = self._suite.marks_of(self.path)
         except MockdriftError as error:
             raise self.CollectError(str(error)) from None
-        test = ScenarioTest.from_parent(self, name=self.path.stem, callobj=_run_the_agent)
+
+        def run_the_agent(request: pytest.FixtureRequest, replay: Any) -> None:
+            replay.verify(self._suite.replays().run_agent(request.node))
+
+        test = ScenarioTest.from_parent(self, name=self.path.stem, callobj=run_the_agent)
         for mark in marks:
             test.add_marker(mark)
         yield test
@@ -130,7 +134,3 @@ class ScenarioTest(pytest.Function):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"scenario {self.name}"
-
-
-def _run_the_agent(replay: Any) -> None:
-    replay._run_the_agent()

@@ -109,10 +109,9 @@ class _Runs:
     def conclude(self, written: dict[Path, list[CoverageGap]], *more: str) -> RecordedTraces:
         notes = [f"Left out runs that {cause}: {n:,}" for cause, n in self.passed.items()]
         notes += [NO_CALLS] * (not self._count)
-        skipped, advice = self._traces.skipped_records, self._traces.advice
-        return RecordedTraces(
-            written, self._count, self.usable, skipped, [*advice, *notes, *self._advice, *more]
-        )
+        notes = [*self._traces.advice, *notes, *self._advice, *more]
+        skipped = self._traces.skipped_records
+        return RecordedTraces(written, self._count, self.usable, skipped, notes)
 
 
 def _find_stale_tools(project: Project, flags: Flags) -> tuple[set[str], list[str]]:
@@ -122,7 +121,8 @@ def _find_stale_tools(project: Project, flags: Flags) -> tuple[set[str], list[st
     if any(file.size is None for file in find_files(flags.traces)):
         return set(), ["A pipe is read only once, so these runs were not checked for drift."]
     stale = set()
-    for tool, seen in observe_traces(project, Traces(project.config, flags), True).items():
+    observed = observe_traces(project, Traces(project.config, flags), newest_wins=True)
+    for tool, seen in observed.items():
         with project.case(tool) as case:
             findings = case.findings(seen, case.evaluate(seen)[0], case.chosen)
         stale |= {tool for finding in findings if finding.fails(flags.fail_on)}
