@@ -83,6 +83,8 @@ _RUNNABLE = {
         },
     },
 }
+_OWN_KEYS = ("input", *_SCENARIO["properties"], *_RUNNABLE["properties"])
+"""These are no misspellings, and to find that out for each would be slow."""
 
 
 def load_scenarios(folder: Path, root: Path) -> list[Scenario]:
@@ -136,7 +138,7 @@ def load_runnable(path: Path, root: Path) -> Scenario:
     tables = ("", document, ["expected"]), ("expected.", expected, Expected._fields)
     for prefix, table, known in tables:
         absent = [name for name in known if name not in table]
-        for key in (key for key in table if key not in known):
+        for key in (key for key in table if key not in (*known, *_OWN_KEYS)):
             meant = [name for name in absent if name != "output" or _holds_paths(table[key])]
             if near := get_close_matches(key, meant, n=1, cutoff=0.85):
                 hint = f"Did you mean '{near[0]}'?"

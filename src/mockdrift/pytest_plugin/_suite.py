@@ -56,8 +56,8 @@ class Suite:
     def marks_of(self, path: Path) -> list[pytest.MarkDecorator]:
         tags = self.runnable(path).tags
         names = list(filter(None, (re.sub(r"[^\w.+-]", "_", tag).lstrip("_") for tag in tags)))
-        known = {re.split(r"[:(]", line)[0] for line in self._session.getini("markers")}
-        for name in set(names) - known:
+        markers = self._session.getini("markers") if names else ()
+        for name in set(names) - {re.split(r"[:(]", line)[0] for line in markers}:
             self._session.addinivalue_line("markers", f"{name}: a tag of scenarios")
         return [getattr(pytest.mark, name) for name in ("drift", *names)]
 
