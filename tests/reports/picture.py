@@ -10,7 +10,7 @@ from mockdrift._core.verdict.report import Gap, Impact, Status
 from tests.reports.builders import MONDAY, OUTAGE, finding, path_of, report
 from tests.reports.chromium import launched, show
 
-WRITES = "it writes; check it with --traces, or call it with --allow-writes"
+WRITES = "it writes; check it with --traces, or `drift check --live --allow-writes`"
 
 
 def example():
