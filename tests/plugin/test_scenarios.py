@@ -380,3 +380,10 @@ def test_an_error_of_the_configuration_is_shown_inert(project):
     tested = project.pytest()
 
     assert (tested.names("FAILED"), "\n::error::" in tested.out) == (["a"], False)
+
+
+def test_a_users_property_may_have_a_name_that_is_no_string(project):
+    project.scenario("order", ORDER, input=ASKS)
+    project.write("test_own.py", "def test_own(record_property): record_property(404, 'seen')")
+
+    assert project.pytest().code == 0

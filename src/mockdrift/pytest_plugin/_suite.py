@@ -94,7 +94,7 @@ class Suite:
             self.replays()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        ours = (each for each in report.user_properties if each[0].startswith("drift_"))
+        ours = (each for each in report.user_properties if str(each[0]).startswith("drift_"))
         self._properties |= {(name, str(value)) for name, value in ours}
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
