@@ -95,9 +95,12 @@ def test_an_agent_that_runs_past_its_script_fails_and_the_check_goes_on(project)
     assert (checked.code, impacts(checked)) == (1, {"a": "fails"})
 
 
-def test_it_needs_an_agent(project):
+@pytest.mark.parametrize(("config", "advice"), [(LIVE, "Add [agent]"), (None, "drift init")])
+def test_it_needs_an_agent(project, config, advice):
+    if config:
+        project.configure(config)
     reading(project, "a", "total", "12.5")
 
     ran = project.run("check", "--live", "--impact")
 
-    assert (ran.code, "needs an agent" in ran.err) == (2, True)
+    assert (ran.code, "needs an agent" in ran.err, advice in ran.err) == (2, True, True)

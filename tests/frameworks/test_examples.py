@@ -1,5 +1,6 @@
 """The examples' README, followed word for word in each framework's folder."""
 
+import re
 import shutil
 import tomllib
 
@@ -27,13 +28,17 @@ def example(request, project, monkeypatch):
 
 
 def test_an_example_works(example):
-    follow(blocks_of("examples/frameworks/README.md"), example)
+    printed = follow(blocks_of("examples/frameworks/README.md"), example)
 
     assert example.recorded("shipped") == [{"id": 1001, "status": "shipped", "amount": 42.5}]
+    assert "$.total is now $.amount" in printed
 
 
-def test_init_finds_an_examples_tools(example):
-    (config := example.root / "drift.toml").unlink()
+def test_init_writes_an_examples_configuration(example):
+    own = tomllib.loads((config := example.root / "drift.toml").read_text())
+    config.unlink()
 
     assert example.run("init", "tools:TOOLS").code == 0
     assert list(tomllib.loads(config.read_text())["tools"]) == ["get_order"]
+    edited = re.sub(r"(?m)^# (?=\[agent]|run =|effect =)", "", config.read_text())
+    assert tomllib.loads(edited) == own

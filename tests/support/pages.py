@@ -49,7 +49,7 @@ def is_shown(text, printed):
 
 
 def follow(blocks, project, **more):
-    """Each command must exit as the page says, and print what it shows."""
+    """Each command must exit as the page says, and print what it shows. Gives the output."""
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = str(server.getsockname()[1])
     script = "trap 'kill $(jobs -p) 2> /dev/null' EXIT\n" + "".join(b.script for b in blocks)
@@ -72,3 +72,4 @@ def follow(blocks, project, **more):
     assert list(zip(commands, codes, strict=True)) == [(c, promised_code(c)) for c in commands]
     shown = [block.text for block in blocks if block.language == "text"]
     assert [text for text in shown if not is_shown(text, done.stdout)] == []
+    return done.stdout
