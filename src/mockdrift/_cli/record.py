@@ -1,7 +1,6 @@
 """`drift record`."""
 
 import json
-import shlex
 import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -148,8 +147,8 @@ def _from_traces(project: Project, flags: Flags, name: str | None, limit: int, g
         lines += [_new(path), *(dim(f"    {gap.tool}: {gap_words(gap)}") for gap in closed)]
     tally = f"Wrote {pluralize(len(written), 'scenario')} from {pluralize(runs, 'run')}."
     # A contract that has not seen the null or the error takes it for a breach.
-    infer = shlex.join(["drift", "infer", *(["--accept"] if gaps else flags.trace_words)])
-    step = f"Next: {styled(infer + flags.config_flag, bold=True)}"
+    infer = flags.command("infer", *(["--accept"] if gaps else flags.trace_words))
+    step = f"Next: {styled(infer, bold=True)}"
     summary = [styled(tally, bold=True), *[step] * bool(written)]
     show(paragraphs(lines, remarks(skipped, notes), summary))
     return Exit.CLEAN if usable else Exit.UNVERIFIED

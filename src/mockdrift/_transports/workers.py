@@ -81,7 +81,7 @@ def serve(answer: Callable[[Iterator[JsonObject]], Iterator[JsonObject]]) -> Non
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    gc.set_threshold(50_000)  # Importing a framework spends a fifth of its time in collections.
+    gc.set_threshold(50_000)  # Importing a framework would start many collections.
     atexit.register(gc.freeze)
     for reply in answer(map(json.loads, requests)):
         print(json.dumps(reply), file=replies, flush=True)

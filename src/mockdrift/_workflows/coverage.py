@@ -1,6 +1,5 @@
 """`drift coverage`: what production sees, and no scenario holds."""
 
-import shlex
 from dataclasses import replace
 
 from mockdrift._core.coverage.report import coverage_of
@@ -22,7 +21,7 @@ def run_coverage(project: Project, flags: Flags, fail_under: float | None) -> Co
             raise MockdriftError(f"--tool {glob} matches no tool in the traces")
     if flags.tools:
         counts = {t: counts[t] for glob in flags.tools for t in counts if matches(glob, t)}
-    closing = f"{shlex.join(['drift', 'record', *flags.trace_words])} --gaps{flags.config_flag}"
+    closing = flags.command("record", *flags.trace_words, "--gaps")
     coverage = coverage_of(counts, project.redactor)
     return CoverageReport(
         coverage, project.now, fail_under, traces.skipped_records, traces.advice, closing

@@ -73,8 +73,8 @@ def run_infer(flags: Flags, *, accept: bool) -> Inference:
     if not (outcomes or gaps):
         notes.append("No server lists a tool." if flags.live else nothing_recorded(project))
     gaps = {name: redact_gap(project, gap) for name, gap in gaps.items()}
-    source = "--live" if config.services else "--traces PATH"
-    check = f"drift check {source}{flags.config_flag}"
+    source = ["--live"] if config.services else ["--traces", "PATH"]
+    check = flags.command("check", *source)
     return Inference(outcomes, traces.skipped_records, notes, gaps, check)
 
 

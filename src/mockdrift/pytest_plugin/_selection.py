@@ -16,14 +16,14 @@ class Selection:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
-        scenarios = set(filter(_is_scenario, items))
+        scenarios = set(filter(is_scenario, items))
         others = {item for item in scenarios if not item.get_closest_marker("smoke")}
         if self._suite == "smoke" and others != scenarios:
             config.hook.pytest_deselected(items=list(others))
             items[:] = [item for item in items if item not in others]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._has_passed |= report.when == "call" and report.passed and _is_scenario(report)
+        self._has_passed |= report.when == "call" and report.passed and is_scenario(report)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if session.exitstatus == pytest.ExitCode.OK and not self._has_passed:
@@ -36,5 +36,5 @@ class Selection:
             terminalreporter.line(f"{cause} {advice}", red=True)
 
 
-def _is_scenario(test: pytest.Item | pytest.TestReport) -> bool:
+def is_scenario(test: pytest.Item | pytest.TestReport) -> bool:
     return SCENARIO_PROPERTY in dict(test.user_properties)

@@ -17,6 +17,7 @@ from mockdrift._store.results import SCENARIO_PROPERTY
 from mockdrift._store.scenarios import load_runnable, scenario_files
 from mockdrift.errors import InputError, MockdriftError
 from mockdrift.pytest_plugin._rewriting import without_rewriting
+from mockdrift.pytest_plugin._selection import is_scenario
 
 if TYPE_CHECKING:
     from mockdrift.pytest_plugin._replays import Replays
@@ -89,8 +90,7 @@ class Suite:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Import before the first fixture does, which may have replaced the clock or the disk."""
-        is_needed = any(SCENARIO_PROPERTY in dict(item.user_properties) for item in session.items)
-        if is_needed and not session.config.option.collectonly:
+        if any(map(is_scenario, session.items)) and not session.config.option.collectonly:
             self.replays()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

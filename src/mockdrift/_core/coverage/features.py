@@ -23,7 +23,7 @@ from mockdrift._core.values.key_names import is_data_key, tag_keys
 from mockdrift._core.values.paths import Each, Path, Tag, is_covered, is_named, untag
 from mockdrift._core.values.regex import regex
 
-_MAY_HOLD_JSON = regex(r"\s*[{[]").match
+_MAY_HOLD_JSON = regex(r"\s*[{[]")
 
 
 class Kind(StrEnum):
@@ -98,7 +98,7 @@ class Survey:
         if not column.values or len(path) > 2 * MAX_DEPTH or self._is_ignored(path):
             return
         parts = _by_type(column)
-        if (texts := parts.get(str)) and any(map(_MAY_HOLD_JSON, texts.values)):
+        if (texts := parts.get(str)) and any(map(_MAY_HOLD_JSON.match, texts.values)):
             column = column.holding(list(map(parse_nested_json, column.values)))
             parts = _by_type(column)
         if nulls := parts.get(type(None)):

@@ -15,6 +15,7 @@ from mockdrift._core.values.regex import regex
 from mockdrift._core.values.string_formats import FORMATS, format_of
 
 _MOST_NAME_PAIRS = 10_000
+_BOOLEANS = {"true", "false", "0", "1"}
 _WORD = regex(r"[^\W_]+")
 
 
@@ -74,12 +75,7 @@ def loss_of(recorded: Json, other: Json) -> Loss:
 
 def _loss(old: _Content, new: _Content) -> Loss:
     new_keys = new.values.keys() - old.keys
-    inherited = {text for key in new_keys for text in new.texts(key)} - {
-        "true",
-        "false",
-        "0",
-        "1",
-    }
+    inherited = {text for key in new_keys for text in new.texts(key)} - _BOOLEANS
     same = {key for key in old.values if old.texts(key) & (new.texts(key) | inherited)}
     lost = old.values.keys() - same - new.keys
     if len(lost) * len(new_keys) <= _MOST_NAME_PAIRS:

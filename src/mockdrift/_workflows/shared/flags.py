@@ -64,5 +64,9 @@ class Flags:
         """What a suggested command must end with to use the same configuration."""
         return f" --config {shlex.quote(str(self.config_path))}" if self.config_path else ""
 
+    def command(self, *words: str) -> str:
+        """A command to suggest, which uses the same configuration."""
+        return shlex.join(["drift", *words]) + self.config_flag
+
     def config(self, *, for_gate: bool = False) -> Config:
         return load_config(self.config_path, self.env, for_gate=for_gate)

@@ -2,7 +2,6 @@
 
 import heapq
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -125,8 +124,9 @@ def _find_stale_tools(project: Project, flags: Flags) -> tuple[set[str], list[st
     for tool, seen in observed.items():
         with project.case(tool) as case:
             findings = case.findings(seen, case.evaluate(seen)[0], case.chosen)
-        stale |= {tool for finding in findings if finding.fails(flags.fail_on)}
-    refresh = shlex.join(["drift", "refresh", *flags.trace_words]) + flags.config_flag
+        if any(finding.fails(flags.fail_on) for finding in findings):
+            stale.add(tool)
+    refresh = flags.command("refresh", *flags.trace_words)
     advice = f"The recordings of {some(sorted(stale))} are stale. First run `{refresh}`."
     return stale, [advice] * bool(stale)
 

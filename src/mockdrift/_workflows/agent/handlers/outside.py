@@ -138,12 +138,10 @@ class Outside(Seal):
         """The same request but for its times. A write is answered once."""
         is_for_a_token = requests.is_token_exchange({"request": sent, "response": {}})
         is_loose = is_for_a_token or (is_write and not self.is_exact)
+        steady = without_volatile(canonical(sent), self._agent.volatile)
 
         def is_same(saved: JsonObject) -> bool:
-            return (
-                len({without_volatile(canonical(r), self._agent.volatile) for r in (sent, saved)})
-                == 1
-            )
+            return without_volatile(canonical(saved), self._agent.volatile) == steady
 
         def fits(number: int, saved: JsonObject) -> bool:
             if is_write and number in self._played:
